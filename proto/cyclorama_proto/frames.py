@@ -1,0 +1,63 @@
+"""Frame lock. Each frame is: 1 `FramePoses`, 2 `FrameViews`, 3 `WallReady` from each wall, 4 `FrameSwap`."""
+
+from msgspec import Struct
+
+from cyclorama_proto.motion import PoseRows
+
+VIEW_FLOATS = 20
+"""A view is a column-major matrix from world to clip space, then the eye's world position and a 1."""
+
+
+class FramePoses(Struct, tag=1, array_like=True, gc=False):
+    """The bulk, sent early: world poses that differ from the frame before, or all of them."""
+
+    master: int
+    """Changes when the participant restarts, and its frame numbers with it."""
+    frame: int
+    scene: str
+    revision: int
+    display_time: int
+    whole: bool
+    rows: PoseRows
+
+
+class FrameViews(Struct, tag=2, array_like=True, gc=False):
+    """The head, sent last: two views for each of the site's screens, and the poses that follow sensors."""
+
+    frame: int
+    sampled: int
+    """When the head was measured, or 0 if it is not tracked."""
+    latched: int
+    views: bytes
+    rows: PoseRows
+
+
+class FrameSwap(Struct, tag=3, array_like=True, gc=False):
+    """Show the frame."""
+
+    frame: int
+
+
+class WallReady(Struct, tag=1, array_like=True, gc=False):
+    """The frame is drawn. A wall outside the barrier joins by sending these."""
+
+    screen: str
+    master: int
+    frame: int
+    submitted: int
+    swapped: int
+    """When the wall showed the frame before."""
+
+
+class WallNeedsPoses(Struct, tag=2, array_like=True, gc=False):
+    """The wall is new or has missed a message, so the next frame must be whole."""
+
+
+class WallLeaves(Struct, tag=3, array_like=True, gc=False):
+    """Do not wait for this wall again."""
+
+    screen: str
+
+
+FrameMessage = FramePoses | FrameViews | FrameSwap
+WallMessage = WallReady | WallNeedsPoses | WallLeaves

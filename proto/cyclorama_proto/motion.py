@@ -1,0 +1,46 @@
+"""The motion lane: absolute poses as packed arrays. The newest wins and nothing queues."""
+
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from cyclorama_proto.scene import MAX_ENTITIES
+
+Slots = NDArray[np.uint32]
+Poses = NDArray[np.float32]
+
+
+class PoseRows(Struct, array_like=True, gc=False):
+    """Slots as little-endian uint32, and a pose for each as seven float32."""
+
+    slots: bytes
+    poses: bytes
+
+    def __post_init__(self) -> None:
+        if len(self.slots) % 4 or len(self.poses) != 7 * len(self.slots):
+            raise ValueError("slots and poses differ in number")
+
+    @classmethod
+    def pack(cls, slots: Slots, table: Poses) -> Self:
+        """Those rows of a whole table of poses."""
+        return cls(slots.tobytes(), table.take(slots, axis=0).tobytes())
+
+    def unpack(self) -> tuple[Slots, Poses]:
+        return np.frombuffer(self.slots, np.uint32), np.frombuffer(self.poses, np.float32).reshape(-1, 7)
+
+    def is_sound(self) -> bool:
+        slots, poses = self.unpack()
+        return bool(len(slots) and slots.max() <= MAX_ENTITIES and np.isfinite(poses).all())
+
+
+class Motion(Struct, array_like=True, gc=False):
+    """Poses relative to their parents. A row counts only if its sender is that pose's writer."""
+
+    revision: int
+    """The scene that the slots belong to. Rows whose epoch is later than this are dropped."""
+    timestamp: int
+    bound: bool
+    """Sent by the participant for bound poses, rather than by an author for free ones."""
+    rows: PoseRows

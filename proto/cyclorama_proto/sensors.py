@@ -1,0 +1,81 @@
+"""Sensor data. A reading is one row of float64, so that kernels, the flow and the wire share a layout."""
+
+from typing import Any
+
+import numpy as np
+from msgspec import Struct, field
+from numpy.typing import NDArray
+
+from cyclorama_proto.values import IDENTITY, Quat, Vec3
+
+Reading = NDArray[np.float64]
+
+# Columns 0 to 6 are the pose in site coordinates.
+TIMESTAMP = 7  # when the pose was measured; 0 if it never was
+TRACKED = 8
+HEARD = 9  # when the device last mentioned this sensor, tracked or not; 0 if it never did
+ROW = 10  # which of the device's sensors this is
+BUTTONS = 11  # bit 0 is the first button
+BUTTON_COUNT = 12
+AXIS_COUNT = 13
+AXES = 14
+MAX_BUTTONS = 32
+MAX_AXES = 8
+COLUMNS = AXES + MAX_AXES
+
+
+def blank_readings(count: int) -> Reading:
+    readings = np.zeros((count, COLUMNS))
+    readings[:, :7] = IDENTITY
+    readings[:, ROW] = np.arange(count)
+    return readings
+
+
+class Readings(Struct, array_like=True, gc=False):
+    """One sample of a device that a tracker service reads, as rows of readings."""
+
+    device: str
+    readings: bytes
+
+
+class SensorView(Struct):
+    """A reading as people read it."""
+
+    position: Vec3
+    rotation: Quat
+    tracked: bool
+    timestamp: int
+    age: float | None
+    """Seconds since the timestamp, or None if no pose has been measured."""
+    buttons: dict[str, bool] = field(default_factory=dict)
+    axes: list[float] = field(default_factory=list)
+
+
+class ButtonEvent(Struct):
+    """A button went down or up. These are never merged."""
+
+    sensor: str
+    button: int
+    """Its place in the device's order, from 0."""
+    pressed: bool
+    timestamp: int
+    position: Vec3
+    rotation: Quat
+
+
+class PacketOrder(Struct):
+    """Asks for one data packet. Asking is the heartbeat: an application that stops gets no more."""
+
+    sources: list[str] = field(default_factory=list)
+    after: int | None = None
+    """Wait for a frame other than this one."""
+    sensors: bool = False
+    """Include every sensor that has been heard from, or that a participant wears."""
+
+
+class Packet(Struct, tag=True):
+    """The values that an application chose, all read at one moment."""
+
+    frame: int
+    values: dict[str, Any]
+    sensors: dict[str, SensorView]

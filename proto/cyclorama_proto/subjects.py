@@ -1,0 +1,79 @@
+"""Every conversation on the bus. A subject is `cyclorama.SITE.WORLD.TOPIC.TARGET.SENDER`.
+
+The site, the world and the sender are in the subject because NATS permissions see nothing else.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from cyclorama_proto import control, frames, motion, scene, sensors, wire
+
+M = TypeVar("M")
+R = TypeVar("R")
+ALL = "_"
+
+
+class Scope(NamedTuple):
+    """The default reaches a broker's world service before its site and world are known."""
+
+    site: str = ALL
+    world: str = ALL
+
+    def subject(self, topic: str, target: str, sender: str) -> str:
+        return f"cyclorama.{self.site}.{self.world}.{topic}.{target}.{sender}"
+
+
+@dataclass
+class Topic(Generic[M]):
+    """Messages that anyone may listen to."""
+
+    name: str
+    message: Any
+    route: str
+
+    @cached_property
+    def decode(self) -> wire.Decoder[M]:
+        return wire.Decoder(self.message)
+
+
+@dataclass
+class Question(Topic[M], Generic[M, R]):
+    """Requests that one service answers, with a reply or a refusal."""
+
+    reply: Any
+    answerer: str
+
+    @cached_property
+    def decode_reply(self) -> wire.Decoder[R | wire.Refused]:
+        return wire.Decoder(self.reply | wire.Refused)
+
+
+def _question(name: str, message: type[M], reply: type[R], answerer: str) -> Question[M, R]:
+    return Question(name, message, f"anyone → {answerer}", reply, answerer)
+
+
+SETUP = _question("setup", control.Nothing, control.Setup, "world")
+EDIT = _question("edit", scene.Edit, scene.Accepted, "world")
+SNAPSHOT = _question("snapshot", control.Nothing, scene.Commit, "world")
+QUERY = _question("query", scene.Query, scene.Findings, "world")
+PUT_ASSET = _question("put-asset", scene.Asset, scene.AssetId, "world")
+GET_ASSET = _question("get-asset", scene.AssetId, scene.Asset, "world")
+CLOCK = _question("clock", control.Nothing, control.Time, "participant")
+PACKET = _question("packet", sensors.PacketOrder, sensors.Packet, "participant")
+DEVICE_COMMAND = _question("device", control.Command, control.Outcome, "device")
+SCREEN_COMMAND = _question("screen", control.Command, control.Outcome, "screen")
+CAPTURE = _question("capture", control.Capture, control.Picture, "screen")
+
+COMMITS: Topic[scene.Commit | scene.Beacon] = Topic(
+    "commits", scene.Commit | scene.Beacon, "world → replicas"
+)
+MOTION: Topic[motion.Motion] = Topic("motion", motion.Motion, "writers → replicas, except walls")
+FRAMES: Topic[frames.FrameMessage] = Topic("frames", frames.FrameMessage, "participant → walls")
+WALLS: Topic[frames.WallMessage] = Topic("walls", frames.WallMessage, "walls → participant")
+READINGS: Topic[sensors.Readings] = Topic("readings", sensors.Readings, "tracker → participant")
+BUTTONS: Topic[sensors.ButtonEvent] = Topic("buttons", sensors.ButtonEvent, "participant → anyone")
+HEARTBEATS: Topic[control.Heartbeat] = Topic("heartbeats", control.Heartbeat, "services → gateway")
+
+LOG = "log"
+"""The topic that JetStream keeps: commits, in pieces."""
