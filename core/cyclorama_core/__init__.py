@@ -1,0 +1,1 @@
+"""What several services need. Each subpackage is named for its subject."""

@@ -1,0 +1,1 @@
+"""Models, addressed by the hash of their content."""

@@ -1,0 +1,46 @@
+"""Assets on disk, each in a file named by its hash."""
+
+import hashlib
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from cyclorama_core.files import write_atomically
+
+DIGEST = re.compile(r"[0-9a-f]{64}")
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+class AssetStore:
+    """Only a well-formed digest ever becomes a path, so no request can leave the folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def __contains__(self, digest: object) -> bool:
+        return (
+            isinstance(digest, str) and bool(DIGEST.fullmatch(digest)) and (self._folder / digest).is_file()
+        )
+
+    def get(self, digest: str) -> bytes | None:
+        """None if the asset is absent or damaged."""
+        content = (self._folder / digest).read_bytes() if digest in self else None
+        return content if content is not None and digest_of(content) == digest else None
+
+    def put(self, content: bytes) -> str:
+        digest = digest_of(content)
+        if self.get(digest) is None:
+            write_atomically(self._folder / digest, content)
+        return digest
+
+    def trim(self, most_bytes: int) -> None:
+        """Delete the oldest files beyond a size. For caches only."""
+        with suppress(FileNotFoundError):  # another process on this machine is trimming too
+            files = sorted(self._folder.iterdir(), key=lambda file: -file.stat().st_mtime)
+            for file in files:
+                most_bytes -= file.stat().st_size
+                if most_bytes < 0:
+                    file.unlink()

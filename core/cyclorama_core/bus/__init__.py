@@ -1,0 +1,1 @@
+"""Typed conversations over NATS."""

@@ -1,0 +1,163 @@
+"""One connection to the broker, speaking the topics of `cyclorama_proto.subjects`."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from itertools import count
+from typing import Self, TypeVar
+
+from nats import errors
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+
+from cyclorama_core.bus.broker import Broker
+from cyclorama_core.bus.pieces import Joiner, split
+from cyclorama_proto import wire
+from cyclorama_proto.errors import Refusal
+from cyclorama_proto.subjects import ALL, Question, Scope, Topic
+
+log = logging.getLogger(__name__)
+M = TypeVar("M")
+R = TypeVar("R")
+_BACKLOG_BYTES = 32 << 20
+_MOST_OPEN_REQUESTS = 1000
+
+
+class Bus:
+    """Sending never waits, so nothing on the broker's side can hold up the sender's loop."""
+
+    client: Client
+
+    def __init__(self, sender: str, scope: Scope) -> None:
+        self.sender, self.scope = sender, scope
+        self.malformed = 0
+        self.on_reconnect: list[Callable[[], None]] = []
+        self._inbox = f"_INBOX.{sender}"
+        self._replies: dict[str, asyncio.Future[bytes]] = {}
+        self._request_numbers = count()
+        self._answering: set[asyncio.Task[None]] = set()
+
+    @classmethod
+    @asynccontextmanager
+    async def connect(cls, broker: Broker, sender: str, scope: Scope) -> AsyncIterator[Self]:
+        bus = cls(sender, scope)
+        bus.client = await broker.connect(sender, bus._reconnected)
+        try:
+            bus._inbox += "." + bus.client.new_inbox().rpartition(".")[2]
+            await bus._subscribe(f"{bus._inbox}.*", bus._take_reply)
+            yield bus
+        finally:
+            for task in bus._answering:
+                task.cancel()
+            with suppress(TimeoutError, OSError, errors.Error):
+                await asyncio.wait_for(bus.client.close(), 0.5)
+
+    @property
+    def connected(self) -> bool:
+        return self.client.is_connected
+
+    def post(self, topic: Topic[M], message: M) -> None:
+        """Queue a message. It is dropped if the broker is away or has stopped reading."""
+        if self.client.pending_data_size < _BACKLOG_BYTES:
+            self._send(self.scope.subject(topic.name, ALL, self.sender), wire.encode(message))
+
+    async def hand_over(self) -> None:
+        """Get what was posted onto the socket. Call this before blocking the event loop."""
+        await asyncio.sleep(0)  # nats-py's flusher writes in this turn of the loop,
+        await asyncio.sleep(0)  # but uvloop sends only once the turn is over
+
+    async def listen(self, topic: Topic[M], handler: Callable[[M], None]) -> None:
+        def receive(_: Msg, payload: bytes) -> None:
+            try:
+                handler(topic.decode(payload))
+            except Refusal as refusal:
+                self.malformed += 1
+                if self.malformed.bit_count() == 1:
+                    log.warning(
+                        "skipped a message on %s (%d so far): %s", topic.name, self.malformed, refusal
+                    )
+
+        await self._subscribe(self.scope.subject(topic.name, ALL, "*"), receive)
+
+    async def ask(
+        self, question: Question[M, R], message: M, target: str = ALL, timeout_s: float = 10.0
+    ) -> R:
+        who = f"the {question.answerer} service" if target == ALL else f"{question.answerer} {target!r}"
+        if not self.connected:
+            raise Refusal("the broker cannot be reached", "unavailable")
+        inbox = f"{self._inbox}.{next(self._request_numbers)}"
+        self._replies[inbox] = waiting = asyncio.get_running_loop().create_future()
+        try:
+            self._send(self.scope.subject(question.name, target, self.sender), wire.encode(message), inbox)
+            async with asyncio.timeout(timeout_s):
+                payload = await waiting
+        except TimeoutError:
+            raise Refusal(f"{who} did not answer within {timeout_s:g} s", "unavailable") from None
+        finally:
+            del self._replies[inbox]
+        if not payload:  # the broker's own "no responders"
+            raise Refusal(f"{who} is not running", "unavailable")
+        reply = question.decode_reply(payload)
+        if isinstance(reply, wire.Refused):
+            raise Refusal(reply.message, reply.reason)
+        return reply
+
+    async def insist(self, question: Question[M, R], message: M, timeout_s: float = 10.0) -> R:
+        """Ask until the answerer is there. The request must be harmless to repeat."""
+        while True:
+            try:
+                return await self.ask(question, message, timeout_s=timeout_s)
+            except Refusal as refusal:
+                if refusal.reason != "unavailable":
+                    raise
+            await asyncio.sleep(0.05)
+
+    async def answer(
+        self, question: Question[M, R], handler: Callable[[M], Awaitable[R]], target: str = ALL
+    ) -> None:
+        async def respond(inbox: str, payload: bytes) -> None:
+            try:
+                if len(self._answering) > _MOST_OPEN_REQUESTS:
+                    raise Refusal(f"over {_MOST_OPEN_REQUESTS} requests are waiting already", "unavailable")
+                self._send(inbox, wire.encode(await handler(question.decode(payload))))
+            except Refusal as refusal:
+                self._send(inbox, wire.encode(wire.Refused(str(refusal), refusal.reason)))
+            except Exception as error:
+                log.exception("failed to answer a %s request", question.name)
+                self._send(inbox, wire.encode(wire.Refused(f"the request failed: {error!r}", "invalid")))
+
+        def receive(request: Msg, payload: bytes) -> None:
+            if request.reply:
+                task = asyncio.create_task(respond(request.reply, payload))
+                self._answering.add(task)
+                task.add_done_callback(self._answering.discard)
+
+        await self._subscribe(self.scope.subject(question.name, target, "*"), receive)
+
+    def _send(self, subject: str, payload: bytes, reply: str = "") -> None:
+        if not self.client.is_connected:
+            return
+        for piece, headers in split(payload):
+            # publish() is a coroutine, but with room in its buffer it only appends and never suspends.
+            with suppress(StopIteration):
+                self.client.publish(subject, piece, reply, headers).send(None)
+
+    async def _subscribe(self, subject: str, receive: Callable[[Msg, bytes], None]) -> None:
+        joiner = Joiner()
+
+        async def on_message(message: Msg) -> None:
+            payload = joiner.add(message.subject, message.data, message.headers)
+            if payload is not None:
+                receive(message, payload)
+
+        await self.client.subscribe(subject, cb=on_message)
+
+    def _take_reply(self, message: Msg, payload: bytes) -> None:
+        waiting = self._replies.get(message.subject)
+        if waiting and not waiting.done():
+            waiting.set_result(payload)
+
+    async def _reconnected(self) -> None:
+        for callback in self.on_reconnect:
+            callback()

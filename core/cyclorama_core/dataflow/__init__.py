@@ -1,0 +1,1 @@
+"""The dataflow graph: sources, processors and bindings."""

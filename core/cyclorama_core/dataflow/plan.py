@@ -1,0 +1,153 @@
+"""Checks the flow's configuration, and puts its steps in the order in which they must run."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+from typing import Literal
+
+from cyclorama_core.dataflow.processor import Processor
+from cyclorama_core.dataflow.sources import Source, Sources
+from cyclorama_core.plugins import registry
+from cyclorama_core.scene.attributes import Kind, find_attribute
+from cyclorama_core.scene.store import covered, writers
+from cyclorama_proto.errors import Refusal, checked, suggest
+from cyclorama_proto.scene import Binding, ProcessorSpec
+from cyclorama_proto.values import Settings
+
+MAX_STEPS = 2000
+_POSE_FIELDS = ("pose", "world_pose", "position", "rotation")
+
+
+@dataclass
+class Step:
+    """A processor or a binding, with its sources resolved."""
+
+    label: str
+    sources: list[Source | None]
+    after: set[str] = field(default_factory=set)
+    """The labels of the steps that feed it."""
+    devices: set[str] = field(default_factory=set)
+    """The devices whose samples reach it, directly or not."""
+    timing: Literal["eager", "lazy"] = "lazy"
+    """Plain world data is passed on as it arrives. Everything else is computed once a frame."""
+
+
+@dataclass(kw_only=True)
+class ProcessorStep(Step):
+    name: str
+    spec: ProcessorSpec
+    type: type[Processor]
+    settings: Settings
+
+
+@dataclass(kw_only=True)
+class BindingStep(Step):
+    binding: Binding
+
+
+@dataclass
+class Plan:
+    steps: list[Step]
+    broken: dict[str, str]
+    """Why each step that cannot run was left out. A site can lose a device that a stored binding names."""
+
+
+def binding_label(binding: Binding) -> str:
+    return f"binding {binding.entity}/{binding.attribute}"
+
+
+def processor_label(name: str) -> str:
+    return f"processor {name}"
+
+
+def make_plan(sources: Sources, lineage: Callable[[str], Iterable[str]]) -> Plan:
+    """`lineage` gives an entity's name and those of its ancestors."""
+    steps: dict[str, Step] = {}
+    broken: dict[str, str] = {}
+    bound = writers(sources.flow.bindings)
+
+    def feeders(source: Source) -> Iterator[str]:
+        if source.owner == "processor":
+            yield processor_label(source.name)
+        elif source.owner == "entity":
+            whole = source.field == "world_pose"
+            for entity in lineage(source.name) if whole else [source.name]:
+                for attribute in covered("pose" if whole else source.field):
+                    if (entity, attribute) in bound:
+                        yield binding_label(bound[entity, attribute])
+
+    for name, spec in sources.flow.processors.items():
+        try:
+            step = _processor_step(name, spec, sources)
+        except Refusal as refusal:
+            broken[processor_label(name)] = str(refusal)
+            continue
+        steps[step.label] = step
+        for port, source in zip(step.type.inputs.values(), step.sources, strict=True):
+            if source and not (port.feedback and source.owner == "entity"):
+                step.after.update(feeders(source))
+    for binding in sources.flow.bindings:
+        label = binding_label(binding)
+        try:
+            source = _fitting(sources, binding.source, _kinds_for(binding.attribute))
+        except Refusal as refusal:
+            broken[label] = str(refusal)
+            continue
+        plain = source.owner == "dataset" or (source.owner == "entity" and source.field not in _POSE_FIELDS)
+        timing: Literal["eager", "lazy"] = "eager" if plain else "lazy"
+        steps[label] = BindingStep(label, [source], set(feeders(source)), timing=timing, binding=binding)
+    return Plan(list(_in_order(steps, broken)), broken)
+
+
+def _in_order(steps: dict[str, Step], broken: dict[str, str]) -> Iterator[Step]:
+    while True:
+        try:
+            order = list(
+                TopologicalSorter({label: step.after for label, step in steps.items()}).static_order()
+            )
+            break
+        except CycleError as error:
+            loop = error.args[1]
+            for label in set(loop):
+                broken[label] = f"it would follow itself: {' → '.join(loop)}"
+                del steps[label]
+    for label in order:
+        if label in broken:
+            continue
+        step = steps[label]
+        if culprit := next((feeder for feeder in sorted(step.after) if feeder in broken), None):
+            broken[label] = f"it needs {culprit}, which cannot run"
+            continue
+        step.devices.update(*(steps[feeder].devices for feeder in step.after))
+        step.devices.update(s.name.partition(".")[0] for s in step.sources if s and s.owner == "sensor")
+        yield step
+
+
+def _processor_step(name: str, spec: ProcessorSpec, sources: Sources) -> ProcessorStep:
+    processor: type[Processor] = registry.load("processors", spec.type)
+    settings = checked(processor.settings_type.model_validate, spec.settings, "settings")
+    for given in spec.inputs:
+        if given not in processor.inputs:
+            raise Refusal(f"{spec.type} has no input {given!r}; {suggest(given, processor.inputs)}")
+    resolved: list[Source | None] = []
+    for port_name, port in processor.inputs.items():
+        if port.required and port_name not in spec.inputs:
+            raise Refusal(f"{spec.type} needs the input {port_name!r}, a {port.kind}")
+        text = spec.inputs.get(port_name)
+        resolved.append(None if text is None else _fitting(sources, text, (port.kind,)))
+    label = processor_label(name)
+    return ProcessorStep(label, resolved, name=name, spec=spec, type=processor, settings=settings)
+
+
+def _kinds_for(attribute: str) -> tuple[Kind, ...]:
+    kinds: tuple[Kind, ...] = ("pose",) if attribute == "pose" else find_attribute(attribute).kinds
+    if not kinds:
+        raise Refusal(f"{attribute} cannot be bound")
+    return kinds
+
+
+def _fitting(sources: Sources, text: str, kinds: tuple[Kind, ...]) -> Source:
+    source = sources.resolve(text)
+    if source.kind not in kinds:
+        raise Refusal(f"{text} is a {source.kind}, but a {' or a '.join(kinds)} is needed here")
+    return source

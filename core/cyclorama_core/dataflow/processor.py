@@ -1,0 +1,54 @@
+"""The interface of a processor."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from cyclorama_core.scene.attributes import Kind
+from cyclorama_proto.values import Settings
+
+
+@dataclass(slots=True)
+class Tick:
+    """The frame that is being computed, on the site clock."""
+
+    now: int = 0
+    display_time: int = 0
+    """When it is expected to be shown, going by the measured latency."""
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input. A pose arrives as a reading: see `cyclorama_proto.sensors`."""
+
+    kind: Kind
+    required: bool = True
+    """If not, and nothing is connected, the processor gets None."""
+    feedback: bool = False
+    """Reads an entity as it stands, so the processor's own output may be bound to it."""
+
+
+class Processor(ABC):
+    """Registered under the entry point group `cyclorama.processors`.
+
+    It runs in the participant's loop and adds to its latency, so it must be quick and must not block.
+    The world service imports the class to check edits, so load heavy libraries in `__init__`.
+    """
+
+    inputs: ClassVar[Mapping[str, Port]]
+    output: ClassVar[Kind]
+    settings_type: ClassVar[type[Settings]] = Settings
+    every_sample: ClassVar[bool] = False
+    """Have `observe` called for each sample of the sensors behind the inputs, not only once a frame."""
+
+    def __init__(self, settings: Any) -> None:
+        self.settings = settings
+
+    # The `*args: Any, **kwargs: Any` form tells type checkers that overrides name their own inputs.
+    def observe(self, *inputs: Any, **_: Any) -> None:  # noqa: B027  # needed only with `every_sample`
+        """Take note of the inputs. A sample of one of a device's sensors may repeat another's reading."""
+
+    @abstractmethod
+    def evaluate(self, tick: Tick, /, *inputs: Any, **_: Any) -> Any:
+        """The output for this frame. Inputs come in the order in which they are declared."""

@@ -1,0 +1,106 @@
+"""What a source's name refers to. The world checks names with this, and the participant reads them."""
+
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Literal, NamedTuple, Protocol
+
+from cyclorama_core.dataflow.processor import Processor
+from cyclorama_core.plugins import registry
+from cyclorama_core.scene.attributes import Kind, attributes
+from cyclorama_core.sensors.catalogue import AXIS_NAMES, STANDARD_BUTTONS, DeviceKind
+from cyclorama_proto.errors import Refusal, suggest
+from cyclorama_proto.scene import Flow
+from cyclorama_proto.site import Site
+
+_POSE_FIELDS: dict[str, Kind] = {"pose": "pose", "world_pose": "pose"}
+_SENSOR_FIELDS: dict[str, Kind] = {"tracked": "flag", "position": "vector", "rotation": "rotation"}
+
+
+class Source(NamedTuple):
+    owner: Literal["sensor", "processor", "dataset", "entity", "absent"]
+    name: str
+    field: str
+    kind: Kind
+
+
+class Names(Container[str], Iterable[str], Protocol):
+    """The names of the entities."""
+
+
+def kind_of(value: Any) -> Kind:
+    """The kind of a dataset's value."""
+    if isinstance(value, bool):
+        return "flag"
+    if isinstance(value, float):
+        return "number"
+    if isinstance(value, str):
+        return "text"
+    kinds: dict[int, Kind] = {3: "vector", 4: "rotation", 7: "pose"}
+    return kinds[len(value)]
+
+
+@dataclass
+class Sources:
+    """Where a name could mean two things, a processor comes first, then a dataset, an entity, a sensor."""
+
+    site: Site
+    devices: Mapping[str, DeviceKind]
+    flow: Flow
+    entities: Names
+
+    def resolve(self, text: str) -> Source:
+        base, _, last = text.rpartition(".")
+        if text in self.flow.processors:
+            processor: type[Processor] = registry.load("processors", self.flow.processors[text].type)
+            return Source("processor", text, "", processor.output)
+        if base in self.flow.datasets:
+            values = self.flow.datasets[base].values
+            if last not in values:
+                raise Refusal(f"dataset {base!r} has no value {last!r}; {suggest(last, values)}")
+            return Source("dataset", base, last, kind_of(values[last]))
+        if text.partition(".")[0] in self.devices and text not in self.entities and base not in self.entities:
+            return self._sensor(text)
+        if text in self.entities:
+            return Source("entity", text, "pose", "pose")
+        if base in self.entities:
+            return self._attribute(base, last)
+        known = chain(self._worn_sensors().values(), self.devices, self.flow.processors, self.entities)
+        raise Refusal(f"no sensor, processor, dataset or entity is called {text!r}; {suggest(text, known)}")
+
+    def _sensor(self, text: str) -> Source:
+        device, _, rest = text.partition(".")
+        sensor, _, field = rest.partition(".")
+        kind = self.devices[device]
+        if sensor not in kind.rows:
+            raise Refusal(f"{device} has no sensor {sensor!r}; {suggest(sensor, kind.rows)}")
+        fields: dict[str, Kind] = {
+            "": "pose",
+            **_SENSOR_FIELDS,
+            **dict.fromkeys(AXIS_NAMES, "number"),
+            **dict.fromkeys(kind.bits, "flag"),
+        }
+        if field not in fields:
+            hint = suggest(field, [*kind.buttons[:4], *AXIS_NAMES[:2], *_SENSOR_FIELDS])
+            raise Refusal(f"{device}.{sensor} has no button or axis {field!r}; {hint}")
+        return Source("sensor", f"{device}.{sensor}", field, fields[field])
+
+    def _attribute(self, entity: str, field: str) -> Source:
+        if field in _POSE_FIELDS:
+            return Source("entity", entity, field, "pose")
+        if field in attributes() and (kinds := attributes()[field].kinds):
+            return Source("entity", entity, field, kinds[0])
+        if sensor := self._worn_sensors().get(entity):
+            return self._sensor(f"{sensor}.{field}")  # `main.wand.trigger` works at any site
+        person, _, part = entity.partition(".")
+        if person in self.site.participants and part == "wand" and field in (*AXIS_NAMES, *STANDARD_BUTTONS):
+            return Source("absent", entity, field, "number" if field in AXIS_NAMES else "flag")
+        readable = [*_POSE_FIELDS, *(name for name, attribute in attributes().items() if attribute.kinds)]
+        raise Refusal(f"{entity!r} has no attribute {field!r} to follow; {suggest(field, readable)}")
+
+    def _worn_sensors(self) -> dict[str, str]:
+        return {
+            f"{name}.{part}": mount.sensor
+            for name, participant in self.site.participants.items()
+            for part, mount in participant.mounts.items()
+        }

@@ -1,0 +1,1 @@
+"""Renderer drivers and the screens that they draw."""

@@ -1,0 +1,100 @@
+"""The interface of a renderer driver."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cyclorama_core.assets.library import MeshLibrary
+from cyclorama_core.scene.store import Scene, SceneChange, pose_table
+from cyclorama_core.sensors.driver import Controls
+from cyclorama_proto.control import Eye
+from cyclorama_proto.motion import Poses, Slots
+from cyclorama_proto.site import Screen
+
+Views = NDArray[np.float32]
+"""One screen's left and right view; see `cyclorama_proto.frames.VIEW_FLOATS`. In mono they are equal."""
+
+
+class WindowClosed(Exception):
+    """Somebody closed the screen's window."""
+
+
+@dataclass
+class Stage:
+    """Where a renderer finds what to draw. It reads all of this in place."""
+
+    scene: Scene
+    meshes: MeshLibrary
+    world_poses: Poses = field(default_factory=pose_table)
+    """By slot, as they are at the frame's display time."""
+
+
+class RendererDriver(ABC):
+    """Registered under the entry point group `cyclorama.renderers`.
+
+    Its seven steps are `configure`, `init`, `enable`, `render`, `calibrate`, `disable` and `shutdown`.
+    A frame is `prepare`, `render`, `finish`, `present`.
+    """
+
+    waits_for_refresh = False
+    """Whether `present` returns at the display's vertical blank, so that frames can be timed by it."""
+
+    def configure(
+        self, name: str, screen: Screen, headless: bool, on_input: Callable[[Controls], None]
+    ) -> None:
+        self.name, self.screen, self.headless, self.on_input = name, screen, headless, on_input
+
+    @abstractmethod
+    def init(self) -> None:
+        """Open the display, or raise `SetupError`."""
+
+    @abstractmethod
+    def enable(self, stage: Stage) -> None:
+        """Draw from this stage, which may already hold a scene."""
+
+    @abstractmethod
+    def changed(self, change: SceneChange) -> None:
+        """The scene has changed. Never called within a frame."""
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """The frame's world poses are final, but for those that follow sensors. Do the bulk work now."""
+
+    @abstractmethod
+    def render(self, views: Views, latched: Slots) -> None:
+        """Submit the picture. The poses of the `latched` slots have changed since `prepare`."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Return when the picture is complete."""
+
+    @abstractmethod
+    def present(self) -> None:
+        """Show the picture."""
+
+    @abstractmethod
+    def capture(self, eye: Eye, width: int | None) -> tuple[int, int, bytes]:
+        """The last picture's width, height and RGBA rows from the bottom up, made no wider than `width`."""
+
+    @abstractmethod
+    def calibrate(self) -> Any:
+        """Adjust the display. Drivers choose the arguments, and mark this as a `command`."""
+
+    @abstractmethod
+    def disable(self) -> None:
+        """Forget the stage, and render black."""
+
+    @abstractmethod
+    def shutdown(self) -> None:
+        """Close the display."""
+
+    def poll(self) -> None:  # noqa: B027  # a display without a window has no events
+        """Handle window events. May raise `WindowClosed`."""
+
+    def status(self) -> dict[str, Any]:
+        """The driver's own entries in `/api/status`."""
+        return {}

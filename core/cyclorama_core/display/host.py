@@ -1,0 +1,124 @@
+"""Takes a renderer driver through its life, in the participant or in a render service."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, Self
+
+from cyclorama_core.bus.connection import Bus
+from cyclorama_core.clock import NS, SiteClock
+from cyclorama_core.display.driver import RendererDriver, Stage
+from cyclorama_core.plugins import registry
+from cyclorama_core.plugins.commands import Commands, command
+from cyclorama_core.scene.store import SceneChange
+from cyclorama_core.sensors.driver import Controls
+from cyclorama_core.service.latency import Durations
+from cyclorama_proto import subjects
+from cyclorama_proto.control import Capture, Picture
+from cyclorama_proto.errors import Refusal, SetupError
+from cyclorama_proto.site import Screen
+
+_CAPTURE_PATIENCE_S = 3.0
+_CAPTURE_SHARE = 0.1
+"""Reading pictures back gets at most this much of the time, however many are asked for."""
+
+
+class ScreenHost:
+    def __init__(
+        self,
+        name: str,
+        screen: Screen,
+        stage: Stage,
+        clock: SiteClock,
+        headless: bool,
+        on_input: Callable[[Controls], None] = lambda _: None,
+    ) -> None:
+        self.name, self.frame = name, 0
+        self.driver: RendererDriver = registry.load("renderers", screen.renderer)()
+        self.driver.configure(name, screen, headless, on_input)
+        self._stage, self._clock = stage, clock
+        self._enabled = False
+        self._sample_to_swap = Durations()
+        self._captures: list[tuple[Capture, int, asyncio.Future[Picture]]] = []
+        self._next_capture = 0
+
+    @contextmanager
+    def opened(self) -> Iterator[Self]:
+        try:
+            self.driver.init()
+        except SetupError as error:
+            raise SetupError(f"screen {self.name}: {error}") from None
+        try:
+            self.enable()
+            yield self
+        finally:
+            self.disable()
+            self.driver.shutdown()
+
+    async def serve(self, bus: Bus) -> None:
+        await bus.answer(subjects.SCREEN_COMMAND, Commands(self.driver, self).run, self.name)
+        await bus.answer(subjects.CAPTURE, self._capture, self.name)
+
+    @command
+    def enable(self) -> None:
+        """Draw the scene."""
+        if not self._enabled:
+            self._enabled = True
+            self.driver.enable(self._stage)
+
+    @command
+    def disable(self) -> None:
+        """Show black. The screen stays in frame lock."""
+        if self._enabled:
+            self._enabled = False
+            self.driver.disable()
+
+    def changed(self, change: SceneChange) -> None:
+        if self._enabled:
+            self.driver.changed(change)
+
+    def present(self, frame: int, sampled: int) -> int:
+        """Swap, and return when that was."""
+        self.driver.present()
+        swapped, self.frame = self._clock.now(), frame
+        if sampled:
+            self._sample_to_swap.append(swapped - sampled)
+        return swapped
+
+    def serve_capture(self, latched: int) -> None:
+        """Call in the idle time after a swap. A picture is never older than the request for it."""
+        if not self._captures or self._stage.meshes.loading or self._clock.now() < self._next_capture:
+            return
+        for order, asked, waiting in self._captures:
+            if asked <= latched and order.revision <= self._stage.scene.revision and not waiting.done():
+                waiting.set_result(self._read_back(order))
+                return
+
+    async def _capture(self, order: Capture) -> Picture:
+        if order.width is not None and order.width < 1:
+            raise Refusal("a picture is at least one pixel wide")
+        waiting: asyncio.Future[Picture] = asyncio.get_running_loop().create_future()
+        self._captures.append(entry := (order, self._clock.now(), waiting))
+        try:
+            with suppress(TimeoutError):
+                return await asyncio.wait_for(waiting, _CAPTURE_PATIENCE_S)
+        finally:
+            self._captures.remove(entry)
+        if self._clock.now() < self._next_capture + NS // 10:
+            raise Refusal(f"screen {self.name} has more requests for pictures than time", "unavailable")
+        return self._read_back(order)  # no frames are coming, so the last one is what the screen shows
+
+    def _read_back(self, order: Capture) -> Picture:
+        started = self._clock.now()
+        picture = Picture(self.frame, *self.driver.capture(order.eye, order.width))
+        self._next_capture = started + int((self._clock.now() - started) / _CAPTURE_SHARE)
+        return picture
+
+    def status(self) -> dict[str, Any]:
+        return {
+            "enabled": self._enabled,
+            "revision": self._stage.scene.revision,
+            "loading": len(self._stage.meshes.loading),
+            "sample_to_swap": self._sample_to_swap.spread(),
+            **self.driver.status(),
+        }

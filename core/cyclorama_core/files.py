@@ -1,0 +1,33 @@
+"""Where Cyclorama keeps things, and how it writes them."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder(subject: str) -> Path:
+    """For things that can be made or fetched again."""
+    root = os.environ.get("CYCLORAMA_CACHE") or platformdirs.user_cache_dir("cyclorama", appauthor=False)
+    return Path(root) / subject
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """After a crash or a power cut, `path` holds the old content or the new. Only its owner can read it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    if os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

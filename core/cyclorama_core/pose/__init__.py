@@ -1,0 +1,1 @@
+"""Pose maths, written once and run both as plain Python and inside numba kernels."""

@@ -1,0 +1,39 @@
+"""The `kernel` decorator. Import this only where kernels run: numba is slow to load and large."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+from cyclorama_core.files import cache_folder
+from cyclorama_core.pose import algebra
+from cyclorama_proto import sensors
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def inside_kernels(function: _Function) -> _Function:
+    """Let kernels call a function, which stays plain Python for everyone else."""
+    return cast(_Function, register_jitable(forceinline=True, error_model="numpy")(function))
+
+
+def kernel(signature: Any) -> Callable[[_Function], _Function]:
+    """Compile for one signature, at import, so that no frame ever waits for the compiler."""
+    return cast(Callable[[_Function], _Function], numba.njit(signature, cache=True, error_model="numpy"))
+
+
+def read_only(array_type: Any) -> Any:
+    """The type of an array that lies in a received message."""
+    return array_type.copy(readonly=True)
+
+
+for _, _function in inspect.getmembers(algebra, inspect.isfunction):
+    inside_kernels(_function)
+
+# numba notices a change only in a kernel's own file, so what kernels share names the cache instead.
+_shared = b"".join(Path(inspect.getfile(module)).read_bytes() for module in (algebra, sensors))
+numba.config.CACHE_DIR = str(cache_folder("kernels") / hashlib.sha256(_shared).hexdigest()[:12])

@@ -1,0 +1,70 @@
+"""Attribute types. The store knows only parent and pose; whoever uses any other declares it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, Literal
+
+from pydantic import BaseModel, TypeAdapter
+
+from cyclorama_core.plugins import registry
+from cyclorama_proto.errors import Refusal, checked, suggest
+from cyclorama_proto.values import ORIGIN, UNROTATED, Name, Rotation, Vector
+
+Kind = Literal["pose", "vector", "rotation", "number", "flag", "text"]
+"""What a value is, as far as the dataflow graph cares."""
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """Declared in a list under the entry point group `cyclorama.attributes`."""
+
+    name: str
+    type: Any
+    """An annotation that pydantic can check."""
+    default: Any
+    doc: str
+    kinds: tuple[Kind, ...] = ()
+    """The kinds of source that it can follow. It is itself a source of the first."""
+    refers_to: Literal["entity", "asset"] | None = None
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self.type)
+
+    def check(self, value: object) -> Any:
+        """The value as it is stored."""
+        valid = checked(self.adapter.validate_python, value, self.name)
+        return dict(valid) if isinstance(valid, BaseModel) else valid
+
+    def of(self, values: Mapping[str, Any]) -> Any:
+        return values.get(self.name, self.default)
+
+
+_STRUCTURE = [
+    Attribute("parent", Name, None, "The entity that this one moves with.", refers_to="entity"),
+    Attribute("position", Vector, ORIGIN, "Metres from the parent.", ("vector", "pose")),
+    Attribute("rotation", Rotation, UNROTATED, "Relative to the parent.", ("rotation", "pose")),
+]
+
+
+@cache
+def attributes() -> dict[str, Attribute]:
+    declared = [each for name in registry.names("attributes") for each in registry.load("attributes", name)]
+    return {attribute.name: attribute for attribute in _STRUCTURE + declared}
+
+
+def find_attribute(name: str) -> Attribute:
+    try:
+        return attributes()[name]
+    except KeyError:
+        raise Refusal(f"there is no attribute {name[:60]!r}; {suggest(name, attributes())}") from None
+
+
+def check_values(values: Mapping[str, object]) -> dict[str, Any]:
+    """Values as they are stored. None, which restores the default, passes through."""
+    valid = {}
+    for name, value in values.items():
+        attribute = find_attribute(name)
+        valid[name] = None if value is None else attribute.check(value)
+    return valid

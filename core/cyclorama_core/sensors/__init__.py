@@ -1,0 +1,1 @@
+"""Sensor drivers and the database that they fill."""

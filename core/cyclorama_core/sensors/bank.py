@@ -1,0 +1,183 @@
+"""One device's part of the sensor database. Samples are converted to site units and axes on the way in."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cyclorama_core.clock import NS
+from cyclorama_core.pose.algebra import (
+    compose,
+    conjugate,
+    invert,
+    multiply,
+    normalise,
+    read_pose,
+    rotate,
+    scale,
+    write_pose,
+)
+from cyclorama_core.pose.kernels import kernel
+from cyclorama_core.sensors.catalogue import DeviceKind
+from cyclorama_proto.errors import Refusal, suggest
+from cyclorama_proto.sensors import (
+    AXES,
+    AXIS_COUNT,
+    BUTTON_COUNT,
+    BUTTONS,
+    COLUMNS,
+    HEARD,
+    MAX_AXES,
+    MAX_BUTTONS,
+    ROW,
+    TIMESTAMP,
+    TRACKED,
+    ButtonEvent,
+    Reading,
+    SensorView,
+    blank_readings,
+)
+from cyclorama_proto.values import IDENTITY, LARGEST, UNROTATED, Pose, from_angles
+
+SILENCE_NS = NS // 2
+"""A sensor that its device has not mentioned for this long is lost, and its controls are let go."""
+_TRANSFORM, _AXES_AND_UNIT = 0, 1
+
+
+@kernel("b1(f8[:, ::1], i8, f8[:, ::1], f8[:, ::1], b1[::1])")
+def _absorb(
+    samples: Reading, count: int, readings: Reading, placement: Reading, enabled: NDArray[np.bool_]
+) -> bool:
+    """Returns whether any button changed."""
+    transform, axes = read_pose(placement, _TRANSFORM), read_pose(placement, _AXES_AND_UNIT)[3:]
+    buttons_changed = False
+    for index in range(count):
+        sample = samples[index]
+        if not (0 <= sample[ROW] < len(readings) and enabled[int(sample[ROW])]):
+            continue
+        row = int(sample[ROW])
+        tracked = sample[TRACKED] > 0
+        for column in range(7):
+            tracked &= abs(sample[column]) <= LARGEST
+        if not tracked and readings[row, HEARD] == 0 and sample[BUTTON_COUNT] + sample[AXIS_COUNT] == 0:
+            continue  # a sensor does not come into being by being absent
+        if tracked:
+            pose = read_pose(samples, index)
+            position = rotate(axes, scale(pose[:3], placement[_AXES_AND_UNIT, 0]))
+            rotation = multiply(multiply(axes, normalise(pose[3:])), conjugate(axes))
+            write_pose(readings, row, compose(transform, position + rotation))
+            readings[row, TIMESTAMP] = sample[TIMESTAMP]
+        readings[row, TRACKED], readings[row, HEARD] = tracked, sample[HEARD]
+        buttons_changed |= readings[row, BUTTONS] != sample[BUTTONS]
+        for column in range(BUTTONS, COLUMNS):
+            readings[row, column] = sample[column] if math.isfinite(sample[column]) else 0.0
+    return buttons_changed
+
+
+def sensor_view(reading: Reading, now: int, button_names: Sequence[str] = ()) -> SensorView:
+    values = reading.tolist()
+    timestamp, pressed = int(values[TIMESTAMP]), int(values[BUTTONS])
+    return SensorView(
+        tuple(values[:3]),
+        tuple(values[3:7]),
+        values[TRACKED] > 0,
+        timestamp,
+        max(0, now - timestamp) / NS if timestamp else None,
+        {
+            name: bool(pressed >> bit & 1)
+            for bit, name in enumerate(button_names[: int(values[BUTTON_COUNT])])
+        },
+        values[AXES : AXES + int(values[AXIS_COUNT])],
+    )
+
+
+class SensorBank:
+    """The newest reading of each of a device's sensors. `converts` is off for a copy of a remote bank."""
+
+    def __init__(self, name: str, kind: DeviceKind, converts: bool = True) -> None:
+        self.name, self.kind = name, kind
+        self.readings = blank_readings(len(kind.rows))
+        self.samples = 0
+        self.on_sample: Callable[[], None] = lambda: None
+        self.on_button: Callable[[ButtonEvent], None] = lambda _: None
+        self._names = list(kind.rows)
+        self._enabled = np.ones(len(kind.rows), np.bool_)
+        self._pressed = np.zeros(len(kind.rows))
+        self._single = blank_readings(1)
+        z_up = converts and (kind.device.up or kind.driver.up) == "z"
+        self._placement = np.array(
+            [
+                kind.device.transform.pose if converts else IDENTITY,
+                (kind.driver.metres_per_unit if converts else 1.0, 0.0, 0.0)
+                + (from_angles(pitch=-90) if z_up else UNROTATED),
+            ]
+        )
+
+    def absorb(self, samples: Reading, count: int) -> None:
+        """Take the first `count` rows, in the device's units, as one sample. A lost sensor holds its pose."""
+        self.samples += 1
+        if _absorb(samples, count, self.readings, self._placement, self._enabled):
+            self._announce_buttons()
+        self.on_sample()
+
+    def report(
+        self,
+        sensor: str,
+        timestamp: int,
+        pose: Pose | None,
+        buttons: Sequence[bool] = (),
+        axes: Sequence[float] = (),
+    ) -> None:
+        """The simple way in, one sensor at a time. A pose of None means that it is lost."""
+        buttons, axes = buttons[:MAX_BUTTONS], axes[:MAX_AXES]
+        pressed = sum(bool(down) << bit for bit, down in enumerate(buttons))
+        state = (timestamp, pose is not None, timestamp, self.row(sensor), pressed, len(buttons), len(axes))
+        self._single[0] = (*(pose or IDENTITY), *state, *axes, *[0.0] * (MAX_AXES - len(axes)))
+        self.absorb(self._single, 1)
+
+    def row(self, sensor: str) -> int:
+        if sensor not in self.kind.rows:
+            raise Refusal(f"{self.name} has no sensor {sensor!r}; {suggest(sensor, self._names)}", "unknown")
+        return self.kind.rows[sensor]
+
+    def heard(self) -> list[str]:
+        return [self._names[row] for row in np.flatnonzero(self.readings[:, HEARD])]
+
+    def last_heard(self) -> int:
+        return int(self.readings[:, HEARD].max(initial=0))
+
+    def set_enabled(self, sensor: str | None, enabled: bool) -> None:
+        self._enabled[slice(None) if sensor is None else self.row(sensor)] = enabled
+        self._let_go(~self._enabled)
+
+    def expire(self, now: int) -> None:
+        self._let_go(self.readings[:, HEARD] < now - SILENCE_NS)
+
+    def align(self, sensor: str, wanted: Pose) -> Pose:
+        """Change the device's transform so that this sensor reads `wanted`."""
+        row = self.row(sensor)
+        if not self.readings[row, TRACKED]:
+            raise Refusal(f"{self.name}.{sensor} is not tracked; bring it into view first", "conflict")
+        correction = compose(wanted, invert(read_pose(self.readings, row)))
+        self._placement[_TRANSFORM] = compose(correction, read_pose(self._placement, _TRANSFORM))
+        for each in np.flatnonzero(self.readings[:, TIMESTAMP]):
+            write_pose(self.readings, each, compose(correction, read_pose(self.readings, each)))
+        return cast(Pose, tuple(self._placement[_TRANSFORM].tolist()))
+
+    def _let_go(self, rows: NDArray[np.bool_]) -> None:
+        if (rows := rows & (self.readings[:, HEARD] > 0)).any():
+            self.readings[rows, TRACKED] = self.readings[rows, BUTTONS] = self.readings[rows, AXES:] = 0
+            self._announce_buttons()
+            self.on_sample()
+
+    def _announce_buttons(self) -> None:
+        for row in np.flatnonzero(self.readings[:, BUTTONS] != self._pressed):
+            values, sensor = self.readings[row].tolist(), f"{self.name}.{self._names[row]}"
+            now, before = int(values[BUTTONS]), int(self._pressed[row])
+            self._pressed[row] = values[BUTTONS]
+            for bit in range(MAX_BUTTONS):
+                if (now ^ before) >> bit & 1:
+                    pressed, position, rotation = bool(now >> bit & 1), tuple(values[:3]), tuple(values[3:7])
+                    self.on_button(ButtonEvent(sensor, bit, pressed, int(values[HEARD]), position, rotation))

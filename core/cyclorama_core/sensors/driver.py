@@ -1,0 +1,87 @@
+"""The interface of a sensor driver."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from cyclorama_core.clock import SiteClock
+from cyclorama_core.plugins.commands import command
+from cyclorama_proto.site import Site
+from cyclorama_proto.values import ORIGIN, UNROTATED, Rotation, Settings, Vector
+
+if TYPE_CHECKING:
+    from cyclorama_core.sensors.bank import SensorBank
+
+
+@dataclass(frozen=True)
+class Controls:
+    """The keys and mouse over a window, at one moment."""
+
+    held: frozenset[str] = frozenset()
+    """Lower-case key names such as `w`, `space` and `left`, and `mouse-left` and `mouse-right`."""
+    cursor: tuple[float, float] = (0.5, 0.5)
+    """From (0, 0) at the picture's lower left to (1, 1) at its upper right."""
+
+
+class SensorDriver(ABC):
+    """Registered under the entry point group `cyclorama.sensor_drivers`.
+
+    A driver reports in its device's own units and axes, which it declares. Its seven steps are
+    `configure`, `init`, `enable`, `read`, `calibrate`, `disable` and `shutdown`. None may block.
+    The world service imports the class to check site files, so load heavy libraries in `init`.
+    """
+
+    settings_type: ClassVar[type[Settings]] = Settings
+    up: ClassVar[Literal["y", "z"]] = "y"
+    metres_per_unit: ClassVar[float] = 1.0
+    button_names: ClassVar[tuple[str, ...]] = ("trigger",)
+    """Later buttons are `button1`, `button2` and so on, unless the site file names them."""
+
+    @classmethod
+    @abstractmethod
+    def sensor_names(cls, settings: Any) -> list[str]:
+        """Every sensor that the device could report. A sensor's place in this list is its row."""
+
+    def configure(self, settings: Any, sensors: "SensorBank", site: Site, clock: SiteClock) -> None:
+        self.settings, self.sensors, self.site, self.clock = settings, sensors, site, clock
+
+    @abstractmethod
+    def init(self) -> None:
+        """Open the device, and have the running event loop call `read` when data arrives."""
+
+    @abstractmethod
+    def read(self) -> None:
+        """Pass whatever has arrived to `self.sensors`. Also called just before each latch."""
+
+    @abstractmethod
+    def shutdown(self) -> None:
+        """Close the device."""
+
+    @command
+    def enable(self, sensor: str | None = None) -> None:
+        """Read one sensor again, or all."""
+        self.sensors.set_enabled(sensor, True)
+
+    @command
+    def disable(self, sensor: str | None = None) -> None:
+        """Ignore one sensor, or all. It holds its pose and is not tracked."""
+        self.sensors.set_enabled(sensor, False)
+
+    @command
+    def calibrate(
+        self, sensor: str, position: Vector = ORIGIN, rotation: Rotation = UNROTATED
+    ) -> dict[str, Any]:
+        """Say where in the room a sensor is now. Returns the `transform` to keep in the site file."""
+        transform = self.sensors.align(sensor, position + rotation)
+        return {"transform": {"position": transform[:3], "rotation": transform[3:]}}
+
+    def window_input(self, controls: Controls) -> None:  # noqa: B027  # most devices have no use for it
+        """Called for each key or mouse event in a window of this process."""
+
+    def source(self) -> str:
+        """Where data should come from, to finish the sentence "no data from ..."."""
+        return "the device"
+
+    def status(self) -> dict[str, Any]:
+        """The driver's own entries in `/api/status`."""
+        return {}

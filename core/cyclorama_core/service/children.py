@@ -1,0 +1,76 @@
+"""Child processes that are restarted when they die, and that never outlive their parent."""
+
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+
+_PR_SET_PDEATHSIG = 1
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 30.0
+
+
+def _die_with_parent() -> None:
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+class Child:
+    """Call `tend` often, from the main thread: Linux ends a child with the thread that started it."""
+
+    def __init__(
+        self, name: str, command: Sequence[str], environment: Mapping[str, str], log_file: Path | None = None
+    ) -> None:
+        self.name, self.log_file = name, log_file
+        self.process: subprocess.Popen[bytes] | None = None
+        self._command, self._environment = command, {**os.environ, **environment}
+        self._pause = _FIRST_PAUSE_S
+        self._started = self._next_start = 0.0
+
+    def tend(self) -> int | None:
+        """Start the child if that is due. Returns its exit status once, if it has just ended."""
+        now = time.monotonic()
+        if self.process is None:
+            if now >= self._next_start:
+                self._started = now
+                self.process = self._start()
+            return None
+        status = self.process.poll()
+        if status is not None:
+            lasted = now - self._started > _LONGEST_PAUSE_S
+            self._pause = _FIRST_PAUSE_S if lasted else min(2 * self._pause, _LONGEST_PAUSE_S)
+            self.process, self._next_start = None, now + self._pause
+        return status
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        with self.log_file.open("wb") if self.log_file else nullcontext() as log:
+            return subprocess.Popen(
+                self._command,
+                env=self._environment,
+                stdin=subprocess.DEVNULL,
+                stderr=log,
+                # Ctrl-C then reaches only the parent, which stops things in order. A new session would
+                # do that too, but Linux schedules sessions equally, whatever their priority.
+                process_group=0 if sys.platform != "win32" else None,
+                preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+            )
+
+
+def stop_children(children: Iterable[Child], patience_s: float) -> None:
+    processes = [child.process for child in children if child.process]
+    for process in processes:
+        process.terminate()
+    deadline = time.monotonic() + patience_s
+    for process in processes:
+        try:
+            process.wait(max(0.0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
+
+
+def describe_exit(status: int) -> str:
+    return f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"

@@ -1,0 +1,50 @@
+"""What surrounds a service's event loop: signals, logging, priority and the watchdog."""
+
+import asyncio
+import faulthandler
+import logging
+import os
+import signal
+import sys
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from cyclorama_core.service.lifecycle import first_of
+
+EXIT_SETUP_ERROR = 1
+EXIT_WINDOW_CLOSED = 3
+_WATCHDOG_S = 60
+
+
+def run_until_stopped(name: str, work: Coroutine[Any, Any, None], watchdog: bool = True) -> None:
+    """Run `work` until it ends, or until Ctrl-C or SIGTERM cancels it."""
+    logging.basicConfig(level=logging.INFO, format=f"%(asctime)s {name}: %(message)s", datefmt="%X")
+    logging.getLogger("OpenGL").setLevel(logging.ERROR)
+
+    async def stopped() -> None:
+        stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+        while not stop.is_set():
+            if watchdog:  # a hung loop prints where it hangs, exits, and is restarted
+                faulthandler.dump_traceback_later(_WATCHDOG_S, exit=True)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stop.wait(), _WATCHDOG_S / 6)
+
+    with asyncio.Runner(loop_factory=_new_event_loop) as runner:
+        runner.run(first_of(work, stopped()))
+
+
+def _new_event_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.SelectorEventLoop()  # drivers need add_reader(), which the default loop lacks
+    import uvloop
+
+    return uvloop.new_event_loop()
+
+
+def give_way() -> None:
+    """Let the participant and the walls have the processor first."""
+    if sys.platform != "win32":
+        os.nice(10)

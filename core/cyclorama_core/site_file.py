@@ -1,0 +1,69 @@
+"""Reads a site file, and checks it against the drivers that are installed."""
+
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from cyclorama_core.plugins import registry
+from cyclorama_core.sensors.catalogue import DeviceKind
+from cyclorama_proto.errors import Refusal, SetupError, describe_problem, suggest
+from cyclorama_proto.site import Site
+
+_LARGEST_FILE = 1 << 20
+_MOST_PROBLEMS = 10
+
+
+def load_site(name_or_path: str) -> Site:
+    path = registry.locate("site", name_or_path)
+    if path.stat().st_size > _LARGEST_FILE:
+        raise SetupError(f"{path}: is over 1 MB, which no site file is")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise SetupError(f"{path}: is not UTF-8 text; save it again with that encoding") from None
+    except OSError as error:
+        raise SetupError(f"{path}: {error.strerror}") from None
+    return parse_site(text, path)
+
+
+def parse_site(text: str, path: Path) -> Site:
+    try:
+        site = Site.model_validate(tomllib.loads(text))
+        problems = list(_driver_problems(site))
+    except tomllib.TOMLDecodeError as error:
+        problems = [f'is not TOML: {error}; write `key = value`, with text in "quotes" and 1.5 for 1,5']
+    except RecursionError:
+        problems = ["is nested too deeply to be a site file"]
+    except ValidationError as error:
+        problems = [describe_problem(problem) for problem in error.errors()]
+    if problems:
+        raise SetupError("\n".join(f"{path}: {problem}" for problem in problems[:_MOST_PROBLEMS]))
+    return site
+
+
+def _driver_problems(site: Site) -> Iterator[str]:
+    for name, screen in site.screens.items():
+        if screen.renderer not in (renderers := registry.names("renderers")):
+            yield f"screens.{name}.renderer: {screen.renderer!r} is not installed; " + suggest(
+                screen.renderer, renderers
+            )
+    kinds: dict[str, DeviceKind] = {}
+    for name, device in site.devices.items():
+        try:
+            kinds[name] = DeviceKind.of(device)
+        except Refusal as refusal:
+            yield f"devices.{name}.driver: {refusal}"
+        except ValidationError as error:
+            yield from (describe_problem(problem, "devices", name) for problem in error.errors())
+    for name, participant in site.participants.items():
+        for part, mount in participant.mounts.items():
+            device_name, _, sensor = mount.sensor.partition(".")
+            key = f"participants.{name}.{part}"
+            if device_name not in site.devices:
+                hint = suggest(device_name, site.devices)
+                yield f"{key}: there is no [devices.{device_name}] table; add it, or mend the name: {hint}"
+            elif device_name in kinds and sensor not in kinds[device_name].rows:
+                hint = suggest(sensor.lower(), kinds[device_name].rows)
+                yield f"{key}: {device_name} has no sensor {sensor!r}; {hint}"
