@@ -1,0 +1,28 @@
+"""The script's process: `python -m cyclorama_world.script_runner SCRIPT ERROR_FILE`."""
+
+import runpy
+import sys
+import traceback
+from pathlib import Path
+
+from cyclorama_core.service.process import give_way
+
+
+def main(script: Path, error_file: Path) -> None:
+    give_way()
+    sys.argv = [str(script)]
+    sys.path.insert(0, str(script.parent))  # as `python SCRIPT` does
+    try:
+        runpy.run_path(str(script), run_name="__main__")
+    except Exception as error:
+        report = traceback.TracebackException.from_exception(error)
+        own = [index for index, frame in enumerate(report.stack) if frame.filename == str(script)]
+        where = f" at line {report.stack[own[-1]].lineno}" if own else ""
+        del report.stack[: own[0] if own else len(report.stack)]
+        print("".join(report.format()), file=sys.stderr, end="")
+        error_file.write_text(f"failed{where}: {type(error).__name__}: {error}"[:1000], "utf-8")
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

@@ -1,0 +1,34 @@
+"""What the site file puts in the scene: each participant's entities, and the flow that drives them."""
+
+from collections.abc import Iterator
+
+from cyclorama_proto.scene import SITE, Bind, Change, Edit, ProcessorSpec, Put, SetDataset, SetProcessor
+from cyclorama_proto.site import Mount, Site
+from cyclorama_proto.values import IDENTITY
+
+_AT_REST = {"head": (0.0, 1.6, 0.0), "wand": (0.25, 1.2, -0.35)}
+"""Where a part is until its sensor is first heard from."""
+
+
+def declare_site(site: Site) -> Edit:
+    changes: list[Change] = []
+    for name, participant in site.participants.items():
+        changes.append(Put(f"{name}.room", {"eye_separation": participant.eye_separation}))
+        for part, position in _AT_REST.items():
+            changes.append(Put(f"{name}.{part}", {"parent": f"{name}.room", "position": position}))
+        for part, mount in participant.mounts.items():
+            # Hands change direction too suddenly to predict.
+            changes += _drive(f"{name}.{part}", mount, participant.prediction if part == "head" else 0.0)
+    return Edit(changes, origin=SITE, declares=True)
+
+
+def _drive(entity: str, mount: Mount, horizon: str | float) -> Iterator[Change]:
+    source = mount.sensor
+    if horizon:
+        spec = ProcessorSpec("prediction", {"pose": source}, {"horizon": horizon})
+        yield SetProcessor(source := f"{entity}-prediction", spec)
+    if mount.offset + mount.rotation != IDENTITY:
+        yield SetDataset(f"{entity}-mount", {"pose": mount.offset + mount.rotation})
+        spec = ProcessorSpec("hierarchy", {"parent": source, "child": f"{entity}-mount.pose"})
+        yield SetProcessor(source := f"{entity}-offset", spec)
+    yield Bind(entity, "pose", source)

@@ -1,0 +1,101 @@
+"""Where a scene is kept: a snapshot file, and a JetStream log of the commits since."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+import msgspec
+from nats import errors
+from nats.js import api
+from nats.js.errors import APIError, NotFoundError
+
+from cyclorama_core.bus.connection import Bus
+from cyclorama_core.bus.pieces import Joiner, split
+from cyclorama_core.files import write_atomically
+from cyclorama_proto import subjects, wire
+from cyclorama_proto.errors import Refusal, SetupError
+from cyclorama_proto.scene import Commit
+
+FORMAT = 1
+_WRONG_LAST_SEQUENCE = 10071
+_decode_commit: wire.Decoder[Commit] = wire.Decoder(Commit)
+
+
+class _SnapshotFile(msgspec.Struct):
+    format: int
+    scene: msgspec.Raw
+
+
+def read_snapshot(path: Path) -> Commit | None:
+    if not path.exists():
+        return None
+    try:
+        stored = msgspec.msgpack.decode(path.read_bytes(), type=_SnapshotFile)
+        if stored.format != FORMAT:
+            raise SetupError(f"{path}: has format {stored.format}; upgrade Cyclorama, which reads {FORMAT}")
+        return msgspec.msgpack.decode(stored.scene, type=Commit)
+    except msgspec.DecodeError as error:
+        raise SetupError(
+            f"{path}: is damaged ({error}); restore it, or move it away to start afresh"
+        ) from None
+
+
+async def write_snapshot(path: Path, snapshot: Commit) -> None:
+    content = msgspec.msgpack.encode(_SnapshotFile(FORMAT, msgspec.Raw(msgspec.msgpack.encode(snapshot))))
+    await asyncio.to_thread(write_atomically, path, content)
+
+
+class Deposed(SetupError):
+    """Another world service has written to the log."""
+
+
+class Log:
+    """Each append states the sequence that it expects, so of two writers only one gets through."""
+
+    def __init__(self, bus: Bus) -> None:
+        self.sequence = 0
+        self.in_doubt = True
+        """The log may hold something that this writer has not seen. `catch_up` settles it."""
+        self._jetstream = bus.client.jetstream(timeout=5)
+        self._stream = f"SCENE~{bus.scope.site}~{bus.scope.world}"
+        self._subject = bus.scope.subject(subjects.LOG, subjects.ALL, "world")
+
+    async def catch_up(self) -> AsyncIterator[Commit]:
+        """The commits after the last that this writer knows of. A half-written one is passed over."""
+        try:
+            try:
+                info = await self._jetstream.stream_info(self._stream)
+            except NotFoundError:
+                info = await self._jetstream.add_stream(name=self._stream, subjects=[self._subject])
+            joiner, state = Joiner(), info.state
+            known = self.sequence if self.sequence <= state.last_seq else 0
+            for sequence in range(max(known + 1, state.first_seq), state.last_seq + 1):
+                entry = await self._jetstream.get_msg(self._stream, sequence)
+                if payload := joiner.add(self._subject, entry.data or b"", entry.headers):
+                    yield _decode_commit(payload)
+        except errors.Error as error:
+            raise _unavailable(error) from None
+        self.sequence, self.in_doubt = state.last_seq, False
+
+    async def append(self, commit: Commit) -> None:
+        pieces = list(split(wire.encode(commit)))
+        self.in_doubt = True
+        try:
+            for piece, headers in pieces:
+                expected = {api.Header.EXPECTED_LAST_SEQUENCE.value: str(self.sequence), **(headers or {})}
+                self.sequence = (await self._jetstream.publish(self._subject, piece, headers=expected)).seq
+        except errors.Error as error:
+            if isinstance(error, APIError) and error.err_code == _WRONG_LAST_SEQUENCE:
+                raise Deposed("another world service has taken over this world") from None
+            raise _unavailable(error) from None
+        self.in_doubt = False
+
+    async def forget_through(self, sequence: int) -> None:
+        try:
+            await self._jetstream.purge_stream(self._stream, seq=sequence + 1)
+        except errors.Error as error:
+            raise _unavailable(error) from None
+
+
+def _unavailable(error: Exception) -> Refusal:
+    return Refusal(f"the broker did not confirm the scene's log: {error}", "unavailable")
