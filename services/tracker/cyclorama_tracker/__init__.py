@@ -1,0 +1,1 @@
+"""Sensor drivers, and the service that reads devices plugged into another machine."""

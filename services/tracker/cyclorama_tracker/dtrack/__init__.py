@@ -1,0 +1,1 @@
+"""ART DTrack2 and DTRACK3 over UDP."""

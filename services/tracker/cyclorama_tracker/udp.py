@@ -1,0 +1,86 @@
+"""A UDP port that a tracker sends to, with the time at which each datagram really arrived."""
+
+import errno
+import socket
+import struct
+import sys
+import time
+from ipaddress import IPv4Address
+from typing import Annotated
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from cyclorama_core.clock import NS, SiteClock
+from cyclorama_proto.errors import SetupError
+from cyclorama_proto.values import Settings
+
+_SO_TIMESTAMPNS = 35  # Linux's; Python has no name for it
+_TIMESPEC = struct.Struct("ll")
+_STAMP_SPACE = 64
+_LONGEST_WAIT_NS = 10 * NS
+
+
+def _is_multicast(address: IPv4Address) -> IPv4Address:
+    if not address.is_multicast:
+        raise ValueError(f"{address} is not a multicast group; use one from 224.0.0.0 to 239.255.255.255")
+    return address
+
+
+class UdpSettings(Settings):
+    port: Annotated[int, Field(ge=1, le=65535)] = 5000
+    multicast: Annotated[IPv4Address, AfterValidator(_is_multicast)] | None = None
+    """A group to join."""
+    interface: IPv4Address = IPv4Address("0.0.0.0")
+    """This machine's address on the tracker's network. The default is to listen on all."""
+    sender: IPv4Address | None = None
+    """Ignore datagrams from any other address."""
+
+
+class PortInUse(SetupError):
+    """Another program has the port."""
+
+
+class UdpPort:
+    """Port 0 takes any free port."""
+
+    def __init__(self, settings: UdpSettings, port: int, clock: SiteClock) -> None:
+        self.buffer = np.zeros(1 << 16, np.uint8)
+        self._buffers, self._clock = [self.buffer.data], clock
+        self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        try:
+            self._open(settings, port)
+        except OSError as error:
+            self.socket.close()
+            if error.errno == errno.EADDRINUSE:
+                raise PortInUse(f"UDP port {port} is in use; stop what has it, or change `port`") from None
+            raise SetupError(f"cannot listen on UDP {settings.interface}:{port}: {error.strerror}") from None
+        self.port: int = self.socket.getsockname()[1]
+
+    def _open(self, settings: UdpSettings, port: int) -> None:
+        self.socket.setblocking(False)
+        # Room for the samples that arrive while a slow frame is drawn.
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
+        if sys.platform == "linux":
+            self.socket.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
+        if settings.multicast:
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            self.socket.bind(("", port))
+            membership = settings.multicast.packed + settings.interface.packed
+            self.socket.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, membership)
+        else:
+            self.socket.bind((str(settings.interface), port))
+
+    def receive(self) -> tuple[int, int, tuple[str, int]] | None:
+        """Read a datagram into `buffer`, if one waits. Returns its length, arrival and sender."""
+        try:
+            if sys.platform != "linux":
+                length, sender = self.socket.recvfrom_into(self._buffers[0])
+                return length, self._clock.now(), sender
+            length, stamps, _, sender = self.socket.recvmsg_into(self._buffers, _STAMP_SPACE)
+        except BlockingIOError:
+            return None
+        # The kernel stamps with the time of day, which can be stepped, so only the wait is taken from it.
+        seconds, nanoseconds = _TIMESPEC.unpack(stamps[0][2])
+        waited = time.time_ns() - seconds * NS - nanoseconds
+        return length, self._clock.now() - (waited if 0 < waited < _LONGEST_WAIT_NS else 0), sender
