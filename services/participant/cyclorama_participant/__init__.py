@@ -1,0 +1,1 @@
+"""The loop from sensors to screens: the flow, the hierarchy, the eyes and the frame master."""

@@ -1,0 +1,123 @@
+"""One frame after another: prepare, latch, draw, wait for the walls, swap."""
+
+from collections.abc import Callable
+
+from cyclorama_core.clock import SiteClock
+from cyclorama_core.display.host import ScreenHost
+from cyclorama_core.scene.replica import Replica
+from cyclorama_core.service.latency import Durations
+from cyclorama_participant.pacer import Pacer
+from cyclorama_participant.pipeline import Pipeline
+from cyclorama_participant.sensors import SensorDatabase
+from cyclorama_participant.walls import Walls
+from cyclorama_proto.frames import WallReady
+from cyclorama_proto.motion import Motion
+
+STAGES = {
+    "sample_to_latch": "The head's sample arrives, until the frame reads it",
+    "latch_to_submit": "Then until the local screens' draw calls are submitted",
+    "latch_to_walls": "From the latch until the last wall's draw calls are submitted",
+    "latch_to_swap": "From the latch until the frame is shown",
+    "sample_to_submit": "The head's sample, until the local screens' draw calls are submitted",
+    "sample_to_swap": "The head's sample, until the frame is shown",
+    "swap_skew": "From the first screen's swap to the last",
+    "frame_work": "Taking in motion, preparing, latching and submitting one frame",
+}
+
+
+class FrameLoop:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        replica: Replica,
+        sensors: SensorDatabase,
+        screens: dict[int, ScreenHost],
+        walls: Walls,
+        pacer: Pacer,
+        clock: SiteClock,
+    ) -> None:
+        """`screens` are the local ones, by their place in the site."""
+        self.frame = 0
+        self.latency = {stage: Durations() for stage in STAGES}
+        self._pipeline, self._replica, self._sensors = pipeline, replica, sensors
+        self._screens = [(host, pipeline.viewer.views[index]) for index, host in screens.items()]
+        self._walls, self._pacer, self._clock = walls, pacer, clock
+        self._motion_work = 0
+        self._swapped, self._in_lock = 0, set[str]()
+
+    def receive_motion(self, motion: Motion) -> None:
+        arrived = self._clock.now()
+        self._pipeline.smoother.receive(motion, arrived)
+        self._motion_work += self._clock.now() - arrived
+
+    async def run(self, after_frame: Callable[[], None]) -> None:
+        while True:
+            await self._one_frame()
+            after_frame()
+            self._replica.release()
+
+    async def _one_frame(self) -> None:
+        pipeline, clock, walls, frame = self._pipeline, self._clock, self._walls, self.frame + 1
+        schedule = self._pacer.next_frame(clock.now())
+
+        await clock.sleep_until(schedule.prepare_at)
+        started = clock.now()
+        self._replica.hold_at(pipeline.scene.id, pipeline.scene.revision)
+        walls.send_poses(frame, schedule.display_time, pipeline.prepare(started, schedule.display_time))
+        for host, _ in self._screens:
+            host.driver.prepare()
+        preparing = clock.now() - started
+
+        await clock.sleep_until(schedule.latch_at)
+        for host, _ in self._screens:
+            host.driver.poll()
+        self._sensors.read()
+        latched = clock.now()
+        pipeline.latch(latched, schedule.display_time)
+        sampled = min(pipeline.graph.head_sampled(), latched)
+        await walls.send_views(frame, sampled, latched)
+        for host, views in self._screens:
+            host.driver.render(views, pipeline.hierarchy.latched)
+        submitted = clock.now()
+
+        for host, _ in self._screens:
+            host.driver.finish()
+        reports = await walls.release(frame)
+        released = swapped = clock.now()
+        for host, _ in self._screens:
+            swapped = host.present(frame, sampled)
+
+        self.frame = frame
+        self._pacer.record(preparing, released - latched, swapped)
+        self._measure(preparing, sampled, latched, submitted, swapped, reports)
+        for host, _ in self._screens:
+            host.serve_capture(latched)
+
+    def _measure(
+        self,
+        preparing: int,
+        sampled: int,
+        latched: int,
+        submitted: int,
+        swapped: int,
+        reports: list[WallReady],
+    ) -> None:
+        latency = self.latency
+        latency["frame_work"].append(self._motion_work + preparing + submitted - latched)
+        latency["latch_to_swap"].append(swapped - latched)
+        if self._screens:
+            latency["latch_to_submit"].append(submitted - latched)
+        if sampled:
+            latency["sample_to_latch"].append(latched - sampled)
+            latency["sample_to_swap"].append(swapped - sampled)
+            if self._screens:
+                latency["sample_to_submit"].append(submitted - sampled)
+        if reports:
+            latency["latch_to_walls"].append(max(0, max(report.submitted for report in reports) - latched))
+            swaps = [
+                report.swapped for report in reports if report.screen in self._in_lock
+            ]  # the frame before
+            swaps += [self._swapped] if self._screens else []
+            if len(swaps) > 1:
+                latency["swap_skew"].append(max(swaps) - min(swaps))
+        self._motion_work, self._swapped, self._in_lock = 0, swapped, {report.screen for report in reports}

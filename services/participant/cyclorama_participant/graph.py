@@ -1,0 +1,187 @@
+"""Runs the dataflow graph. Each step is compiled to a closure, so a frame only walks a list."""
+
+import logging
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cyclorama_core.dataflow.plan import BindingStep, ProcessorStep, Step, make_plan
+from cyclorama_core.dataflow.processor import Processor, Tick
+from cyclorama_core.dataflow.sources import Sources
+from cyclorama_core.scene.attributes import attributes
+from cyclorama_core.scene.store import PART_COLUMNS, Scene, SceneChange
+from cyclorama_participant.readers import Reader, Readers
+from cyclorama_participant.sensors import SensorDatabase
+from cyclorama_proto.errors import Refusal
+from cyclorama_proto.scene import POSE_PARTS, Binding, Derive, ProcessorSpec
+from cyclorama_proto.sensors import TIMESTAMP, TRACKED, Reading
+from cyclorama_proto.site import Site
+
+log = logging.getLogger(__name__)
+_Task = tuple[str, Callable[[], None]]
+"""A step's label, and what running it does."""
+
+
+class Graph:
+    """Bound poses are written straight into the scene. Other bound values go to `derive`, for the world."""
+
+    def __init__(
+        self, site: Site, scene: Scene, sensors: SensorDatabase, tick: Tick, derive: Callable[[Derive], None]
+    ) -> None:
+        self.readers = Readers(scene, sensors, tick)
+        self.faults: dict[str, str] = {}
+        self._site, self._scene, self._sensors, self._tick, self._derive = site, scene, sensors, tick, derive
+        self._processors: dict[str, tuple[ProcessorSpec, Processor]] = {}
+        self._failed: dict[str, tuple[object, str]] = {}
+        self._steps: dict[str, Step] = {}
+        self._eager: list[_Task] = []
+        self._lazy: list[_Task] = []
+        self._head: Reader | None = None
+
+    def sources(self) -> Sources:
+        return Sources(self._site, self._sensors.kinds, self._scene.flow, self._scene.by_name)
+
+    def changed(self, change: SceneChange) -> None:
+        if change.rewired or change.reshaped:
+            self._compile()
+        self._run(self._eager)
+
+    def evaluate(self) -> None:
+        """The lazy steps, once for a frame."""
+        self._run(self._lazy)
+
+    def head_sampled(self) -> int:
+        """When the sample behind the first participant's head was measured, or 0 if it is not tracked."""
+        reading: Reading | None = self._head() if self._head else None
+        return int(reading.item(TIMESTAMP)) if reading is not None and reading.item(TRACKED) else 0
+
+    def _run(self, tasks: list[_Task]) -> None:
+        for label, task in tasks:
+            try:
+                task()
+            except Exception as error:  # a plug-in's fault must not stop the frame
+                log.exception("%s failed, and is left out until it is changed", label)
+                self._failed[label] = (_configuration(self._steps[label]), f"it failed: {error!r}")
+                self._compile()
+                return
+
+    def _compile(self) -> None:
+        scene = self._scene
+        plan = make_plan(self.sources(), lambda name: (each.name for each in scene.lineage(scene.find(name))))
+        self._steps, self.faults = {step.label: step for step in plan.steps}, plan.broken
+        self._failed = {
+            label: failure
+            for label, failure in self._failed.items()
+            if label in self._steps and _configuration(self._steps[label]) == failure[0]
+        }
+        self._eager, self._lazy, self._head = [], [], None
+        on_sample: dict[str, dict[str, _Task]] = {device: {} for device in self._sensors.banks}
+        tasks: dict[str, _Task] = {}
+        kept, self._processors = self._processors, {}
+        for step in plan.steps:
+            if step.label in self._failed:
+                self.faults[step.label] = self._failed[step.label][1]
+            elif culprit := min(step.after & self.faults.keys(), default=None):
+                self.faults[step.label] = f"it needs {culprit}, which cannot run"
+            elif isinstance(step, BindingStep):
+                tasks[step.label] = (step.label, self._binding(step))
+            elif isinstance(step, ProcessorStep) and (processor := self._instance(step, kept)):
+                readers = [self.readers.of(source) for source in step.sources]
+                tasks[step.label] = (step.label, self._evaluation(step.name, processor, readers))
+                for device in step.devices if processor.every_sample else ():
+                    on_sample[device].update({label: tasks[label] for label in self._upstream(step)})
+                    on_sample[device][f"observe {step.name}"] = (step.label, _observation(processor, readers))
+            if step.label in tasks:
+                (self._eager if step.timing == "eager" else self._lazy).append(tasks[step.label])
+        for name in self.readers.outputs.keys() - self._processors.keys():
+            del self.readers.outputs[name]
+        for device, bank in self._sensors.banks.items():
+            bank.on_sample = partial(self._run, list(on_sample[device].values()))
+
+    def _upstream(self, step: Step) -> list[str]:
+        """All that feeds a step, in the order of the plan."""
+        found, waiting = set(), list(step.after)
+        while waiting:
+            if (label := waiting.pop()) not in found:
+                found.add(label)
+                waiting += self._steps[label].after
+        return [label for label in self._steps if label in found]
+
+    def _instance(
+        self, step: ProcessorStep, kept: dict[str, tuple[ProcessorSpec, Processor]]
+    ) -> Processor | None:
+        """A processor keeps its state for as long as its own configuration stays the same."""
+        if step.name in kept and kept[step.name][0] == step.spec:
+            self._processors[step.name] = kept[step.name]
+        else:
+            try:
+                self._processors[step.name] = (step.spec, step.type(step.settings))
+            except Exception as error:
+                self.faults[step.label] = f"it failed to start: {error!r}"
+                return None
+        return self._processors[step.name][1]
+
+    def _evaluation(self, name: str, processor: Processor, readers: list[Reader]) -> Callable[[], None]:
+        outputs, tick, evaluate = self.readers.outputs, self._tick, processor.evaluate
+
+        def run() -> None:
+            outputs[name] = evaluate(tick, *[read() for read in readers])
+
+        return run
+
+    def _binding(self, step: BindingStep) -> Callable[[], None]:
+        binding, (source,) = step.binding, step.sources
+        assert source is not None
+        read, slot = self.readers.of(source), self._scene.by_name[binding.entity].slot
+        if binding.attribute not in POSE_PARTS:
+            return self._derivation(step.label, binding, slot, read)
+        columns = (
+            slice(0, 7) if binding.attribute == "pose" else PART_COLUMNS[POSE_PARTS[binding.attribute][0]]
+        )
+        target = self._scene.local[slot, columns]
+
+        def copy_reading() -> None:
+            values = read().tolist()
+            # An entity stays put until its sensor is heard from, and whenever the numbers are bad.
+            if values[TIMESTAMP] and math.isfinite(sum(part := values[columns])):
+                target[:] = part
+
+        def copy_part() -> None:
+            if math.isfinite(sum(part := read())):
+                target[:] = part
+
+        if source.kind != "pose":
+            return copy_part
+        if binding.entity == f"{next(iter(self._site.participants))}.head":
+            self._head = read
+        return copy_reading
+
+    def _derivation(self, label: str, binding: Binding, slot: int, read: Reader) -> Callable[[], None]:
+        attribute = attributes()[binding.attribute]
+        last: Any = attribute.of(self._scene.by_slot[slot].values)
+
+        def run() -> None:
+            nonlocal last
+            if not np.array_equal(value := read(), last):
+                last = value
+                try:
+                    self._derive(
+                        Derive(binding.entity, binding.attribute, binding.source, attribute.check(value))
+                    )
+                    self.faults.pop(label, None)
+                except Refusal as refusal:
+                    self.faults[label] = str(refusal)
+
+        return run
+
+
+def _observation(processor: Processor, readers: list[Reader]) -> Callable[[], None]:
+    observe = processor.observe
+    return lambda: observe(*[read() for read in readers])
+
+
+def _configuration(step: Step) -> object:
+    return step.spec if isinstance(step, ProcessorStep) else step.sources

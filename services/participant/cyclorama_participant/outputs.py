@@ -1,0 +1,87 @@
+"""What the participant tells the rest of the lab: bound values, and data packets."""
+
+import asyncio
+import logging
+from typing import Any
+
+from cyclorama_core.bus.connection import Bus
+from cyclorama_core.clock import NS, SiteClock
+from cyclorama_core.sensors.bank import sensor_view
+from cyclorama_participant.pipeline import Pipeline
+from cyclorama_participant.sensors import SensorDatabase
+from cyclorama_proto import subjects
+from cyclorama_proto.errors import Refusal
+from cyclorama_proto.motion import Motion, PoseRows
+from cyclorama_proto.scene import Derive, Edit
+from cyclorama_proto.sensors import Packet, PacketOrder
+
+log = logging.getLogger(__name__)
+_MOST_SOURCES = 256
+
+
+class BoundValues:
+    """Sends what bindings have written. While the world is busy, only the newest value of each waits."""
+
+    def __init__(self, bus: Bus) -> None:
+        self._bus = bus
+        self._waiting: dict[tuple[str, str], Derive] = {}
+        self._any_waiting = asyncio.Event()
+        self._sent: tuple[int, PoseRows] | None = None
+        self._sent_at = 0
+
+    def send_poses(self, pipeline: Pipeline, now: int) -> None:
+        revision, rows = (
+            pipeline.scene.revision,
+            PoseRows.pack(pipeline.hierarchy.bound, pipeline.scene.local),
+        )
+        if rows.slots and ((revision, rows) != self._sent or now - self._sent_at > NS):
+            self._sent, self._sent_at = (revision, rows), now
+            self._bus.post(subjects.MOTION, Motion(revision, now, True, rows))
+
+    def derive(self, change: Derive) -> None:
+        self._waiting[change.entity, change.attribute] = change
+        self._any_waiting.set()
+
+    async def run(self) -> None:
+        while True:
+            await self._any_waiting.wait()
+            self._any_waiting.clear()
+            changes, self._waiting = self._waiting, {}
+            try:
+                await self._bus.insist(subjects.EDIT, Edit(list(changes.values())))
+            except Refusal as refusal:
+                log.warning("the world refused a bound value: %s", refusal)
+
+
+class Packets:
+    """An application gets a packet each time that it asks, so at its own rate, and never an old one."""
+
+    def __init__(self, pipeline: Pipeline, sensors: SensorDatabase, clock: SiteClock) -> None:
+        self.sent = 0
+        self._pipeline, self._sensors, self._clock = pipeline, sensors, clock
+        self._frame = 0
+        self._new_frame = asyncio.Event()
+
+    def frame_shown(self, frame: int) -> None:
+        self._frame = frame
+        self._new_frame.set()
+        self._new_frame.clear()
+
+    async def answer(self, order: PacketOrder) -> Packet:
+        if len(order.sources) > _MOST_SOURCES:
+            raise Refusal(f"a packet holds at most {_MOST_SOURCES} sources", "too_large")
+        if order.after == self._frame:
+            await self._new_frame.wait()
+        values = {text: self._read(text) for text in order.sources}
+        self.sent += 1
+        return Packet(self._frame, values, self._sensors.views() if order.sensors else {})
+
+    def _read(self, text: str) -> Any:
+        graph = self._pipeline.graph
+        source = graph.sources().resolve(text)
+        if source.owner == "sensor" and source.kind == "pose":
+            return self._sensors.view(source.name)
+        if source.owner == "processor" and source.name not in graph.readers.outputs:
+            return None
+        value = graph.readers.of(source)()
+        return sensor_view(value, self._clock.now()) if source.kind == "pose" else value

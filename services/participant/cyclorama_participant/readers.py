@@ -1,0 +1,85 @@
+"""Turns a resolved source into a function that reads its present value."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cyclorama_core.dataflow.processor import Tick
+from cyclorama_core.dataflow.sources import Source
+from cyclorama_core.scene.attributes import attributes
+from cyclorama_core.scene.store import PART_COLUMNS, Scene
+from cyclorama_core.sensors.catalogue import AXIS_NAMES
+from cyclorama_participant.sensors import SensorDatabase
+from cyclorama_proto.scene import POSE_PARTS
+from cyclorama_proto.sensors import AXES, BUTTONS, TIMESTAMP, TRACKED, Reading, blank_readings
+from cyclorama_proto.values import triple
+
+Reader = Callable[[], Any]
+
+
+class Readers:
+    def __init__(self, scene: Scene, sensors: SensorDatabase, tick: Tick) -> None:
+        self.outputs: dict[str, Any] = {}
+        """Each processor's latest output."""
+        self._scene, self._sensors, self._tick = scene, sensors, tick
+
+    def of(self, source: Source | None) -> Reader:
+        """Good until the scene's shape or the flow changes."""
+        if source is None:
+            return lambda: None
+        if source.owner == "processor":
+            outputs, name = self.outputs, source.name
+            return lambda: outputs[name]
+        if source.owner == "sensor":
+            return self._sensor(source)
+        if source.owner == "entity":
+            return self._attribute(source)
+        if source.owner == "absent":
+            return float if source.kind == "number" else bool
+        value = self._scene.flow.datasets[source.name].values[source.field]
+        value = tuple(value) if isinstance(value, list) else value
+        return self._as_reading(lambda: value) if source.kind == "pose" else lambda: value
+
+    def _sensor(self, source: Source) -> Reader:
+        (bank, reading), field = self._sensors.find(source.name), source.field
+        if not field:
+            return lambda: reading
+        if field in bank.kind.bits:
+            mask = 1 << bank.kind.bits[field]
+            return lambda: bool(int(reading.item(BUTTONS)) & mask)
+        if field in AXIS_NAMES:
+            column = AXES + AXIS_NAMES.index(field)
+            return lambda: reading.item(column)
+        if field == "tracked":
+            return lambda: bool(reading.item(TRACKED))
+        return _part(reading, field)
+
+    def _attribute(self, source: Source) -> Reader:
+        scene, field = self._scene, source.field
+        slot = scene.by_name[source.name].slot
+        pose = scene.local[slot]
+        if field == "pose":
+            return self._as_reading(lambda: pose)
+        if field == "world_pose":
+            return self._as_reading(lambda: scene.world_pose(scene.by_slot[slot]))
+        if field in POSE_PARTS:
+            return _part(pose, field)
+        attribute = attributes()[field]
+        if source.kind == "vector":  # a size may be a single number
+            return lambda: triple(attribute.of(scene.by_slot[slot].values))
+        return lambda: attribute.of(scene.by_slot[slot].values)
+
+    def _as_reading(self, pose: Reader) -> Reader:
+        """World data is always tracked, and as new as the frame."""
+        reading: Reading = blank_readings(1)[0]
+        reading[TRACKED], columns, tick = 1, reading[:7], self._tick
+
+        def read() -> Reading:
+            columns[:], reading[TIMESTAMP] = pose(), tick.now
+            return reading
+
+        return read
+
+
+def _part(pose: Any, field: str) -> Reader:
+    columns = pose[PART_COLUMNS[POSE_PARTS[field][0]]]
+    return lambda: tuple(columns.tolist())

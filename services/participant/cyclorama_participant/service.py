@@ -1,0 +1,127 @@
+"""Puts the participant together: devices, the pipeline, local screens and the frame master."""
+
+import asyncio
+import gc
+from contextlib import AsyncExitStack
+from functools import partial
+
+from cyclorama_core.assets.library import MeshLibrary
+from cyclorama_core.clock import NS
+from cyclorama_core.display.driver import Stage
+from cyclorama_core.display.host import ScreenHost
+from cyclorama_core.scene.replica import Replica
+from cyclorama_core.scene.store import SceneChange
+from cyclorama_core.service.lifecycle import Lab, Service, first_of
+from cyclorama_participant.barrier import Barrier
+from cyclorama_participant.frame_loop import FrameLoop
+from cyclorama_participant.outputs import BoundValues, Packets
+from cyclorama_participant.pacer import Pacer
+from cyclorama_participant.pipeline import Pipeline
+from cyclorama_participant.sensors import SensorDatabase
+from cyclorama_participant.walls import Walls
+from cyclorama_proto import subjects
+from cyclorama_proto.control import Lock, Nothing, Report, Spread, Time
+
+
+class ParticipantService(Service):
+    def __init__(self, lab: Lab, headless: bool) -> None:
+        super().__init__(lab)
+        site, clock = lab.site, lab.clock
+        self._sensors = SensorDatabase(site, clock)
+        self._bound_values = BoundValues(lab.bus)
+        self._pipeline = Pipeline(site, self._sensors, self._bound_values.derive)
+        self._packets = Packets(self._pipeline, self._sensors, clock)
+        self._stage = Stage(self._pipeline.scene, MeshLibrary(lab.bus), self._pipeline.world_poses)
+        self._screens = {
+            index: ScreenHost(name, screen, self._stage, clock, headless, self._sensors.window_input)
+            for index, (name, screen) in enumerate(site.screens.items())
+            if name in site.local_screens
+        }
+        self._loop: FrameLoop | None = None
+        self._latency: dict[str, Spread] = {}
+        self._latency_due = 0
+
+    async def run(self) -> None:
+        lab, pipeline = self.lab, self._pipeline
+        async with AsyncExitStack() as stack:
+            stack.callback(self._stage.meshes.close)
+            stack.enter_context(self._sensors.opened())
+            for screen in self._screens.values():
+                await stack.enter_context(screen.opened()).serve(lab.bus)
+            await self._serve_sensors()
+
+            follows_refresh = any(screen.driver.waits_for_refresh for screen in self._screens.values())
+            self._pacer = pacer = Pacer(lab.site.frame_rate, follows_refresh)
+            self._barrier = Barrier(lab.site.walls, pacer.period)
+            frames = await stack.enter_async_context(lab.second_bus())
+            self._walls = Walls(frames, self._barrier, pipeline, lab.clock, pacer.period)
+            await self._walls.listen()
+
+            replica = Replica(pipeline.scene, lambda motion: loop.receive_motion(motion))
+            replica.on_change.append(self._changed)
+            loop = FrameLoop(pipeline, replica, self._sensors, self._screens, self._walls, pacer, lab.clock)
+            self._loop = loop
+            gc.freeze()  # a full collection over the libraries' objects would cost two frames
+            await first_of(
+                loop.run(partial(self._after_frame, loop)),
+                replica.follow(lab.bus),
+                self._bound_values.run(),
+                self._notice_silence(),
+            )
+
+    async def _serve_sensors(self) -> None:
+        bus = self.lab.bus
+
+        async def tell_time(_: Nothing) -> Time:
+            return Time(self.lab.clock.now())
+
+        for bank in self._sensors.banks.values():
+            bank.on_button = partial(bus.post, subjects.BUTTONS)
+        for device in self._sensors.hosts.values():
+            await device.serve(bus)
+        await bus.listen(subjects.READINGS, self._sensors.receive)
+        await bus.answer(subjects.CLOCK, tell_time)
+        await bus.answer(subjects.PACKET, self._packets.answer)
+
+    def _changed(self, change: SceneChange) -> None:
+        self._pipeline.changed(change)
+        self._walls.changed_entities += len(change.entities) + len(change.removed)
+        for screen in self._screens.values():
+            screen.changed(change)
+
+    def _after_frame(self, loop: FrameLoop) -> None:
+        now = self.lab.clock.now()
+        self._bound_values.send_poses(self._pipeline, now)
+        self._packets.frame_shown(loop.frame)
+        if now >= self._latency_due:  # here, where sorting cannot land between a latch and its draw
+            self._latency = {stage: durations.spread() for stage, durations in loop.latency.items()}
+            self._latency_due = now + NS // 2
+
+    async def _notice_silence(self) -> None:
+        while True:
+            await asyncio.sleep(0.1)
+            self._sensors.read()  # after a long stall, what has arrived meanwhile is not silence
+            self._sensors.expire()
+
+    def report(self) -> Report:
+        loop, scene, meshes = self._loop, self._pipeline.scene, self._stage.meshes
+        if loop is None:
+            return Report("participant", "starting")
+        local = {screen.name: Lock("running", screen.frame) for screen in self._screens.values()}
+        flow_faults = [f"{label}: {why}" for label, why in self._pipeline.graph.faults.items()]
+        return Report(
+            "participant",
+            "ready" if scene.revision and loop.frame else "starting",
+            flow_faults + list(meshes.faults.values()),
+            {
+                "frame": loop.frame,
+                "frame_rate": self._pacer.frame_rate(),
+                "dropped_frames": self._pacer.dropped,
+                "revision": scene.revision,
+                "packets": self._packets.sent,
+            },
+            screens={screen.name: screen.status() for screen in self._screens.values()},
+            devices={name: device.status() for name, device in self._sensors.hosts.items()},
+            locks=local | self._barrier.locks(),
+            latency=self._latency,
+        )

@@ -1,0 +1,83 @@
+"""The frame master's end of the conversation with the walls."""
+
+import asyncio
+import secrets
+from contextlib import suppress
+
+from cyclorama_core.bus.connection import Bus
+from cyclorama_core.clock import NS, SiteClock
+from cyclorama_participant.barrier import Barrier
+from cyclorama_participant.pipeline import Pipeline
+from cyclorama_proto import subjects
+from cyclorama_proto.frames import (
+    FramePoses,
+    FrameSwap,
+    FrameViews,
+    WallLeaves,
+    WallMessage,
+    WallNeedsPoses,
+    WallReady,
+)
+from cyclorama_proto.motion import PoseRows, Slots
+
+_GRACE_PER_CHANGED_ENTITY_NS = 40_000
+"""Walls apply a commit only once a frame names it, so a large one makes that frame slow for them."""
+
+
+class Walls:
+    """Sends nothing until a wall has asked for frames."""
+
+    def __init__(self, bus: Bus, barrier: Barrier, pipeline: Pipeline, clock: SiteClock, period: int) -> None:
+        self.changed_entities = 0
+        self._bus, self._barrier, self._pipeline, self._clock = bus, barrier, pipeline, clock
+        self._period = period
+        self._master = secrets.randbits(31)
+        self._watched = self._whole_wanted = False
+        self._all_ready = asyncio.Event()
+
+    async def listen(self) -> None:
+        await self._bus.listen(subjects.WALLS, self._receive)
+
+    def _receive(self, message: WallMessage) -> None:
+        if isinstance(message, WallReady) and message.master == self._master:
+            self._barrier.ready(message, self._clock.now())
+        elif isinstance(message, WallLeaves):
+            self._barrier.leave(message.screen)
+        elif isinstance(message, WallNeedsPoses):
+            self._whole_wanted = True
+        if not self._barrier.awaited:
+            self._all_ready.set()
+
+    def send_poses(self, frame: int, display_time: int, moved: Slots) -> None:
+        whole, self._whole_wanted = self._whole_wanted, False
+        self._watched |= whole
+        if self._watched:
+            pipeline, scene = self._pipeline, self._pipeline.scene
+            rows = PoseRows.pack(pipeline.hierarchy.all if whole else moved, pipeline.world_poses)
+            poses = FramePoses(self._master, frame, scene.id, scene.revision, display_time, whole, rows)
+            self._bus.post(subjects.FRAMES, poses)
+
+    async def send_views(self, frame: int, sampled: int, latched: int) -> None:
+        if self._watched:
+            pipeline = self._pipeline
+            rows = PoseRows.pack(pipeline.hierarchy.latched, pipeline.world_poses)
+            views = FrameViews(frame, sampled, latched, pipeline.viewer.views.tobytes(), rows)
+            self._bus.post(subjects.FRAMES, views)
+            self._barrier.open(frame, latched)
+            await self._bus.hand_over()
+
+    async def release(self, frame: int) -> list[WallReady]:
+        """Wait for the walls, within the deadline, then tell them to swap. Returns who was ready."""
+        if not self._watched:
+            return []
+        grace, self.changed_entities = self.changed_entities * _GRACE_PER_CHANGED_ENTITY_NS, 0
+        if self._barrier.awaited and self._bus.connected:
+            self._all_ready.clear()
+            # Reports that came while a local screen was drawing have still to be read.
+            wait = max(self._barrier.deadline() + grace - self._clock.now(), self._period)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(wait / NS):
+                    await self._all_ready.wait()
+        self._bus.post(subjects.FRAMES, FrameSwap(frame))
+        await self._bus.hand_over()
+        return self._barrier.close()
