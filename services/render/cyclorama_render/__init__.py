@@ -1,0 +1,1 @@
+"""The OpenGL renderer, and the service that draws one wall with it."""

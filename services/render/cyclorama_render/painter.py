@@ -1,0 +1,137 @@
+"""Draws a scene with OpenGL: every mesh and instance in one call for each eye."""
+
+import ctypes
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from OpenGL import GL
+
+from cyclorama_core.assets.mesh import VERTEX
+from cyclorama_core.display.driver import Views
+from cyclorama_proto.errors import SetupError
+from cyclorama_proto.frames import VIEW_FLOATS
+from cyclorama_proto.motion import Poses, Slots
+from cyclorama_render.attributes import Sky
+from cyclorama_render.draw_list import LOOK_FLOATS, DrawList, linear
+from cyclorama_render.mesh_buffers import MeshBuffers
+
+_VIEW_BINDING, _LIGHT_BINDING = 0, 1
+_VIEW_STRIDE = 256
+"""The largest alignment that OpenGL may ask of a uniform block."""
+_POSE_BYTES = 7 * 4
+_SUNLIGHT = (0.80, 0.74, 0.62)
+
+
+class Painter:
+    """Owns the context's state. It leaves the pose buffer and the view buffer bound, for speed."""
+
+    def __init__(self) -> None:
+        self._scene_program, self._sky_program = _program("scene"), _program("sky")
+        GL.glBindVertexArray(GL.glGenVertexArrays(1))
+        self.meshes = MeshBuffers()
+        self._pose_buffer, self._look_buffer, self._view_buffer, self._light_buffer, commands = (
+            GL.glGenBuffers(5)
+        )
+        floats, bytes_ = GL.GL_FLOAT, GL.GL_UNSIGNED_BYTE
+        _feed(self.meshes.vertex_buffer, VERTEX.itemsize, 0, {0: (3, floats), 1: (3, floats), 2: (3, bytes_)})
+        _feed(self._pose_buffer, _POSE_BYTES, 1, {3: (3, floats), 4: (4, floats)})
+        _feed(self._look_buffer, LOOK_FLOATS * 4, 1, {5: (3, floats), 6: (4, floats)})
+        GL.glBindBuffer(GL.GL_DRAW_INDIRECT_BUFFER, commands)
+        GL.glEnable(GL.GL_DEPTH_TEST)
+        GL.glDepthFunc(GL.GL_LEQUAL)
+        GL.glClearColor(0, 0, 0, 1)
+        self._views = np.zeros((2, _VIEW_STRIDE // 4), np.float32)
+        self._poses: Poses = np.zeros((0, 7), np.float32)
+        self._draws, self._has_sky = 0, False
+        GL.glBindBuffer(GL.GL_UNIFORM_BUFFER, self._view_buffer)
+        GL.glBufferData(GL.GL_UNIFORM_BUFFER, self._views, GL.GL_DYNAMIC_DRAW)
+
+    def set_light(self, sky: dict[str, Any] | None, brightness: float) -> None:
+        settings, self._has_sky = sky or dict(Sky()), sky is not None
+        zenith, horizon = np.array(linear(settings["zenith"])), np.array(linear(settings["horizon"]))
+        above = 0.3 * (zenith + horizon) + 0.06 if sky else np.full(3, 0.35)
+        sun = np.array(settings["sun"]) / max(float(np.linalg.norm(settings["sun"])), 1e-9)
+        display = (1 / settings["visibility"] if sky else 0.0, brightness, 0.0)
+        block = np.zeros((7, 4), np.float32)
+        block[:, :3] = zenith, horizon, sun, _SUNLIGHT, above, np.full(3, 0.5 * above.mean()), display
+        GL.glBindBufferBase(GL.GL_UNIFORM_BUFFER, _LIGHT_BINDING, self._light_buffer)
+        GL.glBufferData(GL.GL_UNIFORM_BUFFER, block, GL.GL_STATIC_DRAW)
+        GL.glBindBuffer(GL.GL_UNIFORM_BUFFER, self._view_buffer)
+
+    def set_instances(self, draw_list: DrawList) -> None:
+        """Instances whose mesh has not arrived yet are passed over."""
+        places = self.meshes.places
+        commands = [
+            (places[key][0], count, *places[key][1:], first)
+            for key, first, count in draw_list.runs
+            if key in places
+        ]
+        self._draws = len(commands)
+        self._poses = np.zeros((len(draw_list.slots), 7), np.float32)
+        if commands:
+            GL.glBufferData(GL.GL_DRAW_INDIRECT_BUFFER, np.array(commands, np.uint32), GL.GL_STATIC_DRAW)
+            GL.glBindBuffer(GL.GL_ARRAY_BUFFER, self._look_buffer)
+            GL.glBufferData(GL.GL_ARRAY_BUFFER, draw_list.looks, GL.GL_STATIC_DRAW)
+            GL.glBindBuffer(GL.GL_ARRAY_BUFFER, self._pose_buffer)
+            GL.glBufferData(GL.GL_ARRAY_BUFFER, self._poses.nbytes, None, GL.GL_DYNAMIC_DRAW)
+
+    def set_poses(self, world: Poses, slots: Slots, first: int) -> None:
+        """Upload the poses of the instances from `first` on, which have these slots."""
+        if self._draws:
+            poses = world.take(slots, axis=0, out=self._poses[first : first + len(slots)], mode="clip")
+            GL.glBufferSubData(GL.GL_ARRAY_BUFFER, first * _POSE_BYTES, poses.nbytes, _address(poses))
+
+    def paint(self, views: Views, viewports: list[tuple[int, int, int, int]]) -> None:
+        self._views[:, :VIEW_FLOATS] = views
+        GL.glBufferSubData(GL.GL_UNIFORM_BUFFER, 0, self._views.nbytes, _address(self._views))
+        GL.glClear(GL.GL_COLOR_BUFFER_BIT | GL.GL_DEPTH_BUFFER_BIT)
+        for eye, viewport in enumerate(viewports):
+            GL.glViewport(*viewport)
+            GL.glBindBufferRange(
+                GL.GL_UNIFORM_BUFFER, _VIEW_BINDING, self._view_buffer, eye * _VIEW_STRIDE, VIEW_FLOATS * 4
+            )
+            if self._draws:
+                GL.glUseProgram(self._scene_program)
+                GL.glMultiDrawElementsIndirect(GL.GL_TRIANGLES, GL.GL_UNSIGNED_INT, None, self._draws, 0)
+            if self._has_sky:
+                GL.glUseProgram(self._sky_program)
+                GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
+        GL.glFlush()
+
+
+def _address(array: NDArray[Any]) -> ctypes.c_void_p:
+    """PyOpenGL takes several microseconds to inspect an array, and none for a pointer."""
+    return ctypes.c_void_p(array.__array_interface__["data"][0])
+
+
+def _feed(buffer: int, stride: int, divisor: int, inputs: dict[int, tuple[int, int]]) -> None:
+    GL.glBindBuffer(GL.GL_ARRAY_BUFFER, buffer)
+    offset = 0
+    for location, (count, kind) in inputs.items():
+        GL.glEnableVertexAttribArray(location)
+        GL.glVertexAttribPointer(location, count, kind, kind != GL.GL_FLOAT, stride, ctypes.c_void_p(offset))
+        GL.glVertexAttribDivisor(location, divisor)
+        offset += 4 * count
+
+
+def _program(name: str) -> int:
+    folder, program = files("cyclorama_render") / "shaders", GL.glCreateProgram()
+    for suffix, stage in (("vert", GL.GL_VERTEX_SHADER), ("frag", GL.GL_FRAGMENT_SHADER)):
+        shader = GL.glCreateShader(stage)
+        GL.glShaderSource(
+            shader, "".join((folder / part).read_text() for part in ("common.glsl", f"{name}.{suffix}"))
+        )
+        GL.glCompileShader(shader)
+        if not GL.glGetShaderiv(shader, GL.GL_COMPILE_STATUS):
+            raise SetupError(
+                f"this OpenGL driver cannot compile {name}.{suffix}: {GL.glGetShaderInfoLog(shader)!r}"
+            )
+        GL.glAttachShader(program, shader)
+    GL.glLinkProgram(program)
+    if not GL.glGetProgramiv(program, GL.GL_LINK_STATUS):
+        raise SetupError(
+            f"this OpenGL driver cannot link the {name} shaders: {GL.glGetProgramInfoLog(program)!r}"
+        )
+    return int(program)

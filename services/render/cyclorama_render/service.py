@@ -1,0 +1,80 @@
+"""A render service: stands by until it gets a screen, then draws it in frame lock."""
+
+import gc
+import logging
+from contextlib import AsyncExitStack
+
+from cyclorama_core.assets.library import MeshLibrary
+from cyclorama_core.display.driver import Stage
+from cyclorama_core.display.host import ScreenHost
+from cyclorama_core.scene.replica import Replica
+from cyclorama_core.scene.store import Scene
+from cyclorama_core.service.lifecycle import Lab, Service, first_of
+from cyclorama_proto import subjects
+from cyclorama_proto.control import Report
+from cyclorama_proto.errors import SetupError, suggest
+from cyclorama_proto.frames import WallLeaves, WallMessage
+from cyclorama_render.leases import Lease, screens_for
+from cyclorama_render.wall import Wall
+
+log = logging.getLogger(__name__)
+
+
+class RenderService(Service):
+    def __init__(self, lab: Lab, headless: bool, only_screen: str | None = None) -> None:
+        super().__init__(lab)
+        self._headless, self._only_screen = headless, only_screen
+        self._stage = Stage(Scene(), MeshLibrary(lab.bus))
+        self._screen: str | None = None
+        self._host: ScreenHost | None = None
+
+    async def run(self) -> None:
+        lease = Lease(self.lab.bus)
+        self._screen = await lease.acquire(*self._wanted_screens())
+        try:
+            await first_of(lease.keep(), self._draw(self._screen, lease))
+            log.info("another render service has taken over screen %s; standing by", self._screen)
+        finally:
+            self._host = None
+            self._stage.meshes.close()
+            await lease.release()
+
+    def _wanted_screens(self) -> tuple[list[str], list[str]]:
+        pinned, free = screens_for(self.lab.site, self.lab.node)
+        if self._only_screen is None:
+            return pinned, free
+        if self._only_screen not in pinned + free:
+            hint = suggest(self._only_screen, pinned + free)
+            raise SetupError(
+                f"{self._only_screen!r} is not a screen that node {self.lab.node} may draw; {hint}"
+            )
+        return [self._only_screen], []
+
+    async def _draw(self, screen: str, lease: Lease) -> None:
+        lab, stage = self.lab, self._stage
+        async with AsyncExitStack() as stack:
+            host = ScreenHost(screen, lab.site.screens[screen], stage, lab.clock, self._headless)
+            await stack.enter_context(host.opened()).serve(lab.bus)
+            frames = await stack.enter_async_context(lab.second_bus())
+
+            def send(message: WallMessage) -> None:
+                if lease.is_fresh:  # a wall that wakes from a long freeze must not speak for its successor
+                    frames.post(subjects.WALLS, message)
+
+            replica = Replica(stage.scene)
+            wall = Wall(host, list(lab.site.screens).index(screen), stage, replica, lab.clock, send)
+            replica.on_change += [host.changed, lambda _: wall.wake()]
+            await frames.listen(subjects.FRAMES, wall.receive)
+            stack.callback(send, WallLeaves(screen))
+            self._host = host
+            gc.freeze()
+            await first_of(wall.run(), replica.follow(lab.bus))
+
+    def report(self) -> Report:
+        if self._screen is None:
+            return Report(f"render-standby-{self.lab.bus.sender[-6:]}", "standby")
+        name, host = f"render-{self._screen}", self._host
+        if host is None:
+            return Report(name, "starting")
+        faults = list(self._stage.meshes.faults.values())
+        return Report(name, "ready" if host.frame else "starting", faults, screens={host.name: host.status()})
