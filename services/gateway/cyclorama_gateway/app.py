@@ -1,0 +1,67 @@
+"""The HTTP application: routes, pages, and errors in plain words."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from starlette.responses import FileResponse
+from starlette.types import ASGIApp
+
+from cyclorama_gateway.guard import Guard
+from cyclorama_gateway.routes import drivers, entities, flow, lab
+from cyclorama_gateway.routes.common import reply
+from cyclorama_gateway.service import Link
+from cyclorama_proto.errors import Reason, Refusal, describe_problem
+
+_STATUS_CODES: dict[Reason, int] = {
+    "invalid": 422,
+    "unknown": 404,
+    "conflict": 409,
+    "too_large": 413,
+    "unavailable": 503,
+}
+_CONSOLE = Path(__file__).with_name("console")
+_ABOUT = """Right-handed, Y up, -Z forward, in metres. Quaternions are x, y, z, w.
+A refused request changes nothing, and its `detail` says why."""
+
+
+def make_app(link: Link, token: str | None) -> ASGIApp:
+    app: FastAPI = FastAPIOffline(
+        title="Cyclorama", version=version("cyclorama"), description=_ABOUT, redoc_url=None
+    )
+    app.state.link = link
+    documented_token = [Depends(HTTPBearer(auto_error=False))] if token else []  # the guard does the checking
+    for routes in (lab, entities, flow, drivers):
+        app.include_router(routes.router, prefix="/api", dependencies=documented_token)
+    app.mount("/console", StaticFiles(directory=_CONSOLE))
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return FileResponse(_CONSOLE / "index.html")
+
+    @app.exception_handler(Refusal)
+    async def refused(_: Request, refusal: Refusal) -> Response:
+        return _problem(str(refusal), _STATUS_CODES[refusal.reason])
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        if isinstance(error.body, bytes):
+            return _problem("send the body as JSON, with the header `Content-Type: application/json`", 415)
+        return _problem("; ".join(_describe(problem) for problem in error.errors()[:5]), 422)
+
+    return Guard(app, token)
+
+
+def _problem(detail: str, status_code: int) -> Response:
+    return reply({"detail": detail.encode(errors="replace").decode()}, status_code)
+
+
+def _describe(problem: Any) -> str:
+    if problem["type"] == "json_invalid":
+        return f"the body is not JSON: {problem['ctx']['error']} at character {problem['loc'][-1]}"
+    return describe_problem({**problem, "loc": problem["loc"][1:] or problem["loc"]})  # type: ignore[typeddict-item]

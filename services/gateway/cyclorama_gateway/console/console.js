@@ -1,0 +1,99 @@
+// The status page: each screen live, and the state of everything.
+
+import { call, repeat, signIn } from "./api.js";
+import { steer } from "./steering.js";
+
+const byId = (id) => document.getElementById(id);
+let shownLayout = "";
+
+function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children.map((child) => child ?? "–"));
+  return made;
+}
+
+function state(word, target = element("span")) {
+  target.className = "state";
+  target.textContent = target.dataset.state = word;
+  return target;
+}
+
+function fillTable(id, headings, entries, cells) {
+  const rows = Object.entries(entries).map(([name, entry]) => [name, ...cells(entry)]);
+  const row = (tag, values) => element("tr", ...values.map((value) => element(tag, value)));
+  byId(id).replaceChildren(row("th", headings), ...rows.map((values) => row("td", values)));
+}
+
+async function refreshPicture(name, image) {
+  const response = await call(`screens/${name}/image.jpg?width=${Math.max(160, image.clientWidth)}`);
+  if (!response.ok) return false;
+  const before = image.src;
+  image.src = URL.createObjectURL(await response.blob());
+  await image.decode().finally(() => URL.revokeObjectURL(before));
+  return true;
+}
+
+function layOutScreens(names, simulator) {
+  const figures = names.map((name, index) => {
+    const image = element("img");
+    image.alt = `What the screen ${name} shows`;
+    if (simulator && index === 0) steer(image, simulator);
+    const figure = element("figure", image, element("figcaption"));
+    figure.dataset.screen = name;
+    return figure;
+  });
+  byId("screens").replaceChildren(...figures);
+  byId("controls").hidden = !simulator;
+  for (const { dataset, firstChild: image } of figures) {
+    repeat(() => refreshPicture(dataset.screen, image), 40 * names.length, () => image.isConnected);
+  }
+}
+
+function show(status) {
+  byId("where").textContent = `world ${status.world} at site ${status.site}`;
+  state(status.ready ? "ready" : "not ready", byId("health"));
+  byId("faults").replaceChildren(...status.faults.map((fault) => element("li", fault)));
+
+  const simulator = Object.keys(status.devices).find((name) => status.devices[name].driver === "desktop");
+  const layout = [Object.keys(status.screens), simulator];
+  if (shownLayout !== (shownLayout = JSON.stringify(layout))) layOutScreens(...layout);
+  for (const figure of byId("screens").children) {
+    const screen = status.screens[figure.dataset.screen];
+    const frame = element("span", `frame ${screen.frame ?? "–"}`);
+    figure.lastChild.replaceChildren(element("strong", figure.dataset.screen), state(screen.state), frame);
+  }
+
+  const stages = Object.entries(status.latency).map(([stage, spread]) => [stage.replaceAll("_", " "), spread]);
+  fillTable("latency", ["stage", "median", "99%"], Object.fromEntries(stages), (spread) => [
+    spread.p50?.toFixed(2),
+    spread.p99?.toFixed(2),
+  ]);
+  fillTable("services", ["name", "state", "node", "MB", ""], status.services, (service) => [
+    state(service.state),
+    service.node,
+    service.memory_mb?.toFixed(0),
+    service.frame_rate ? `${service.frame_rate} fps` : "",
+  ]);
+  fillTable("devices", ["name", "driver", "state", "Hz"], status.devices, (device) => [
+    device.driver,
+    state(device.state),
+    device.rate?.toFixed(0),
+  ]);
+}
+
+async function refreshStatus() {
+  const response = await call("status").catch(() => null);
+  byId("sign-in").hidden = response?.status !== 401;
+  if (response?.ok) {
+    show(await response.json());
+  } else {
+    state(response ? (await response.json()).detail : "the gateway does not answer", byId("health"));
+  }
+  return true;
+}
+
+byId("sign-in").onsubmit = (event) => {
+  event.preventDefault();
+  signIn(event.target.token.value);
+};
+repeat(refreshStatus, 500);

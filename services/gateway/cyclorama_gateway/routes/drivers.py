@@ -1,0 +1,82 @@
+"""Screens' pictures, and the commands of screens and devices."""
+
+import asyncio
+import io
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Body, Query, Response
+from PIL import Image
+
+from cyclorama_gateway.routes.common import Gateway, reply
+from cyclorama_proto import subjects
+from cyclorama_proto.control import Capture, Command, Eye, Picture
+from cyclorama_proto.errors import Refusal, suggest
+from cyclorama_proto.scene import Query as SceneQuery
+
+router = APIRouter(tags=["screens and devices"])
+_Arguments = Annotated[dict[str, Any] | None, Body()]
+_Eye = Annotated[Eye, Query(description="`both` is the whole output, as the projector gets it.")]
+_Width = Annotated[int | None, Query(ge=1, le=32768, description="Shrink it to at most this many pixels.")]
+
+
+def _known(noun: str, name: str, names: Collection[str]) -> str:
+    if name not in names:
+        raise Refusal(f"the site has no {noun} {name!r}; {suggest(name, names)}", "unknown")
+    return name
+
+
+def _encode(picture: Picture, image_format: str) -> bytes:
+    image = Image.frombytes("RGB", (picture.width, picture.height), picture.pixels, "raw", "RGBX", 0, -1)
+    file = io.BytesIO()
+    image.save(file, image_format, compress_level=1, quality=88)
+    return file.getvalue()
+
+
+async def _image(
+    gateway: Gateway, name: str, eye: Eye, width: int | None, kind: Literal["png", "jpeg"]
+) -> Response:
+    bus, screen = gateway.lab.bus, _known("screen", name, gateway.lab.site.screens)
+
+    async def fetch() -> tuple[int, bytes]:
+        order = Capture(eye, width)
+        with suppress(Refusal):  # screens go on without the world service
+            order.revision = (await bus.ask(subjects.QUERY, SceneQuery(), timeout_s=0.5)).revision
+        picture = await bus.ask(subjects.CAPTURE, order, screen)
+        return picture.frame, await asyncio.to_thread(_encode, picture, kind)
+
+    frame, content = await gateway.shared.get((screen, eye, width, kind), fetch)
+    return Response(
+        content, media_type=f"image/{kind}", headers={"X-Frame": str(frame), "Cache-Control": "no-store"}
+    )
+
+
+@router.get(
+    "/screens/{name}/image.png", response_class=Response, responses={200: {"content": {"image/png": {}}}}
+)
+async def picture(name: str, gateway: Gateway, eye: _Eye = "left", width: _Width = None) -> Response:
+    """The next picture that a screen shows, with every acknowledged edit in it. `X-Frame` is its number."""
+    return await _image(gateway, name, eye, width, "png")
+
+
+@router.get(
+    "/screens/{name}/image.jpg", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}}
+)
+async def preview(name: str, gateway: Gateway, eye: _Eye = "left", width: _Width = None) -> Response:
+    """The same as a JPEG, which is quicker."""
+    return await _image(gateway, name, eye, width, "jpeg")
+
+
+@router.post("/screens/{name}/{command}")
+async def command_screen(name: str, command: str, gateway: Gateway, arguments: _Arguments = None) -> Response:
+    """`enable`, `disable`, `calibrate`, or a driver's own command. `/api/description` lists them."""
+    screen, order = _known("screen", name, gateway.lab.site.screens), Command(command, arguments or {})
+    return reply({"result": (await gateway.lab.bus.ask(subjects.SCREEN_COMMAND, order, screen)).result})
+
+
+@router.post("/devices/{name}/{command}")
+async def command_device(name: str, command: str, gateway: Gateway, arguments: _Arguments = None) -> Response:
+    """`enable`, `disable`, `calibrate`, or a driver's own command. `/api/description` lists them."""
+    device, order = _known("device", name, gateway.lab.site.devices), Command(command, arguments or {})
+    return reply({"result": (await gateway.lab.bus.ask(subjects.DEVICE_COMMAND, order, device)).result})

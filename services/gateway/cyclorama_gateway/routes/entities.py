@@ -1,0 +1,101 @@
+"""Entities and their models."""
+
+import asyncio
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fastapi import APIRouter, Body, Request, Response
+from pydantic import BeforeValidator, Field, create_model
+
+from cyclorama_core.assets.obj import parse_obj
+from cyclorama_core.scene.attributes import attributes, check_values
+from cyclorama_gateway.routes.common import Gateway, reply
+from cyclorama_proto import subjects
+from cyclorama_proto.errors import Refusal
+from cyclorama_proto.scene import Asset, Delete, EntityView, Put, Update
+from cyclorama_proto.values import Quat, Settings, Vec3
+
+router = APIRouter(tags=["entities"])
+
+_READ_ONLY: dict[str, Any] = {
+    "name": (str, ...),
+    "id": (int, Field(description="Never reused.")),
+    "world_position": (Vec3, ...),
+    "world_rotation": (Quat, ...),
+    "bindings": (dict[str, str], Field(description="The source of each bound attribute.")),
+}
+_WRITABLE: dict[str, Any] = {
+    name: (attribute.type | None, Field(None, description=attribute.doc))
+    for name, attribute in attributes().items()
+}
+_Entity = create_model("Entity", **_READ_ONLY, **_WRITABLE)
+_DEFAULTS = {name: attribute.default for name, attribute in attributes().items()}
+
+
+def _writable_part(body: object) -> object:
+    """So that what GET returned can be changed and sent back."""
+    return (
+        {key: value for key, value in body.items() if key not in _READ_ONLY}
+        if isinstance(body, dict)
+        else body
+    )
+
+
+_EXAMPLE = {"shape": "sphere", "size": 0.3, "color": "gold", "position": [0, 1.5, -2]}
+if TYPE_CHECKING:
+    _Attributes = Settings
+else:
+    _Model = create_model("Attributes", __base__=Settings, **_WRITABLE)
+    _Attributes = Annotated[_Model, BeforeValidator(_writable_part), Body(examples=[_EXAMPLE])]
+
+
+def _given(body: Settings) -> dict[str, Any]:
+    return check_values({name: getattr(body, name) for name in body.model_fields_set})
+
+
+def _flat(view: EntityView | None) -> dict[str, Any]:
+    assert view is not None
+    fields = ("name", "id", "parent", "position", "rotation", "world_position", "world_rotation", "bindings")
+    return {"name": view.name} | _DEFAULTS | view.values | {field: getattr(view, field) for field in fields}
+
+
+@router.get("/entities", response_model=dict[str, _Entity])
+async def list_entities(gateway: Gateway) -> Response:
+    """Every entity, by name."""
+    return reply({view.name: _flat(view) for view in (await gateway.query(None)).entities})
+
+
+@router.get("/entities/{name}", response_model=_Entity)
+async def get_entity(name: str, gateway: Gateway) -> Response:
+    return reply(_flat((await gateway.query([name])).entities[0]))
+
+
+@router.put("/entities/{name}", response_model=_Entity)
+async def put_entity(name: str, body: _Attributes, gateway: Gateway) -> Response:
+    """Create an entity, or replace it: what is left out, and is not bound, goes back to its default."""
+    return reply(_flat((await gateway.edit(Put(name, _given(body)), show=name)).entity))
+
+
+@router.patch("/entities/{name}", response_model=_Entity)
+async def patch_entity(name: str, body: _Attributes, gateway: Gateway) -> Response:
+    """Set some attributes. `null` restores the default. Writing a bound one is refused with 409."""
+    return reply(_flat((await gateway.edit(Update(name, _given(body)), show=name)).entity))
+
+
+@router.delete("/entities/{name}", status_code=204)
+async def delete_entity(name: str, gateway: Gateway) -> None:
+    """Delete an entity and everything under it. A participant who is riding it steps off."""
+    await gateway.edit(Delete(name))
+
+
+_OBJ_BODY = {"requestBody": {"required": True, "content": {"model/obj": {"schema": {"type": "string"}}}}}
+
+
+@router.post("/assets", openapi_extra=_OBJ_BODY)
+async def upload_model(request: Request, gateway: Gateway) -> dict[str, str]:
+    """Store a Wavefront OBJ file. The reply's `model` is the value for an entity's `model`."""
+    content = await request.body()
+    try:
+        packed = await asyncio.to_thread(lambda: parse_obj(content).pack())
+    except Refusal as refusal:
+        raise Refusal(f"the body is not a usable OBJ file: {refusal}", refusal.reason) from None
+    return {"model": (await gateway.lab.bus.ask(subjects.PUT_ASSET, Asset(packed), timeout_s=60)).digest}

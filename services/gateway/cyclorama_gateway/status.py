@@ -1,0 +1,107 @@
+"""Makes one picture of the lab from the services' heartbeats."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from cyclorama_proto.control import Heartbeat, Lock, Report
+from cyclorama_proto.site import Site
+
+_LOST_S, _FORGOTTEN_S = 3.0, 120.0
+_ALWAYS_NEEDED = ("world", "participant")
+_SCREEN_FAULTS = {
+    "vacant": "no render service draws it",
+    "joining": "it is still joining",
+    "dropped": "it missed the frame deadline, and the others go on without it",
+    "unknown": "no frames, because the participant is not running",
+}
+
+
+class Overview:
+    def __init__(self, site: Site, world: str, seconds: Callable[[], float]) -> None:
+        self._site, self._world, self._seconds = site, world, seconds
+        self._heard: dict[str, tuple[float, Heartbeat]] = {}
+
+    def hear(self, beat: Heartbeat) -> None:
+        now = self._seconds()
+        if beat.sender not in self._heard:
+            self._heard = {key: kept for key, kept in self._heard.items() if now - kept[0] < _FORGOTTEN_S}
+        self._heard[beat.sender] = (now, beat)
+        if beat.report.state == "stopped":
+            del self._heard[beat.sender]
+
+    def _latest(self) -> dict[str, tuple[str, Heartbeat]]:
+        """Each service's state and heartbeat by name. A successor hides whatever it replaced."""
+        now, latest = self._seconds(), {}
+        for heard, beat in sorted(self._heard.values(), key=lambda entry: entry[0]):
+            lost = now - heard > _LOST_S and beat.report.state != "failed"
+            if not (lost and beat.report.state == "standby"):
+                latest[beat.report.name] = ("lost" if lost else beat.report.state, beat)
+        return dict(sorted(latest.items()))
+
+    def status(self, broker_connected: bool) -> dict[str, Any]:
+        latest = self._latest()
+        live = [beat for state, beat in latest.values() if state not in ("lost", "failed")]
+        master = next((beat.report for beat in live if beat.kind == "participant"), Report("", "stopped"))
+        services: dict[str, dict[str, Any]] = {"broker": {"state": "ready" if broker_connected else "lost"}}
+        services |= {name: {"state": "missing"} for name in _ALWAYS_NEEDED}
+        for name, (state, beat) in latest.items():
+            services[name] = {"state": state, "node": beat.node, "pid": beat.pid, "memory_mb": beat.memory_mb}
+            services[name] |= beat.report.details
+        screens = {name: _screen(name, master.locks.get(name), latest) for name in self._site.screens}
+        devices = {name: _device(name, device.driver, live) for name, device in self._site.devices.items()}
+        waiting = list(_waiting_for(services, screens, devices))
+        silent = [
+            f"device {name}: no data from {d['source']}"
+            for name, d in devices.items()
+            if d["state"] == "no data"
+        ]
+        reported = [f"{name}: {fault}" for name, (_, beat) in latest.items() for fault in beat.report.faults]
+        return {
+            "site": self._site.name,
+            "world": self._world,
+            "ready": not waiting,
+            "waiting_for": waiting,
+            "faults": waiting + silent + reported,
+            "services": services,
+            "screens": screens,
+            "devices": devices,
+            "latency": master.latency,
+        }
+
+
+def _screen(name: str, lock: Lock | None, latest: dict[str, tuple[str, Heartbeat]]) -> dict[str, Any]:
+    screen: dict[str, Any] = {"state": "unknown", "frame": None, "pid": None, "node": None}
+    if lock:
+        screen |= {"state": lock.state, "frame": lock.frame, "drops": lock.drops}
+    for _, beat in latest.values():
+        if name in beat.report.screens:
+            screen |= {
+                "pid": beat.pid,
+                "node": beat.node,
+                "service": beat.report.name,
+                **beat.report.screens[name],
+            }
+    return screen
+
+
+def _device(name: str, driver: str, live: list[Heartbeat]) -> dict[str, Any]:
+    for beat in live:
+        if name in beat.report.devices:
+            return {"node": beat.node, "service": beat.report.name, **beat.report.devices[name]}
+    return {"driver": driver, "state": "missing"}
+
+
+def _waiting_for(*tables: dict[str, dict[str, Any]]) -> Iterator[str]:
+    services, screens, devices = tables
+    for name in ("broker", *_ALWAYS_NEEDED):
+        if services[name]["state"] != "ready":
+            yield f"service {name} is {services[name]['state']}"
+    for name, screen in screens.items():
+        where = f" on node {screen['node']}" if screen["node"] else ""
+        if screen["state"] != "running":
+            yield f"screen {name}{where}: {_SCREEN_FAULTS[screen['state']]}"
+        elif screen["pid"] is None or screen.get("loading"):
+            yield f"screen {name}{where}: it is still loading"
+    yield from (
+        f"device {name}: no service reads it" for name, d in devices.items() if d["state"] == "missing"
+    )
