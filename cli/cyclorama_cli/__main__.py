@@ -1,0 +1,3 @@
+from cyclorama_cli.main import main
+
+main()

@@ -1,0 +1,33 @@
+"""Chooses the data folder, and makes sure that only one lab uses it at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock, Timeout
+
+from cyclorama_proto.errors import SetupError
+
+
+@contextmanager
+def claim_data_folder(chosen: Path | None, site_name: str) -> Iterator[Path]:
+    """By default each site has a folder, and a second lab that runs beside the first gets another."""
+    home = Path(platformdirs.user_data_dir("cyclorama", appauthor=False))
+    defaults = (home / (site_name if number == 1 else f"{site_name}.{number}") for number in count(1))
+    for folder in [chosen.resolve()] if chosen else defaults:
+        lock = FileLock(folder / "lock", timeout=0)
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            continue
+        except OSError as error:
+            raise SetupError(f"cannot use {folder} for data: {error.strerror}") from None
+        try:
+            yield folder
+        finally:
+            lock.release()
+        return
+    raise SetupError(f"another Cyclorama is using {chosen}; stop it, or choose another folder with --data")

@@ -1,0 +1,108 @@
+"""The command line. Each command imports only what it needs, because start-up time counts."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cyclorama_proto.errors import Refusal, SetupError
+
+app = typer.Typer(
+    help="Runs an immersive lab: trackers in, frame-locked walls out, one shared world between.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+class ServiceName(StrEnum):
+    BROKER = "broker"
+    WORLD = "world"
+    PARTICIPANT = "participant"
+    RENDER = "render"
+    TRACKER = "tracker"
+    GATEWAY = "gateway"
+
+
+_WORLD_HELP = "A built-in world (metro, empty) or a script."
+Site = Annotated[
+    str, typer.Option(envvar="CYCLORAMA_SITE", help="A built-in site (desktop, cyberstage) or a file.")
+]
+Port = Annotated[int, typer.Option(min=1, max=65535, help="The port for REST and the status page.")]
+Host = Annotated[str, typer.Option(help="The address for REST. Any but loopback needs CYCLORAMA_TOKEN.")]
+Headless = Annotated[bool, typer.Option("--headless", help="Draw off-screen, even if there is a display.")]
+Data = Annotated[Path | None, typer.Option(envvar="CYCLORAMA_DATA", help="The folder that keeps the scene.")]
+_LISTEN_HELP = "HOST:PORT for the broker, to let other machines join."
+
+
+@app.command()
+def up(
+    world: Annotated[str, typer.Argument(envvar="CYCLORAMA_WORLD", help=_WORLD_HELP)] = "metro",
+    site: Site = "desktop",
+    port: Port = 8000,
+    host: Host = "127.0.0.1",
+    data: Data = None,
+    headless: Headless = False,
+    broker_listen: Annotated[
+        str, typer.Option(help=_LISTEN_HELP, show_default="a free port")
+    ] = "127.0.0.1:0",
+) -> None:
+    """Run a whole lab on this machine, until Ctrl-C."""
+    from cyclorama_cli.launcher import launch
+
+    raise typer.Exit(launch(world, site, host, port, data, headless, broker_listen))
+
+
+@app.command()
+def serve(
+    service: ServiceName,
+    world: Annotated[str, typer.Option(envvar="CYCLORAMA_WORLD", help=_WORLD_HELP)] = "metro",
+    site: Site = "desktop",
+    port: Port = 8000,
+    host: Host = "127.0.0.1",
+    data: Data = None,
+    headless: Headless = False,
+    screen: Annotated[str | None, typer.Option(help="For render: wait for this screen and no other.")] = None,
+    broker_listen: Annotated[str, typer.Option(help=_LISTEN_HELP)] = "127.0.0.1:4222",
+) -> None:
+    """Run one service, as a container or another machine does.
+
+    All but the broker need CYCLORAMA_BROKER, and CYCLORAMA_SECRET or CYCLORAMA_SECRET_FILE.
+    Only the broker and the world read the site file; the others learn it from the world.
+    """
+    from cyclorama_cli.services import Options, run_service
+
+    raise typer.Exit(
+        run_service(service, Options(world, site, host, port, data, headless, screen, broker_listen))
+    )
+
+
+@app.command()
+def check(
+    file: Annotated[str, typer.Argument(help="A site (.toml, or a built-in name) or a model (.obj).")],
+) -> None:
+    """Read a file and print what was understood, or why it cannot be used."""
+    from cyclorama_cli.check import describe_file
+
+    print("\n".join(describe_file(file)))
+
+
+@app.command()
+def emulate(
+    driver: Annotated[str, typer.Argument(help="The protocol to speak: dtrack.")],
+    to: Annotated[str, typer.Option(help="HOST:PORT to send to.")] = "127.0.0.1:5000",
+    rate: Annotated[float, typer.Option(min=1, max=2000, help="Frames a second.")] = 120,
+) -> None:
+    """Stand in for a tracker: a head and a wand that shift about, sent in the device's real protocol."""
+    from cyclorama_cli.services import run_emulator
+
+    run_emulator(driver, to, rate)
+
+
+def main() -> None:
+    try:
+        app(prog_name="cyclorama")
+    except (SetupError, Refusal) as error:
+        sys.exit("\n".join(f"cyclorama: {line}" for line in str(error).splitlines()))

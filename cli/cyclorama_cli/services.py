@@ -1,0 +1,108 @@
+"""Starts one service in this process."""
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Coroutine
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+from cyclorama_cli.broker import configure_broker, split_address
+from cyclorama_core.bus.broker import Broker
+from cyclorama_core.display.driver import WindowClosed
+from cyclorama_core.plugins import registry
+from cyclorama_core.service.lifecycle import serve
+from cyclorama_core.service.process import EXIT_WINDOW_CLOSED, give_way, run_until_stopped
+from cyclorama_core.site_file import load_site
+from cyclorama_proto.control import Setup
+from cyclorama_proto.errors import SetupError
+from cyclorama_proto.values import as_token
+
+
+@dataclass(frozen=True)
+class Options:
+    world: str
+    site: str
+    host: str
+    port: int
+    data: Path | None
+    headless: bool
+    screen: str | None
+    broker_listen: str
+
+    def data_folder(self) -> Path:
+        if self.data is None:
+            raise SetupError("this service keeps data; name its folder with --data")
+        return self.data
+
+
+def world_name(script: Path) -> str:
+    return as_token(script.stem)
+
+
+def run_service(name: str, options: Options) -> int:
+    if name == "broker":
+        _run_broker(options)
+    try:
+        run_until_stopped(name, _work(name, Broker.from_environment(), options))
+    except WindowClosed:
+        return EXIT_WINDOW_CLOSED
+    return 0
+
+
+def _work(name: str, broker: Broker, options: Options) -> Coroutine[Any, Any, None]:
+    if name == "world":
+        from cyclorama_world.service import WorldService
+
+        script = registry.locate("world", options.world).resolve()
+        setup = Setup(load_site(options.site).model_dump_json(), world_name(script))
+        return serve(broker, name, partial(WorldService, script=script, data=options.data_folder()), setup)
+    if name == "participant":
+        from cyclorama_participant.service import ParticipantService
+
+        return serve(broker, name, partial(ParticipantService, headless=options.headless))
+    if name == "render":
+        from cyclorama_render.service import RenderService
+
+        return serve(
+            broker, name, partial(RenderService, headless=options.headless, only_screen=options.screen)
+        )
+    if name == "tracker":
+        from cyclorama_tracker.service import TrackerService
+
+        return serve(broker, name, TrackerService)
+
+    from cyclorama_gateway.server import run_gateway
+
+    give_way()
+    published_at, token = os.environ.get("CYCLORAMA_PUBLISHED_AT"), os.environ.get("CYCLORAMA_TOKEN")
+    return run_gateway(broker, options.host, options.port, published_at or None, token or None)
+
+
+def _run_broker(options: Options) -> NoReturn:
+    data = options.data_folder()
+    secret_file = Path(os.environ.get("CYCLORAMA_SECRET_FILE") or data / "secret")
+    command, _ = configure_broker(load_site(options.site).name, data, secret_file, options.broker_listen)
+    if sys.platform == "win32":
+        sys.exit(subprocess.call(command))
+    os.execv(command[0], command)
+
+
+def run_emulator(driver: str, to: str, rate: float) -> None:
+    from cyclorama_tracker.dtrack.simulated import Visitor
+
+    if driver != "dtrack":
+        raise SetupError(f"there is no emulator for {driver!r}; choose from dtrack")
+    host, port = split_address(to)
+    try:
+        address = (socket.gethostbyname(host), port)
+    except OSError as error:
+        raise SetupError(f"cannot find {host}: {error.strerror}") from None
+    print(
+        f"Sending DTrack, Z up, to {to} at {rate:g} Hz: body0 is the head and flystick0 the wand.", flush=True
+    )
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as udp:
+        run_until_stopped("emulator", Visitor().send(udp, address, rate))

@@ -1,0 +1,1 @@
+"""The built-in worlds and sites, written on the public API alone."""

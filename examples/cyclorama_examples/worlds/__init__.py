@@ -1,0 +1,6 @@
+"""The built-in worlds. Each is a script that runs as any other."""
+
+from pathlib import Path
+
+EMPTY = Path(__file__).with_name("empty.py")
+METRO = Path(__file__).with_name("metro.py")

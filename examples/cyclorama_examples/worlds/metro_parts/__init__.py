@@ -1,0 +1,1 @@
+"""The geometry of Metro, all of it generated."""
