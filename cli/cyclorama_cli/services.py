@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from cyclorama_cli.broker import configure_broker, split_address
+from cyclorama_cli.warm_up import start_over_if_compiled
 from cyclorama_core.bus.broker import Broker
 from cyclorama_core.display.driver import WindowClosed
 from cyclorama_core.plugins import registry
@@ -61,6 +62,7 @@ def _work(name: str, broker: Broker, options: Options) -> Coroutine[Any, Any, No
         setup = Setup(load_site(options.site).model_dump_json(), world_name(script))
         return serve(broker, name, partial(WorldService, script=script, data=options.data_folder()), setup)
     if name == "participant":
+        start_over_if_compiled()
         from cyclorama_participant.service import ParticipantService
 
         return serve(broker, name, partial(ParticipantService, headless=options.headless))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cyclorama._entity import Entity
-from cyclorama_core.scene.store import PART_COLUMNS
+from cyclorama_core.scene.tables import PART_COLUMNS
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Slots
 from cyclorama_proto.scene import Put, Update

@@ -11,7 +11,8 @@ from cyclorama_core.assets.mesh import Mesh
 from cyclorama_core.assets.store import digest_of
 from cyclorama_core.scene.attributes import attributes, check_values
 from cyclorama_core.scene.replica import Replica
-from cyclorama_core.scene.store import PART_COLUMNS, Scene, bound_refusal, covered, put_rows
+from cyclorama_core.scene.store import Scene, bound_refusal, covered
+from cyclorama_core.scene.tables import PART_COLUMNS, put_rows, slot_table
 from cyclorama_core.service.lifecycle import Lab
 from cyclorama_proto import subjects
 from cyclorama_proto.errors import Refusal
@@ -37,7 +38,7 @@ class Session:
         self._has_changes = asyncio.Event()
         self._sending = asyncio.Lock()
         self._refusal: Refusal | None = None
-        self._moved_at = np.zeros(len(self.scene.local), np.int64)
+        self._moved_at = slot_table(np.int64)
 
     def change(self, change: Change) -> None:
         self._queued.append(change)

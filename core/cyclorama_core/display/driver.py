@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclorama_core.assets.library import MeshLibrary
-from cyclorama_core.scene.store import Scene, SceneChange, pose_table
+from cyclorama_core.scene.store import Scene, SceneChange
+from cyclorama_core.scene.tables import pose_table
 from cyclorama_core.sensors.driver import Controls
 from cyclorama_proto.control import Eye
 from cyclorama_proto.motion import Poses, Slots

@@ -14,6 +14,8 @@ from cyclorama_core.pose import algebra
 from cyclorama_proto import sensors
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+freshly_compiled: list[str] = []
+"""The kernels that were not in the cache."""
 
 
 def inside_kernels(function: _Function) -> _Function:
@@ -23,7 +25,14 @@ def inside_kernels(function: _Function) -> _Function:
 
 def kernel(signature: Any) -> Callable[[_Function], _Function]:
     """Compile for one signature, at import, so that no frame ever waits for the compiler."""
-    return cast(Callable[[_Function], _Function], numba.njit(signature, cache=True, error_model="numpy"))
+
+    def compile_now(function: _Function) -> _Function:
+        dispatcher = numba.njit(signature, cache=True, error_model="numpy")(function)
+        if dispatcher.stats.cache_misses:
+            freshly_compiled.append(function.__name__)
+        return cast(_Function, dispatcher)
+
+    return compile_now
 
 
 def read_only(array_type: Any) -> Any:

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from cyclorama_core.pose.algebra import compose
 from cyclorama_core.scene.attributes import attributes
+from cyclorama_core.scene.tables import PART_COLUMNS, pose_table, put_rows, slot_table
 from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.motion import Motion, Poses, Slots
 from cyclorama_proto.scene import (
-    MAX_ENTITIES,
     POSE_PARTS,
     ROOT,
     Binding,
@@ -23,22 +23,6 @@ from cyclorama_proto.scene import (
     Flow,
 )
 from cyclorama_proto.values import IDENTITY, Pose
-
-ROWS = MAX_ENTITIES + 1
-"""Tables have a row for every possible slot, so they never move. Untouched rows take no memory."""
-PART_COLUMNS = (slice(0, 3), slice(3, 7))
-_WHOLE_POSE = np.dtype((np.void, 28))
-
-
-def pose_table() -> Poses:
-    table = np.zeros((ROWS, 7), np.float32)
-    table[ROOT] = IDENTITY
-    return table
-
-
-def put_rows(table: Poses, slots: Slots, poses: Poses) -> None:
-    """`table[slots] = poses`, which numpy does several times faster when a row is a single item."""
-    table.view(_WHOLE_POSE).put(slots, poses.view(_WHOLE_POSE))
 
 
 def writers(bindings: Iterable[Binding]) -> dict[tuple[str, str], Binding]:
@@ -93,9 +77,9 @@ class Scene:
         self.removals = 0
         """Until this changes, each name keeps its slot."""
         self.local = pose_table()
-        self.parents: Slots = np.zeros(ROWS, np.uint32)
-        self.bound = np.zeros((ROWS, 2), np.bool_)
-        self._epochs = np.zeros((ROWS, 2), np.int64)
+        self.parents: Slots = slot_table(np.uint32)
+        self.bound = slot_table(np.bool_, 2)
+        self._epochs = slot_table(np.int64, 2)
         self._writes_bound_poses = writes_bound_poses
 
     def find(self, name: str) -> Entity:

@@ -12,7 +12,8 @@ from cyclorama_core.dataflow.plan import BindingStep, ProcessorStep, Step, make_
 from cyclorama_core.dataflow.processor import Processor, Tick
 from cyclorama_core.dataflow.sources import Sources
 from cyclorama_core.scene.attributes import attributes
-from cyclorama_core.scene.store import PART_COLUMNS, Scene, SceneChange
+from cyclorama_core.scene.store import Scene, SceneChange
+from cyclorama_core.scene.tables import PART_COLUMNS
 from cyclorama_participant.readers import Reader, Readers
 from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_proto.errors import Refusal

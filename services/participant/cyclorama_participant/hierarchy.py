@@ -4,7 +4,8 @@ import numpy as np
 
 from cyclorama_core.pose.algebra import compose, read_pose, write_pose
 from cyclorama_core.pose.kernels import kernel
-from cyclorama_core.scene.store import ROWS, Scene
+from cyclorama_core.scene.store import Scene
+from cyclorama_core.scene.tables import slot_table
 from cyclorama_proto.motion import Poses, Slots
 from cyclorama_proto.scene import ROOT
 
@@ -33,7 +34,7 @@ class Hierarchy:
         self.bound: Slots = self.all
         self.stale = True
         self._scene, self._world = scene, world
-        self._moved: Slots = np.zeros(ROWS, np.uint32)
+        self._moved: Slots = slot_table(np.uint32)
 
     def resolve_all(self) -> Slots:
         """Returns the slots that moved, good until the next call."""

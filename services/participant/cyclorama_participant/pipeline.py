@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from cyclorama_core.dataflow.processor import Tick
-from cyclorama_core.scene.store import Scene, SceneChange, pose_table
+from cyclorama_core.scene.store import Scene, SceneChange
+from cyclorama_core.scene.tables import pose_table
 from cyclorama_participant.graph import Graph
 from cyclorama_participant.hierarchy import Hierarchy
 from cyclorama_participant.sensors import SensorDatabase

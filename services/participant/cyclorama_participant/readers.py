@@ -6,7 +6,8 @@ from typing import Any
 from cyclorama_core.dataflow.processor import Tick
 from cyclorama_core.dataflow.sources import Source
 from cyclorama_core.scene.attributes import attributes
-from cyclorama_core.scene.store import PART_COLUMNS, Scene
+from cyclorama_core.scene.store import Scene
+from cyclorama_core.scene.tables import PART_COLUMNS
 from cyclorama_core.sensors.catalogue import AXIS_NAMES
 from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_proto.scene import POSE_PARTS

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from cyclorama_core.clock import NS
 from cyclorama_core.pose.algebra import blend, read_pose
 from cyclorama_core.pose.kernels import inside_kernels, kernel, read_only
-from cyclorama_core.scene.store import ROWS, Scene
+from cyclorama_core.scene.store import Scene
+from cyclorama_core.scene.tables import slot_table
 from cyclorama_proto.motion import Motion, Poses, Slots
 
 _KEPT = 4
@@ -29,9 +30,9 @@ _TABLES = (types.f8[:, ::1], types.f4[:, ::1], types.b1[::1])
 class Smoother:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._tracks = np.zeros((ROWS, _KEPT + 4))
-        self._samples = np.zeros((ROWS * _KEPT, 7), np.float32)
-        self._moving = np.zeros(ROWS, np.bool_)
+        self._tracks = slot_table(np.float64, _KEPT + 4)
+        self._samples = slot_table(np.float32, 7, rows_each=_KEPT)
+        self._moving = slot_table(np.bool_)
         self._shown_at = 0
 
     def receive(self, motion: Motion, now: int) -> None:

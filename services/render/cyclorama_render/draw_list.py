@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclorama_core.scene.store import ROWS, Scene
+from cyclorama_core.scene.store import Scene
+from cyclorama_core.scene.tables import slot_table
 from cyclorama_proto.motion import Slots
 from cyclorama_proto.scene import ROOT, Entity
 from cyclorama_proto.values import Vec3, srgb, triple
@@ -45,8 +46,8 @@ class DrawList:
         self._scene = scene
         self._keys = [""]
         self._numbers = {"": NO_MESH}
-        self._mesh_of = np.zeros(ROWS, np.uint32)
-        self._look_of = np.zeros((ROWS, LOOK_FLOATS), np.float32)
+        self._mesh_of = slot_table(np.uint32)
+        self._look_of = slot_table(np.float32, LOOK_FLOATS)
         self._hidden: set[int] = set()
         self._skies: dict[int, dict[str, Any]] = {}
         self.update(scene.by_slot.values(), ())

@@ -9,7 +9,7 @@ from cyclorama_core.clock import NS, SiteClock
 from cyclorama_core.display.driver import Stage
 from cyclorama_core.display.host import ScreenHost
 from cyclorama_core.scene.replica import Replica
-from cyclorama_core.scene.store import put_rows
+from cyclorama_core.scene.tables import put_rows
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.frames import (
     VIEW_FLOATS,

@@ -1,0 +1,30 @@
+"""Fills the cache of compiled kernels. `python -m cyclorama_cli.warm_up` does so ahead of time."""
+
+import os
+import sys
+from importlib import import_module
+
+_MODULES = [
+    "cyclorama_participant.pipeline",
+    "cyclorama_participant.processors.extrapolation",
+    "cyclorama_tracker.dtrack.parser",
+]
+
+
+def load_kernels() -> bool:
+    """Returns whether any had to be compiled."""
+    from cyclorama_core.pose import kernels
+
+    for module in _MODULES:
+        import_module(module)
+    return bool(kernels.freshly_compiled)
+
+
+def start_over_if_compiled() -> None:
+    """The compiler leaves 50 MB behind. A process that starts again loads from the cache, without it."""
+    if load_kernels() and sys.platform != "win32" and "CYCLORAMA_STARTED_OVER" not in os.environ:
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"CYCLORAMA_STARTED_OVER": "1"})
+
+
+if __name__ == "__main__":
+    load_kernels()
