@@ -16,6 +16,7 @@ from pydantic import (
     ConfigDict,
     PlainSerializer,
     PlainValidator,
+    ValidationInfo,
     WithJsonSchema,
     model_validator,
 )
@@ -180,7 +181,7 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _tidy_keys(cls, table: object) -> object:
+    def _tidy_keys(cls, table: object, info: ValidationInfo) -> object:
         if not isinstance(table, Mapping):
             return table
         tidy: dict[str, object] = {}
@@ -189,7 +190,8 @@ class Settings(BaseModel):
             if key in tidy:
                 raise ValueError(f"{key!r} is given twice; keep one")
             if key not in cls.model_fields and cls.model_config.get("extra") == "forbid":
-                raise ValueError(f"unknown key {typed!r}; {suggest(key, cls.model_fields)}")
+                siblings = info.context or ()  # keys of the same table that another model reads
+                raise ValueError(f"unknown key {typed!r}; {suggest(key, [*cls.model_fields, *siblings])}")
             tidy[key] = value
         return tidy
 

@@ -32,6 +32,8 @@ class Stage:
     meshes: MeshLibrary
     world_poses: Poses = field(default_factory=pose_table)
     """By slot, as they are at the frame's display time."""
+    frame: int = 0
+    display_time: int = 0
 
 
 class RendererDriver(ABC):

@@ -37,7 +37,7 @@ class ScreenHost:
         self.driver: RendererDriver = registry.load("renderers", screen.renderer)()
         self.driver.configure(name, screen, headless, on_input)
         self._stage, self._clock = stage, clock
-        self._enabled = False
+        self._enabled = self._lacks_models = False
         self._sample_to_swap = Durations()
         self._captures: list[tuple[Capture, int, asyncio.Future[Picture]]] = []
         self._next_capture = 0
@@ -77,17 +77,22 @@ class ScreenHost:
         if self._enabled:
             self.driver.changed(change)
 
-    def present(self, frame: int, sampled: int) -> int:
+    def prepare(self, frame: int, display_time: int) -> None:
+        self._stage.frame, self._stage.display_time = frame, display_time
+        self.driver.prepare()
+        self._lacks_models = bool(self._stage.meshes.loading)
+
+    def present(self, sampled: int) -> int:
         """Swap, and return when that was."""
         self.driver.present()
-        swapped, self.frame = self._clock.now(), frame
+        swapped, self.frame = self._clock.now(), self._stage.frame
         if sampled:
             self._sample_to_swap.append(swapped - sampled)
         return swapped
 
     def serve_capture(self, latched: int) -> None:
         """Call in the idle time after a swap. A picture is never older than the request for it."""
-        if not self._captures or self._stage.meshes.loading or self._clock.now() < self._next_capture:
+        if not self._captures or self._lacks_models or self._clock.now() < self._next_capture:
             return
         for order, asked, waiting in self._captures:
             if asked <= latched and order.revision <= self._stage.scene.revision and not waiting.done():

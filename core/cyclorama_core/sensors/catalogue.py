@@ -28,7 +28,9 @@ class DeviceKind:
     @classmethod
     def of(cls, device: Device) -> Self:
         driver: type[SensorDriver] = registry.load("sensor_drivers", device.driver)
-        settings = driver.settings_type.model_validate(device.driver_settings)
+        settings = driver.settings_type.model_validate(
+            device.driver_settings, context=list(Device.model_fields)
+        )
         rows = {name: row for row, name in enumerate(driver.sensor_names(settings))}
         named = device.buttons or list(driver.button_names)
         buttons = named + [f"button{number}" for number in range(len(named), MAX_BUTTONS)]

@@ -45,6 +45,10 @@ def _new_event_loop() -> asyncio.AbstractEventLoop:
 
 
 def give_way() -> None:
-    """Let the participant and the walls have the processor first."""
-    if sys.platform != "win32":
-        os.nice(10)
+    """Never interrupt the participant or a wall.
+
+    A lower priority would do that too, but beside a software rasteriser it starves the process.
+    """
+    if sys.platform == "linux":
+        with suppress(PermissionError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

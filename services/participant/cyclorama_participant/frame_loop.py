@@ -65,7 +65,7 @@ class FrameLoop:
         self._replica.hold_at(pipeline.scene.id, pipeline.scene.revision)
         walls.send_poses(frame, schedule.display_time, pipeline.prepare(started, schedule.display_time))
         for host, _ in self._screens:
-            host.driver.prepare()
+            host.prepare(frame, schedule.display_time)
         preparing = clock.now() - started
 
         await clock.sleep_until(schedule.latch_at)
@@ -85,7 +85,7 @@ class FrameLoop:
         reports = await walls.release(frame)
         released = swapped = clock.now()
         for host, _ in self._screens:
-            swapped = host.present(frame, sampled)
+            swapped = host.present(sampled)
 
         self.frame = frame
         self._pacer.record(preparing, released - latched, swapped)

@@ -99,7 +99,7 @@ class Wall:
         if self._clock.now() - poses.display_time > _STALE_NS:
             return
         if not self._prepared:
-            driver.prepare()
+            self._host.prepare(poses.frame, poses.display_time)
             self._prepared = True
         if self._views:
             message, latched = self._views
@@ -113,7 +113,7 @@ class Wall:
     def _show_if_released(self) -> None:
         if self._views and self._drawn and self._released and not self._shown:
             views, self._shown = self._views[0], True
-            self._swapped = self._host.present(views.frame, views.sampled)
+            self._swapped = self._host.present(views.sampled)
             self._host.serve_capture(views.latched)
 
     def _ask_for_poses(self) -> None:

@@ -54,6 +54,7 @@ class WorldService(Service):
     async def run(self) -> None:
         await self._recover()
         bus = self.lab.bus
+        await bus.listen(subjects.COMMITS, self._overhear)
         await bus.listen(subjects.MOTION, self._move)
         await bus.answer(subjects.EDIT, self._edit)
         await bus.answer(subjects.SNAPSHOT, self._snapshot)
@@ -76,6 +77,8 @@ class WorldService(Service):
             try:
                 await self._commit(declare_site(self.lab.site))  # this also fences out any earlier writer
                 return
+            except Deposed:
+                continue  # that writer is still at work, and got in first
             except Refusal as refusal:
                 if refusal.reason != "unavailable":
                     raise SetupError(f"the site does not fit the stored scene: {refusal}") from None
@@ -104,16 +107,23 @@ class WorldService(Service):
         async with self._one_at_a_time:
             try:
                 if self._deposed.done():
-                    raise Deposed("another world service has taken over this world")
+                    raise Deposed
                 await self._commit(edit)
             except SetupError as error:
-                if not self._deposed.done():
-                    self._deposed.set_exception(error)
+                self._stand_down(error)
                 raise Refusal(str(error), "unavailable") from None
             if edit.declares and edit.origin == SCRIPT:
                 self._script.on_declared()
             shown = self._scene.by_name.get(edit.show or "")
             return Accepted(self._scene.revision, self._scene.view(shown) if shown else None)
+
+    def _overhear(self, message: Commit | Beacon) -> None:
+        if message.scene == self._scene.id and message.revision > self._scene.revision:
+            self._stand_down(Deposed())
+
+    def _stand_down(self, error: SetupError) -> None:
+        if not self._deposed.done():
+            self._deposed.set_exception(error)
 
     def _move(self, motion: Motion) -> None:
         self._scene.move(motion)

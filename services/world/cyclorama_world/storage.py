@@ -48,6 +48,9 @@ async def write_snapshot(path: Path, snapshot: Commit) -> None:
 class Deposed(SetupError):
     """Another world service has written to the log."""
 
+    def __init__(self) -> None:
+        super().__init__("another world service has taken over this world")
+
 
 class Log:
     """Each append states the sequence that it expects, so of two writers only one gets through."""
@@ -86,7 +89,7 @@ class Log:
                 self.sequence = (await self._jetstream.publish(self._subject, piece, headers=expected)).seq
         except errors.Error as error:
             if isinstance(error, APIError) and error.err_code == _WRONG_LAST_SEQUENCE:
-                raise Deposed("another world service has taken over this world") from None
+                raise Deposed from None
             raise _unavailable(error) from None
         self.in_doubt = False
 

@@ -1,0 +1,23 @@
+import argparse
+import json
+from dataclasses import asdict
+from importlib import import_module
+
+parser = argparse.ArgumentParser(prog="scripts/bench", description="docs/figures.md explains each row.")
+parser.add_argument("name", choices=["latency", "scene", "footprint"])
+parser.add_argument("--json", action="store_true", help="end with a line of JSON")
+arguments = parser.parse_args()
+
+rows = []
+for row in import_module(f"bench.{arguments.name}").run():
+    rows.append(row)
+    print(row, flush=True)
+if arguments.json:
+    print(
+        json.dumps(
+            [
+                {key: asdict(row)[key] for key in ("name", "unit", "ours", "peer")} | {"ratio": row.ratio}
+                for row in rows
+            ]
+        )
+    )

@@ -1,0 +1,26 @@
+import socket
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.lab import free_port
+from tests.support.tracker import Controller
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public sample files are not at ../shared/data")
+    return folder
+
+
+@pytest.fixture
+def controller():
+    """A DTrack sender on a free port."""
+    with Controller(free_port(socket.SOCK_DGRAM)) as sender:
+        yield sender

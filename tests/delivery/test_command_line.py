@@ -1,0 +1,123 @@
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from tests.support.lab import CYCLORAMA, clean_environment, free_port, running_lab, wait_for
+from tests.support.sites import cave
+
+
+def cyclorama(folder, *arguments, **environment):
+    environment = clean_environment(XDG_DATA_HOME=str(folder), **environment)
+    command = [CYCLORAMA, *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=120)
+
+
+def assert_one_clear_line(result, words):
+    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1), result.stderr
+    assert words in result.stderr
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_stopping_leaves_no_process_behind(tmp_path, controller, how):
+    with running_lab(tmp_path, cave(controller.port, ("front", "left"), art='runs_in = "tracker"')) as lab:
+        wait_for(lambda: lab.url in lab.log)
+        children = psutil.Process(lab.process.pid).children(recursive=True)
+        assert len(children) == 7 and lab.log.count("http://") == 1
+        lab.child("serve render").send_signal(signal.SIGSTOP if how == signal.SIGTERM else 0)
+        lab.process.send_signal(how)
+        assert lab.process.wait(30) == (-how if how == signal.SIGKILL else 0)
+        wait_for(lambda: not any(child.is_running() and child.status() != "zombie" for child in children))
+        assert len(lab.log.splitlines()) == 2, lab.log
+
+
+def test_a_rest_port_in_use(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert_one_clear_line(cyclorama(tmp_path, "up", "--port", port), f"port {port} is in use")
+
+
+def test_a_tracker_port_in_use(tmp_path):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as taken:
+        taken.bind(("127.0.0.1", 0))
+        (tmp_path / "lab.toml").write_text(cave(port := taken.getsockname()[1]))
+        result = cyclorama(tmp_path, "up", "empty", "--site", "lab.toml", "--port", free_port())
+        assert_one_clear_line(result, f"device art: UDP port {port} is in use")
+
+
+@pytest.mark.parametrize(
+    ("environment", "words"),
+    [
+        ({"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent"}, "screen window: no OpenGL"),
+        ({"MESA_GL_VERSION_OVERRIDE": "3.3"}, "no EGL device offers version 4.3"),
+        ({"DISPLAY": "/nonexistent/socket:0"}, "use --headless"),
+    ],
+)
+def test_no_gl(tmp_path, environment, words):
+    assert_one_clear_line(cyclorama(tmp_path, "up", "empty", "--port", free_port(), **environment), words)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["up", "metor"], "metor: is neither a file nor a built-in world (empty, metro)"),
+        (["up", "--site", "bad.toml"], "bad.toml: unknown key 'nam'; did you mean 'name'?"),
+        (["up", "--host", "0.0.0.0"], "needs a token"),
+        (["serve", "render"], "set CYCLORAMA_BROKER"),
+        (["check", "bad.toml"], "bad.toml: unknown key"),
+        (["check", "absent.obj"], "absent.obj: No such file"),
+        (["check", "room.fbx"], ".fbx files are not supported"),
+    ],
+)
+def test_mistakes(tmp_path, arguments, words):
+    (tmp_path / "bad.toml").write_text('nam = "lab"')
+    assert_one_clear_line(cyclorama(tmp_path, *arguments), words)
+
+
+def test_check_says_what_it_understood(tmp_path):
+    said = cyclorama(tmp_path, "check", "cyberstage").stdout
+    assert "screen floor: 3 x 3 m centred at (0, 0, 0), 768 x 768 pixels, side-by-side" in said
+
+
+def test_a_wall_that_cannot_open_its_window_is_named_and_the_rest_go_on(tmp_path, controller):
+    site = cave(controller.port, ("front", "left", "right"), left='display = "/nonexistent/socket:0"')
+    with running_lab(tmp_path, site, wait=False) as lab:
+        wait_for(lambda: lab.url in lab.log)
+        status = lab.status()
+        assert [screen["state"] for screen in status["screens"].values()] == ["running", "vacant", "running"]
+        assert any("screen left: cannot open" in fault for fault in status["faults"])
+        assert "Traceback" not in lab.log
+
+
+def test_labs_run_side_by_side_but_not_in_one_data_folder(tmp_path):
+    with ExitStack() as stack:
+        folders = [tmp_path / "a", tmp_path / "b"]
+        labs = [folder.mkdir() or stack.enter_context(running_lab(folder, "desktop")) for folder in folders]
+        labs[0].put("/entities/mine")
+        assert "mine" not in labs[1].get("/entities")
+        third = cyclorama(tmp_path, "up", "--port", free_port(), "--data", labs[0].data)
+        assert_one_clear_line(third, "another Cyclorama is using")
+
+
+def test_a_script_run_alone_opens_the_simulator(tmp_path):
+    script = 'from cyclorama import World\nworld = World()\nworld.add("ball")\nworld.run()\n'
+    with running_lab(tmp_path, "desktop", script, command=[sys.executable, "world.py"]) as lab:
+        assert "ball" in lab.get("/entities")
+
+
+def test_the_emulator_feeds_a_lab_and_replaces_its_simulated_visitor(tmp_path, controller):
+    with running_lab(tmp_path, cave(controller.port).replace("dtrack", "dtrack-simulated")) as lab:
+        assert lab.status()["devices"]["art"]["simulating"]
+        with subprocess.Popen(
+            [CYCLORAMA, "emulate", "dtrack", "--to", f"127.0.0.1:{controller.port}"]
+        ) as emulator:
+            try:
+                wait_for(lambda: not lab.status()["devices"]["art"]["simulating"])
+                assert lab.get("/sensors/art.body0")["position"][1] == pytest.approx(1.65, abs=0.05)
+            finally:
+                emulator.terminate()
+        wait_for(lambda: not lab.get("/sensors/art.body0")["tracked"])

@@ -1,0 +1,62 @@
+"""The status page, in a real browser."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.lab import running_lab, wait_for
+from tests.support.sites import cave
+
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+TOKEN = "a-token-for-this-test"
+MIDDLE_PIXEL = """image => {
+    const context = new OffscreenCanvas(9, 9).getContext("2d");
+    if (image.complete && image.naturalWidth) context.drawImage(image, 0, 0, 9, 9);
+    return [...context.getImageData(4, 4, 1, 1).data];
+}"""
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page, problems = browser.new_page(), []
+        page.on("pageerror", problems.append)
+        page.on(
+            "request",
+            lambda r: "//127.0.0.1:" in r.url or r.url.startswith("data:") or problems.append(r.url),
+        )
+        yield page
+        browser.close()
+        assert problems == []
+
+
+def test_it_shows_each_screen_live_and_faults_as_text(tmp_path, page, controller):
+    script = 'raise ValueError("<b>bold</b>")\n'
+    with running_lab(tmp_path, cave(controller.port, ("front", "right")), script) as lab:
+        page.goto(lab.url)
+        expect(page.get_by_role("status")).to_have_text("ready")
+        expect(page.locator("#faults")).to_contain_text("ValueError: <b>bold</b>")
+        expect(page.locator("#latency")).to_contain_text("latch to walls")
+        expect(page.locator("figure")).to_have_count(2)
+        lab.put("/entities/ball", shape="sphere", size=2, position=[3, 1.5, 0], color="red", unlit=True)
+        wait_for(lambda: page.get_by_alt_text("screen right").evaluate(MIDDLE_PIXEL)[0] > 240)
+
+        page.get_by_role("link", name="REST API").click()
+        expect(page.get_by_text("/api/entities/{name}").first).to_be_visible()
+
+
+def test_it_asks_for_the_token_and_steers_the_simulator(tmp_path, page):
+    with running_lab(tmp_path, "desktop", environment={"CYCLORAMA_TOKEN": TOKEN}) as lab:
+        page.goto(lab.url)
+        page.get_by_label("token").fill(TOKEN)
+        page.get_by_role("button", name="Sign in").click()
+        picture = page.get_by_alt_text("screen window")
+        wait_for(lambda: picture.evaluate(MIDDLE_PIXEL)[3])
+        picture.click()
+        page.keyboard.down("w")
+        wait_for(lambda: lab.get("/sensors/desktop.wand")["axes"] == [0, 1])
+        page.keyboard.up("w")
+        wait_for(lambda: lab.get("/sensors/desktop.wand")["axes"] == [0, 0])

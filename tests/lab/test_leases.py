@@ -1,0 +1,71 @@
+import os
+import signal
+
+from cyclorama_render.leases import LEASE_S, Watch
+from tests.support.lab import running_lab, wait_for
+from tests.support.sites import cave
+
+
+def pids(lab):
+    return {name: screen["pid"] for name, screen in lab.status()["screens"].items()}
+
+
+def standbys(lab):
+    return {service["pid"] for service in lab.status()["services"].values() if service["state"] == "standby"}
+
+
+def test_a_holder_counts_as_dead_only_after_being_watched_for_a_whole_lease():
+    seconds = [0.0]
+    watch = Watch(lambda: seconds[0])
+    assert [watch.look("a", 0, b""), watch.look("a", 1, b"x"), watch.look("a", 2, b"x")] == [
+        "free",
+        "unsure",
+        "held",
+    ]
+    seconds[0] += LEASE_S + 0.1
+    assert watch.look("a", 2, b"x") == "free"
+    watch.forget()
+    assert watch.look("a", 2, b"x") == "unsure"
+
+
+def test_a_spare_takes_over_and_the_old_holder_stands_by(tmp_path, controller):
+    with running_lab(tmp_path, cave(controller.port, ("front", "left"))) as lab:
+        holder, spare = pids(lab)["left"], lab.serve("render")
+        wait_for(lambda: standbys(lab) == {spare.pid})
+        os.kill(holder, signal.SIGSTOP)
+        try:
+            wait_for(lambda: pids(lab)["left"] == spare.pid and lab.is_healthy())
+        finally:
+            os.kill(holder, signal.SIGCONT)
+        wait_for(lambda: standbys(lab) == {holder})
+        lab.wait_until_healthy()
+        assert pids(lab)["left"] == spare.pid
+
+
+def test_walls_keep_their_screens_while_the_broker_is_away(tmp_path, controller):
+    with running_lab(tmp_path, cave(controller.port, ("front", "left", "right"))) as lab:
+        before, spare = pids(lab), lab.serve("render")
+        wait_for(lambda: standbys(lab) == {spare.pid})
+        launcher = lab.process
+        launcher.send_signal(signal.SIGSTOP)  # or it would restart the broker at once
+        try:
+            lab.child("nats-server").kill()
+            wait_for(lambda: lab.status()["services"]["render-left"]["state"] == "lost")
+        finally:
+            launcher.send_signal(signal.SIGCONT)
+        lab.wait_until_healthy()
+        lab.wait_frames(round(60 * (LEASE_S + 1)))
+        assert (pids(lab), standbys(lab)) == (before, {spare.pid})
+
+
+def test_a_pinned_screen_waits_for_its_own_node(tmp_path, controller):
+    site = cave(controller.port, ("front", "left", "right"), left='node = "wall-2"')
+    with running_lab(tmp_path, site, wait=False) as lab:
+        wait_for(lambda: "screen left: no render service draws it" in lab.log)
+        stranger = lab.serve("render", CYCLORAMA_NODE="wall-3")
+        wait_for(lambda: standbys(lab) == {stranger.pid})
+        assert not lab.is_healthy()
+        owner = lab.serve("render", CYCLORAMA_NODE="wall-2")
+        lab.wait_until_healthy()
+        left = lab.status()["screens"]["left"]
+        assert (left["pid"], left["node"]) == (owner.pid, "wall-2")

@@ -1,0 +1,118 @@
+"""Any service dies, and rejoins with the current state."""
+
+import asyncio
+import signal
+
+import nats
+import pytest
+
+from cyclorama_proto import subjects, wire
+from cyclorama_proto.control import Nothing
+from tests.support.lab import running_lab, wait_for
+from tests.support.plugin import swaps, with_plugin
+from tests.support.sites import cave
+from tests.support.tracker import body, datagram
+
+WORLD = """
+import numpy as np
+from cyclorama import World
+
+world = World()
+world.add("ball", shape="sphere", position=(3, 1.6, 0), color="red", unlit=True)
+world.add_group("dust", np.zeros((12_000, 3)))
+world.run()
+"""
+
+
+@pytest.fixture
+def lab(tmp_path, controller):
+    site = cave(controller.port, ("front", "right"), every_screen='renderer = "logging"')
+    controller.stream(datagram(body(0, (0, 1.6, 0))))
+    with running_lab(tmp_path, site, WORLD, with_plugin(tmp_path)) as running:
+        running.put("/entities/note", position=[1, 2, 3])
+        running.patch("/entities/ball", color="blue")
+        yield running
+
+
+def assert_whole(lab):
+    lab.wait_until_healthy()
+    assert lab.get("/entities/note")["position"] == [1, 2, 3]
+    wait_for(lambda: lab.status()["services"]["world"]["entities"] == 12_006)
+    assert tuple(lab.image("right")[60, 64]) == (0, 0, 255)
+    lab.patch("/entities/ball", color="lime")
+    assert tuple(lab.image("right")[60, 64]) == (0, 255, 0)
+
+
+@pytest.mark.parametrize(
+    "victim", ["nats-server", "serve world", "serve participant", "serve gateway", "script_runner"]
+)
+def test_a_killed_process_comes_back_and_nothing_is_lost(lab, victim):
+    process = lab.child(victim)
+    process.kill()
+    wait_for(lambda: lab.log.count("restarting it") + lab.log.count("the scene stays"))
+    service = victim.removeprefix("serve ")
+    if service != victim:
+        wait_for(
+            lambda: lab.is_healthy() and lab.status()["services"].get(service, {}).get("pid") != process.pid
+        )
+    wait_for(lambda: lab.http.get("/entities/note").is_success and not lab.status()["faults"])
+    assert_whole(lab)
+
+
+def test_killing_everything_loses_no_acknowledged_change(lab, tmp_path):
+    children = [lab.child(name) for name in ("nats-server", "serve world", "serve render", "script_runner")]
+    lab.process.kill()
+    wait_for(lambda: not any(child.is_running() and child.status() != "zombie" for child in children))
+    with running_lab(tmp_path, "site.toml", "world.py", with_plugin(tmp_path)) as again:
+        assert_whole(again)
+
+
+@pytest.mark.parametrize("victim", ["nats-server", "serve world"])
+def test_the_local_screen_tracks_on_without(lab, controller, victim):
+    process = lab.child(victim)
+    process.send_signal(signal.SIGSTOP)
+    try:
+        for x in (0.3, 0.6):
+            before = swaps(lab.folder, "front")[-1]
+            controller.stream(datagram(body(0, (x, 1.6, 0))))
+            wait_for(lambda before=before: swaps(lab.folder, "front")[-1]["frame"] > before["frame"] + 60)
+            assert swaps(lab.folder, "front")[-1]["poses"] != before["poses"]
+    finally:
+        process.send_signal(signal.SIGCONT)
+    assert_whole(lab)
+    wait_for(lambda: lab.get("/entities/main.head")["position"] == pytest.approx([0.6, 1.6, 0]))
+
+
+def test_malformed_messages_on_every_subject_change_nothing(lab):
+    async def send():
+        address, secret = lab.broker
+        client = await nats.connect(address, token=secret.read_text())
+        for topic in (each for each in vars(subjects).values() if isinstance(each, subjects.Topic)):
+            for target in ("_", "right", "art"):
+                subject = subjects.Scope("test", "world").subject(topic.name, target, "stranger")
+                for payload in (b"", b"\x01\xc1", b"\x07abc", wire.encode([1, 2]), wire.encode(Nothing())):
+                    await client.publish(subject, payload, reply="nobody")
+        await client.drain()
+
+    asyncio.run(send())
+    assert_whole(lab)
+    assert "Traceback" not in lab.log and "restarting" not in lab.log
+
+
+def test_the_broker_wants_its_secret(lab):
+    intruder = lab.serve("render", CYCLORAMA_SECRET="guess")
+    assert intruder.wait(60) == 1
+    assert "refused the secret" in lab.log and "Traceback" not in lab.log
+
+
+def test_a_second_world_service_fences_out_the_first(lab):
+    first = lab.child("serve world")
+    lab.process.send_signal(signal.SIGSTOP)  # so that the first is not restarted
+    try:
+        second = lab.serve("world", "--world", "world.py", "--site", "site.toml", "--data", str(lab.data))
+        wait_for(lambda: lab.http.patch("/entities/note", json={}) and first.status() == "zombie")
+        wait_for(lambda: lab.status()["services"]["world"]["pid"] == second.pid)
+        assert "another world service has taken over" in lab.log
+        assert_whole(lab)
+    finally:
+        lab.process.send_signal(signal.SIGCONT)

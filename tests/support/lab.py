@@ -1,0 +1,162 @@
+"""Starts a real lab with `cyclorama up`, and talks to it as a user does."""
+
+import io
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import numpy as np
+import psutil
+from PIL import Image
+
+CYCLORAMA = str(Path(sys.executable).with_name("cyclorama"))
+NULL_DRIVER = {"GALLIUM_NOOP": "1", "LIBGL_ALWAYS_SOFTWARE": "1"}
+"""Mesa then does all that a driver does on the CPU, and draws nothing."""
+
+
+def free_port(kind=socket.SOCK_STREAM):
+    with socket.socket(socket.AF_INET, kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, timeout=60.0, what=None):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {timeout} s for {what() if what else condition.__qualname__}")
+        time.sleep(0.02)
+    return value
+
+
+def clean_environment(**extra):
+    kept = {key: value for key, value in os.environ.items() if not key.startswith("CYCLORAMA_")}
+    return {key: value for key, value in kept.items() if "DISPLAY" not in key} | extra
+
+
+class Rest:
+    def __init__(self, port, token=None):
+        self.url = f"http://127.0.0.1:{port}"
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self.http = httpx.Client(base_url=f"{self.url}/api", timeout=30, headers=headers, trust_env=False)
+
+    def call(self, method, path, body=None):
+        response = self.http.request(method, path, json=body)
+        assert response.is_success, f"{method} {path}: {response.status_code} {response.text}"
+        return response.json() if response.content else None
+
+    def get(self, path):
+        return self.call("GET", path)
+
+    def put(self, path, **body):
+        return self.call("PUT", path, body)
+
+    def patch(self, path, **body):
+        return self.call("PATCH", path, body)
+
+    def post(self, path, **body):
+        return self.call("POST", path, body)
+
+    def status(self):
+        return self.get("/status")
+
+    def is_healthy(self):
+        try:
+            return self.http.get("/health").status_code == 200
+        except httpx.TransportError:
+            return False
+
+    def image(self, screen, eye="left"):
+        response = self.http.get(f"/screens/{screen}/image.png", params={"eye": eye})
+        assert response.status_code == 200, response.text
+        return np.asarray(Image.open(io.BytesIO(response.content)))
+
+    def wait_frames(self, count):
+        target = self.frame() + count
+        wait_for(lambda: self.frame() >= target)
+
+    def frame(self):
+        return self.get("/packet?source=main.head")["frame"]
+
+
+class Lab(Rest):
+    def __init__(self, folder, site, world, environment, arguments, command):
+        port = free_port()
+        super().__init__(port, environment.get("CYCLORAMA_TOKEN"))
+        self.folder, self.data = folder, folder / "data"
+        self._environment = clean_environment(**environment)
+        if "\n" in site:
+            (folder / "site.toml").write_text(site)
+            site = "site.toml"
+        if "\n" in world:
+            (folder / "world.py").write_text(world)
+            world = "world.py"
+        command = command or [CYCLORAMA, "up", world]
+        options = ["--site", site, "--port", str(port), "--data", str(self.data), *arguments]
+        self._others = []
+        self.started = time.monotonic()
+        self.process = self._spawn([*command, *options], self._environment)
+
+    def _spawn(self, command, environment):
+        with (self.folder / "log").open("ab") as log:
+            return subprocess.Popen(command, cwd=self.folder, env=environment, stdout=log, stderr=log)
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    @property
+    def broker(self):
+        """The arguments of `World.connect`."""
+        return (self.data / "address").read_text(), self.data / "secret"
+
+    def serve(self, *arguments, **environment):
+        """Start one more service by hand, as another machine would."""
+        address, secret = self.broker
+        joining = {"CYCLORAMA_BROKER": address, "CYCLORAMA_SECRET": secret.read_text()}
+        self._others.append(
+            self._spawn([CYCLORAMA, "serve", *arguments], self._environment | joining | environment)
+        )
+        return self._others[-1]
+
+    def wait_until_healthy(self):
+        def healthy():
+            assert self.process.poll() is None, self.log
+            return self.is_healthy()
+
+        wait_for(healthy, 120, lambda: f"health: {self.http.get('/health').text}\n{self.log}")
+
+    def child(self, *words):
+        """The launcher's descendant whose command line has these words."""
+        children = psutil.Process(self.process.pid).children(recursive=True)
+        return next(child for child in children if all(word in " ".join(child.cmdline()) for word in words))
+
+    def stop(self):
+        for process in self._others:
+            process.kill()
+            process.wait()
+        self.http.close()
+        self.process.send_signal(signal.SIGINT)
+        try:
+            self.process.wait(20)
+        finally:
+            self.process.kill()
+
+
+@contextmanager
+def running_lab(folder, site, world="empty", environment=None, arguments=(), command=None, wait=True):
+    """A site or world with a line break in it is the text of a file."""
+    lab = Lab(Path(folder), site, world, environment or {}, arguments, command)
+    try:
+        if wait:
+            lab.wait_until_healthy()
+        yield lab
+    finally:
+        lab.stop()
