@@ -21,7 +21,7 @@ STAGES = {
     "sample_to_submit": "The head's sample, until the local screens' draw calls are submitted",
     "sample_to_swap": "The head's sample, until the frame is shown",
     "swap_skew": "From the first screen's swap to the last",
-    "frame_work": "Taking in motion, preparing, latching and submitting one frame",
+    "frame_work": "Taking in motion, preparing, latching and drawing one frame on the local screens",
 }
 
 
@@ -82,6 +82,8 @@ class FrameLoop:
 
         for host, _ in self._screens:
             host.driver.finish()
+        self.latency["frame_work"].append(self._motion_work + preparing + clock.now() - latched)
+        self._motion_work = 0
         reports = await walls.release(frame)
         released = swapped = clock.now()
         for host, _ in self._screens:
@@ -89,13 +91,12 @@ class FrameLoop:
 
         self.frame = frame
         self._pacer.record(preparing, released - latched, swapped)
-        self._measure(preparing, sampled, latched, submitted, swapped, reports)
+        self._measure(sampled, latched, submitted, swapped, reports)
         for host, _ in self._screens:
             host.serve_capture(latched)
 
     def _measure(
         self,
-        preparing: int,
         sampled: int,
         latched: int,
         submitted: int,
@@ -103,7 +104,6 @@ class FrameLoop:
         reports: list[WallReady],
     ) -> None:
         latency = self.latency
-        latency["frame_work"].append(self._motion_work + preparing + submitted - latched)
         latency["latch_to_swap"].append(swapped - latched)
         if self._screens:
             latency["latch_to_submit"].append(submitted - latched)
@@ -120,4 +120,4 @@ class FrameLoop:
             swaps += [self._swapped] if self._screens else []
             if len(swaps) > 1:
                 latency["swap_skew"].append(max(swaps) - min(swaps))
-        self._motion_work, self._swapped, self._in_lock = 0, swapped, {report.screen for report in reports}
+        self._swapped, self._in_lock = swapped, {report.screen for report in reports}

@@ -1,6 +1,6 @@
 """Draws a scene with OpenGL: every mesh and instance in one call for each eye."""
 
-import ctypes
+from ctypes import c_void_p
 from importlib.resources import files
 from typing import Any
 
@@ -25,7 +25,7 @@ _SUNLIGHT = (0.80, 0.74, 0.62)
 
 
 class Painter:
-    """Owns the context's state. It leaves the pose buffer and the view buffer bound, for speed."""
+    """Owns the context's state. For speed it leaves the scene program and the pose and view buffers bound."""
 
     def __init__(self) -> None:
         self._scene_program, self._sky_program = _program("scene"), _program("sky")
@@ -43,6 +43,7 @@ class Painter:
         GL.glDepthFunc(GL.GL_LEQUAL)
         GL.glClearColor(0, 0, 0, 1)
         self._views = np.zeros((2, _VIEW_STRIDE // 4), np.float32)
+        self._view_rows, self._views_at = self._views[:, :VIEW_FLOATS], _address(self._views)
         self._poses: Poses = np.zeros((0, 7), np.float32)
         self._draws, self._has_sky = 0, False
         GL.glBindBuffer(GL.GL_UNIFORM_BUFFER, self._view_buffer)
@@ -70,6 +71,8 @@ class Painter:
         ]
         self._draws = len(commands)
         self._poses = np.zeros((len(draw_list.slots), 7), np.float32)
+        self._poses_at = _address(self._poses)
+        GL.glUseProgram(self._scene_program)
         if commands:
             GL.glBufferData(GL.GL_DRAW_INDIRECT_BUFFER, np.array(commands, np.uint32), GL.GL_STATIC_DRAW)
             GL.glBindBuffer(GL.GL_ARRAY_BUFFER, self._look_buffer)
@@ -80,12 +83,13 @@ class Painter:
     def set_poses(self, world: Poses, slots: Slots, first: int) -> None:
         """Upload the poses of the instances from `first` on, which have these slots."""
         if self._draws:
+            offset = first * _POSE_BYTES
             poses = world.take(slots, axis=0, out=self._poses[first : first + len(slots)], mode="clip")
-            GL.glBufferSubData(GL.GL_ARRAY_BUFFER, first * _POSE_BYTES, poses.nbytes, _address(poses))
+            GL.glBufferSubData(GL.GL_ARRAY_BUFFER, offset, poses.nbytes, c_void_p(self._poses_at + offset))
 
     def paint(self, views: Views, viewports: list[tuple[int, int, int, int]]) -> None:
-        self._views[:, :VIEW_FLOATS] = views
-        GL.glBufferSubData(GL.GL_UNIFORM_BUFFER, 0, self._views.nbytes, _address(self._views))
+        self._view_rows[:] = views
+        GL.glBufferSubData(GL.GL_UNIFORM_BUFFER, 0, self._views.nbytes, c_void_p(self._views_at))
         GL.glClear(GL.GL_COLOR_BUFFER_BIT | GL.GL_DEPTH_BUFFER_BIT)
         for eye, viewport in enumerate(viewports):
             GL.glViewport(*viewport)
@@ -93,17 +97,16 @@ class Painter:
                 GL.GL_UNIFORM_BUFFER, _VIEW_BINDING, self._view_buffer, eye * _VIEW_STRIDE, VIEW_FLOATS * 4
             )
             if self._draws:
-                GL.glUseProgram(self._scene_program)
                 GL.glMultiDrawElementsIndirect(GL.GL_TRIANGLES, GL.GL_UNSIGNED_INT, None, self._draws, 0)
             if self._has_sky:
                 GL.glUseProgram(self._sky_program)
                 GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
-        GL.glFlush()
+                GL.glUseProgram(self._scene_program)
 
 
-def _address(array: NDArray[Any]) -> ctypes.c_void_p:
+def _address(array: NDArray[Any]) -> int:
     """PyOpenGL takes several microseconds to inspect an array, and none for a pointer."""
-    return ctypes.c_void_p(array.__array_interface__["data"][0])
+    return array.ctypes.data
 
 
 def _feed(buffer: int, stride: int, divisor: int, inputs: dict[int, tuple[int, int]]) -> None:
@@ -111,7 +114,7 @@ def _feed(buffer: int, stride: int, divisor: int, inputs: dict[int, tuple[int, i
     offset = 0
     for location, (count, kind) in inputs.items():
         GL.glEnableVertexAttribArray(location)
-        GL.glVertexAttribPointer(location, count, kind, kind != GL.GL_FLOAT, stride, ctypes.c_void_p(offset))
+        GL.glVertexAttribPointer(location, count, kind, kind != GL.GL_FLOAT, stride, c_void_p(offset))
         GL.glVertexAttribDivisor(location, divisor)
         offset += 4 * count
 

@@ -31,6 +31,7 @@ GARBLED = -1
 _SPACE, _TAB, _CR, _LF, _OPEN, _CLOSE, _MINUS, _PLUS, _POINT, _ZERO, _E = b" \t\r\n[]-+.0e"
 _FRAME, _TIME, _BODIES, _FLYSTICKS = (int.from_bytes(tag) for tag in (b"fr", b"ts2", b"6d", b"6df2"))
 _LONGEST_TAG = 7
+_POWERS_OF_TEN = 10.0 ** np.arange(16)
 _MOST_LATENCY_US = 100_000
 # The rows of the scratch table: the leading numbers of each group of one item, and the bodies in view.
 _COUNTS, _HEAD, _POSITION, _MATRIX, _CONTROLS, _IN_VIEW = range(6)
@@ -78,7 +79,7 @@ def _number(data: Bytes, start: int, end: int) -> tuple[int, float]:
         point = at + 1
         at, value = _digits(data, point, end, value)
         decimals = at - point
-    value /= 10.0**decimals
+    value /= _POWERS_OF_TEN[decimals] if decimals < len(_POWERS_OF_TEN) else 10.0**decimals
     if at < end and data[at] | 0x20 == _E:
         start, direction = _sign(data, at + 1, end)
         at, exponent = _digits(data, start, end, 0.0)
@@ -186,10 +187,12 @@ def _add_lost_bodies(samples: Reading, count: int, scratch: Reading) -> int:
         if samples[index, ROW] < BODIES:
             scratch[_IN_VIEW, int(samples[index, ROW])] = 2
     for row in range(BODIES):
+        if scratch[_IN_VIEW, row] == 0:
+            continue
         if scratch[_IN_VIEW, row] == 1:
             _start_sample(samples, count, row)
             count += 1
-        scratch[_IN_VIEW, row] = max(0.0, scratch[_IN_VIEW, row] - 1)
+        scratch[_IN_VIEW, row] -= 1
     return count
 
 
