@@ -31,8 +31,8 @@ def launch(
     registry.locate("world", world)
     require_token_if_open(host, token)
     listen(host, port, "REST").close()
-    with claim_data_folder(data, site.name) as folder:
-        command, address = configure_broker(site.name, folder, folder / "secret", broker_listen)
+    with claim_data_folder(data, site.token) as folder:
+        command, address = configure_broker(site.token, folder, folder / "secret", broker_listen)
         (folder / "address").write_text(address)
         drawing = ["--headless"] if headless else []
         arguments = {

@@ -87,7 +87,7 @@ def _work(name: str, broker: Broker, options: Options) -> Coroutine[Any, Any, No
 def _run_broker(options: Options) -> NoReturn:
     data = options.data_folder()
     secret_file = Path(os.environ.get("CYCLORAMA_SECRET_FILE") or data / "secret")
-    command, _ = configure_broker(load_site(options.site).name, data, secret_file, options.broker_listen)
+    command, _ = configure_broker(load_site(options.site).token, data, secret_file, options.broker_listen)
     if sys.platform == "win32":
         sys.exit(subprocess.call(command))
     os.execv(command[0], command)

@@ -17,6 +17,7 @@ from cyclorama_proto.values import (
     Token,
     Transform,
     Vector,
+    as_token,
 )
 
 LONGEST_PREDICTION_S = 0.1
@@ -167,7 +168,7 @@ class Site(Settings):
     """A room. Its origin is the centre of its floor."""
 
     format: Literal[1] = 1
-    name: Token
+    name: Annotated[str, Field(min_length=1, max_length=100)]
     frame_rate: Annotated[Number, Field(ge=1, le=1000)] = 60.0
     """Frames a second, for each eye."""
     screens: Annotated[dict[Token, Screen], Field(max_length=256)] = Field(default_factory=dict)
@@ -187,6 +188,11 @@ class Site(Settings):
             if screen.node is not None and screen.runs_in == "participant":
                 raise ValueError(f'screens.{name}.node: a pinned screen needs runs_in = "render"')
         return self
+
+    @property
+    def token(self) -> str:
+        """The name as it appears in subjects and paths."""
+        return as_token(self.name)
 
     @property
     def local_screens(self) -> list[str]:

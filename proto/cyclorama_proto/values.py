@@ -2,6 +2,7 @@
 
 import math
 import re
+import zlib
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from numbers import Real
@@ -149,8 +150,11 @@ def to_token(name: str) -> str:
 
 
 def as_token(text: str) -> str:
-    """The nearest thing to `text` that `to_token` accepts."""
-    return re.sub(r"[^A-Za-z0-9_-]+", "-", text).strip("-_")[:64] or "unnamed"
+    """Something like `text` that `to_token` accepts. Different texts give different tokens."""
+    if _TOKEN.fullmatch(text):
+        return text
+    readable = re.sub(r"[^A-Za-z0-9_-]+", "-", text)[:48]
+    return f"{readable}-{zlib.crc32(text.encode(errors='replace')):08x}".lstrip("-_")
 
 
 def _array(count: int) -> dict[str, Any]:

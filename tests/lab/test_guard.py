@@ -13,7 +13,7 @@ TOKEN = "a-token-for-this-test"
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    with running_lab(tmp_path_factory.mktemp("guard"), 'name = "test"\n') as running:
+    with running_lab(tmp_path_factory.mktemp("guard"), 'name = "Höhle 2.0 > *"\n') as running:
         yield running
 
 

@@ -20,7 +20,7 @@ GOOD = cave(5000, ("front", "left"), art='up = "z"')
         ("lower_left =", "lower_lft =", "screens.front: unknown key 'lower_lft'; did you mean 'lower_left'?"),
         ("[screens.", "[screen.", "unknown key 'screen'; did you mean 'screens'?"),
         ('name = "test"', "", "name: is missing; add it"),
-        ('"test"', '"my.lab"', "name: 'my.lab' is not allowed as a name; use"),
+        ("screens.left", 'screens."a.b"', "screens.a.b: 'a.b' is not allowed as a name; use"),
         ("[-1.5, 0, -1.5]", "[-1.5, 0]", "screens.front.lower_left: expected three numbers"),
         ("[-1.5, 0, -1.5]", "[nan, 0, -1.5]", "screens.front.lower_left: numbers must be finite"),
         ("[1.5, 0, -1.5]", "[-1.5, 0, -1.5]", "screens.front: lower_right is the same point as lower_left"),

@@ -61,7 +61,7 @@ async def join(broker: Broker, kind: str, setup: Setup | None = None) -> AsyncIt
     async with Bus.connect(broker, sender, subjects.Scope()) as bus:
         setup = setup or await bus.insist(subjects.SETUP, Nothing(), timeout_s=2)
         site = Site.model_validate_json(setup.site)
-        bus.scope = subjects.Scope(site.name, setup.world)
+        bus.scope = subjects.Scope(site.token, setup.world)
         yield Lab(broker, bus, setup, site, SiteClock(), this_node())
 
 

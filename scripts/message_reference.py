@@ -1,0 +1,53 @@
+"""Writes docs/messages.md from the messages' definitions: `python -m scripts.message_reference`."""
+
+import ast
+import inspect
+from itertools import pairwise
+from pathlib import Path
+from typing import get_args
+
+import msgspec
+
+from cyclorama_proto import control, frames, motion, scene, sensors, subjects, wire
+
+PAGE = Path(__file__).parents[1] / "docs" / "messages.md"
+_INTRODUCTION = f"""# Messages
+
+Generated from `proto` by `python -m scripts.message_reference`.
+
+A subject is `cyclorama.SITE.WORLD.TOPIC.TARGET.SENDER`. The target is a screen's or a device's name, or
+`_`; for `setup`, the site and the world are `_` too. A message is one version byte, now {wire.VERSION}, then
+MessagePack. Any request may be answered with `Refused`.
+
+| Topic | Route | Message | Reply |
+|---|---|---|---|"""
+
+
+def _names(union):
+    return ", ".join(f"`{each.__name__}`" for each in get_args(union) or [union]) if union else ""
+
+
+def _describe(struct):
+    body = ast.parse(inspect.getsource(struct)).body[0].body
+    yield f"\n### {struct.__name__}\n\n{inspect.getdoc(struct)}\n"
+    for line, following in pairwise([*body, None]):
+        if isinstance(line, ast.AnnAssign):
+            note = f": {' '.join(following.value.value.split())}" if isinstance(following, ast.Expr) else ""
+            yield f"- `{line.target.id}: {ast.unparse(line.annotation)}`{note}"
+
+
+def page():
+    lines = [_INTRODUCTION]
+    for topic in (each for each in vars(subjects).values() if isinstance(each, subjects.Topic)):
+        reply = _names(getattr(topic, "reply", None))
+        lines.append(f"| `{topic.name}` | {topic.route} | {_names(topic.message)} | {reply} |")
+    for module in (scene, motion, frames, sensors, control, wire):
+        lines.append(f"\n## {module.__name__.rpartition('.')[2].title()}\n\n{inspect.getdoc(module)}")
+        for each in vars(module).values():
+            if inspect.isclass(each) and issubclass(each, msgspec.Struct) and inspect.getmodule(each) is module:
+                lines += _describe(each)
+    return "\n".join(lines).replace("\n\n\n", "\n\n") + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")
