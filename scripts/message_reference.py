@@ -8,7 +8,7 @@ from typing import get_args
 
 import msgspec
 
-from cyclorama_proto import control, frames, motion, scene, sensors, subjects, wire
+from cyclorama_proto import control, edits, frames, motion, scene, sensors, subjects, wire
 
 PAGE = Path(__file__).parents[1] / "docs" / "messages.md"
 _INTRODUCTION = f"""# Messages
@@ -41,10 +41,14 @@ def page():
     for topic in (each for each in vars(subjects).values() if isinstance(each, subjects.Topic)):
         reply = _names(getattr(topic, "reply", None))
         lines.append(f"| `{topic.name}` | {topic.route} | {_names(topic.message)} | {reply} |")
-    for module in (scene, motion, frames, sensors, control, wire):
+    for module in (scene, edits, motion, frames, sensors, control, wire):
         lines.append(f"\n## {module.__name__.rpartition('.')[2].title()}\n\n{inspect.getdoc(module)}")
         for each in vars(module).values():
-            if inspect.isclass(each) and issubclass(each, msgspec.Struct) and inspect.getmodule(each) is module:
+            if (
+                inspect.isclass(each)
+                and issubclass(each, msgspec.Struct)
+                and inspect.getmodule(each) is module
+            ):
                 lines += _describe(each)
     return "\n".join(lines).replace("\n\n\n", "\n\n") + "\n"
 

@@ -29,7 +29,7 @@ def configure_broker(site_name: str, data: Path, secret_file: Path, address: str
     host, port = split_address(address)
     with listen(host, port, "the broker") as probe:
         port = probe.getsockname()[1]
-    if not secret_file.exists():
+    if not secret_file.exists() or not secret_file.read_text().strip():
         write_atomically(secret_file, secrets.token_hex(24).encode())
     folder = data.resolve() / "broker"
     settings = {

@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from cyclorama_core.assets.images import open_image
 from cyclorama_core.assets.obj import load_obj
+from cyclorama_core.scene import save_file
 from cyclorama_core.sensors.catalogue import DeviceKind
 from cyclorama_core.site_file import load_site
-from cyclorama_proto.errors import SetupError
+from cyclorama_proto.errors import SetupError, checked
 from cyclorama_proto.site import Site
 
 
@@ -18,8 +20,17 @@ def describe_file(name: str) -> list[str]:
         low, high = mesh.vertices["position"].min(axis=0), mesh.vertices["position"].max(axis=0)
         size = " x ".join(f"{length:.4g}" for length in high - low)
         return [f"model: {len(mesh.indices) // 3} triangles, {size} m, centred on {_point((low + high) / 2)}"]
+    if suffix in (".png", ".jpg", ".jpeg"):
+        image = checked(open_image, Path(name).read_bytes(), name)
+        return [f"image: {image.width} x {image.height} pixels"]
+    if suffix in (".cyclorama", ".zip"):
+        saved, assets = checked(save_file.unpack, Path(name).read_bytes(), name)
+        behaviours = sum(len(entity.behaviours) for entity in saved.entities.values())
+        return [f"saved world: {len(saved.entities)} entities, {behaviours} behaviours, {len(assets)} assets"]
     if suffix not in (".toml", ""):
-        raise SetupError(f"{name}: {suffix} files are not supported; sites are .toml and models are .obj")
+        raise SetupError(
+            f"{name}: {suffix} files are not supported; use .toml, .obj, .png, .jpg or .cyclorama"
+        )
     return list(_describe_site(load_site(name)))
 
 

@@ -5,19 +5,19 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-import platformdirs
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
+from cyclorama_core.files import data_home, data_lock
 from cyclorama_proto.errors import SetupError
 
 
 @contextmanager
 def claim_data_folder(chosen: Path | None, site_name: str) -> Iterator[Path]:
     """By default each site has a folder, and a second lab that runs beside the first gets another."""
-    home = Path(platformdirs.user_data_dir("cyclorama", appauthor=False))
+    home = data_home()
     defaults = (home / (site_name if number == 1 else f"{site_name}.{number}") for number in count(1))
     for folder in [chosen.resolve()] if chosen else defaults:
-        lock = FileLock(folder / "lock", timeout=0)
+        lock = data_lock(folder)
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock.acquire()

@@ -1,14 +1,14 @@
 """`cyclorama up`: every service as a child process, restarted when it dies and stopped together."""
 
-import http.client
-import json
 import os
 import signal
 import sys
 import time
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from cyclorama_cli import rest_client
 from cyclorama_cli.broker import configure_broker
 from cyclorama_cli.data_folder import claim_data_folder
 from cyclorama_core.bus.broker import Broker
@@ -18,8 +18,10 @@ from cyclorama_core.service.lifecycle import this_node
 from cyclorama_core.service.ports import listen, require_token_if_open
 from cyclorama_core.service.process import EXIT_SETUP_ERROR, EXIT_WINDOW_CLOSED
 from cyclorama_core.site_file import load_site
+from cyclorama_proto.errors import SetupError
 from cyclorama_proto.site import Site
 
+_SERVE = [sys.executable, "-P", "-m", "cyclorama_cli", "serve"]
 _PATIENCE_S = 10
 """After this long the address is printed anyway, since the page there says what is missing."""
 
@@ -34,59 +36,64 @@ def launch(
     with claim_data_folder(data, site.token) as folder:
         command, address = configure_broker(site.token, folder, folder / "secret", broker_listen)
         (folder / "address").write_text(address)
-        drawing = ["--headless"] if headless else []
-        arguments = {
-            "world": ["world", "--world", world, "--site", site_name, "--data", str(folder)],
-            "participant": ["participant", *drawing],
-            "gateway": ["gateway", "--host", host, "--port", str(port)],
-            **{f"render-{name}": ["render", "--screen", name, *drawing] for name in _walls_here(site)},
-            **({"tracker": ["tracker"]} if site.tracker_devices(this_node()) else {}),
-        }
         environment = Broker(address, folder / "secret").environment() | {
             "CYCLORAMA_PUBLISHED_AT": "",
             "OPENBLAS_NUM_THREADS": "1",  # its idle threads would spin in every service
         }
-        serve = [sys.executable, "-P", "-m", "cyclorama_cli", "serve"]
+        drawing = ["--headless"] if headless else []
+        always = {
+            "world": ["world", "--world", world, "--site", site_name, "--data", str(folder)],
+            "participant": ["participant", *drawing],
+            "gateway": ["gateway", "--host", host, "--port", str(port)],
+        }
         broker = Child("broker", command, {}, log_file=folder / "broker" / "broker.log")
-        services = [Child(name, serve + given, environment) for name, given in arguments.items()]
+        children = {"broker": broker}
+
+        def match_site() -> None:
+            wanted = always | _for_this_node(load_site(site_name), drawing)
+            stop_children([children.pop(name) for name in children.keys() - wanted.keys() - {"broker"}], 1)
+            children.update(
+                {n: Child(n, _SERVE + wanted[n], environment) for n in wanted if n not in children}
+            )
+
+        match_site()
         print(f"Starting world {world} at site {site.name}, with its data in {folder}", flush=True)
         try:
-            return _supervise([broker, *services], _Gateway(host, port, token))
+            return _supervise(children, _url(host, port), match_site)
         finally:
-            stop_children(services, patience_s=5)
+            stop_children([child for child in children.values() if child is not broker], patience_s=5)
             stop_children([broker], patience_s=2)
 
 
-def _walls_here(site: Site) -> list[str]:
-    return [name for name in site.walls if site.screens[name].node in (None, this_node())]
+def _for_this_node(site: Site, drawing: list[str]) -> dict[str, list[str]]:
+    walls = [name for name in site.walls if site.screens[name].node in (None, this_node())]
+    trackers = {"tracker": ["tracker"]} if site.tracker_devices(this_node()) else {}
+    return {f"render-{name}": ["render", "--screen", name, *drawing] for name in walls} | trackers
 
 
-class _Gateway:
-    def __init__(self, host: str, port: int, token: str | None) -> None:
-        self._host, self._port = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port
-        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self.url = f"http://{f'[{self._host}]' if ':' in self._host else self._host}:{port}"
-
-    def health(self) -> tuple[bool, list[str]]:
-        """Whether the lab is ready, and if not, what it waits for."""
-        try:
-            with closing(http.client.HTTPConnection(self._host, self._port, timeout=0.5)) as connection:
-                connection.request("GET", "/api/health", headers=self._headers)
-                health = json.load(connection.getresponse())
-        except (OSError, http.client.HTTPException):
-            return False, []
-        return health.get("ready", False), health.get("waiting_for", [])
+def _url(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _supervise(children: list[Child], gateway: _Gateway) -> int:
+def _health(url: str) -> tuple[bool, list[str]]:
+    """Whether the lab is ready, and if not, what it waits for."""
+    try:
+        status, content = rest_client.call(url, "GET", "/health", timeout_s=0.5)
+    except SetupError:
+        return False, []
+    return status == 200, rest_client.details(content).get("waiting_for", [])
+
+
+def _supervise(children: dict[str, Child], url: str, match_site: Callable[[], None]) -> int:
     stopping: list[int] = []
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
             signal.signal(getattr(signal, name), lambda number, _: stopping.append(number))
     announced, ever_ready, patience = False, False, time.monotonic() + _PATIENCE_S
     while not stopping:
-        for child in children:
-            status = child.tend()
+        for child in list(children.values()):
+            status = child.tend() if child.name in children else None
             if status == EXIT_WINDOW_CLOSED and child.name == "participant":
                 return 0
             # It has said why. A wall that cannot start is no reason to stop the others.
@@ -96,11 +103,14 @@ def _supervise(children: list[Child], gateway: _Gateway) -> int:
                 return status
             if status is not None:
                 print(f"cyclorama: {child.name} {describe_exit(status)}; restarting it", file=sys.stderr)
+                if child.name == "world":  # it will read the site file again, and reports any mistake in it
+                    with suppress(SetupError):
+                        match_site()
         if not ever_ready:
-            ever_ready, waiting_for = gateway.health()
+            ever_ready, waiting_for = _health(url)
             if not announced and (ever_ready or (waiting_for and time.monotonic() > patience)):
                 announced = True
                 lacking = f"Still waiting: {'; '.join(waiting_for)}.\n" if waiting_for else ""
-                print(f"{lacking}Cyclorama is at {gateway.url} (Ctrl-C stops it)", flush=True)
+                print(f"{lacking}Cyclorama is at {url} (Ctrl-C stops it)", flush=True)
         time.sleep(0.25 if announced else 0.1)
     return 0

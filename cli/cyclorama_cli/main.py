@@ -26,7 +26,7 @@ class ServiceName(StrEnum):
     GATEWAY = "gateway"
 
 
-_WORLD_HELP = "A built-in world (metro, empty) or a script."
+_WORLD_HELP = "A built-in world (metro, workshop, empty) or a script."
 Site = Annotated[
     str, typer.Option(envvar="CYCLORAMA_SITE", help="A built-in site (desktop, cyberstage) or a file.")
 ]
@@ -34,6 +34,8 @@ Port = Annotated[int, typer.Option(min=1, max=65535, help="The port for REST and
 Host = Annotated[str, typer.Option(help="The address for REST. Any but loopback needs CYCLORAMA_TOKEN.")]
 Headless = Annotated[bool, typer.Option("--headless", help="Draw off-screen, even if there is a display.")]
 Data = Annotated[Path | None, typer.Option(envvar="CYCLORAMA_DATA", help="The folder that keeps the scene.")]
+Url = Annotated[str, typer.Option(envvar="CYCLORAMA_URL", help="The address that the lab printed.")]
+_USUAL_URL = "http://127.0.0.1:8000"
 _LISTEN_HELP = "HOST:PORT for the broker, to let other machines join."
 
 
@@ -81,12 +83,50 @@ def serve(
 
 @app.command()
 def check(
-    file: Annotated[str, typer.Argument(help="A site (.toml, or a built-in name) or a model (.obj).")],
+    file: Annotated[
+        str, typer.Argument(help="A site (.toml, or a built-in name), a model, an image or a saved world.")
+    ],
 ) -> None:
     """Read a file and print what was understood, or why it cannot be used."""
     from cyclorama_cli.check import describe_file
 
     print("\n".join(describe_file(file)))
+
+
+@app.command()
+def new(folder: Path) -> None:
+    """Start a world of your own: a script and its test, in a new folder."""
+    from cyclorama_cli.scaffold import scaffold
+
+    scaffold(folder)
+    print(f"Made {folder / 'world.py'}. Run it with: cyclorama up {folder / 'world.py'}")
+
+
+@app.command()
+def save(file: Path, url: Url = _USUAL_URL) -> None:
+    """Write the running lab's scene, with its behaviours and assets, to a file."""
+    from cyclorama_cli.rest_client import fetch
+    from cyclorama_core.files import write_atomically
+
+    write_atomically(file, content := fetch(url, "GET", "/scene"))
+    print(f"Saved {file} ({len(content) / 1e6:.1f} MB)")
+
+
+@app.command()
+def load(file: Path, url: Url = _USUAL_URL) -> None:
+    """Replace the running lab's scene with a saved one."""
+    from cyclorama_cli.rest_client import details, fetch
+
+    loaded = details(fetch(url, "PUT", "/scene", file.read_bytes(), about=file))
+    print(f"Loaded {loaded['entities']} entities and {loaded['assets']} assets")
+
+
+@app.command()
+def reset(url: Url = _USUAL_URL) -> None:
+    """Forget all that has changed in the running lab since its script made it."""
+    from cyclorama_cli.rest_client import fetch
+
+    fetch(url, "POST", "/scene/reset")
 
 
 @app.command()
@@ -104,5 +144,5 @@ def emulate(
 def main() -> None:
     try:
         app(prog_name="cyclorama")
-    except (SetupError, Refusal) as error:
+    except (SetupError, Refusal, OSError) as error:
         sys.exit("\n".join(f"cyclorama: {line}" for line in str(error).splitlines()))

@@ -40,8 +40,9 @@ class Options:
         return self.data
 
 
-def world_name(script: Path) -> str:
-    return as_token(script.stem)
+def world_name(given: str, script: Path) -> str:
+    """Many scripts are called `world.py`, and each must have a scene of its own."""
+    return given if given in registry.names("worlds") else as_token(f"{script.parent.name}-{script.stem}")
 
 
 def run_service(name: str, options: Options) -> int:
@@ -59,7 +60,7 @@ def _work(name: str, broker: Broker, options: Options) -> Coroutine[Any, Any, No
         from cyclorama_world.service import WorldService
 
         script = registry.locate("world", options.world).resolve()
-        setup = Setup(load_site(options.site).model_dump_json(), world_name(script))
+        setup = Setup(load_site(options.site).model_dump_json(), world_name(options.world, script))
         return serve(broker, name, partial(WorldService, script=script, data=options.data_folder()), setup)
     if name == "participant":
         start_over_if_compiled()

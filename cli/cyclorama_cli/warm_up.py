@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 
 _MODULES = [
+    "cyclorama_core.rays.caster",
     "cyclorama_participant.pipeline",
     "cyclorama_participant.processors.extrapolation",
     "cyclorama_tracker.dtrack.parser",

@@ -8,7 +8,7 @@ NS = 1_000_000_000
 
 
 class SiteClock:
-    """Integer nanoseconds. Tests pass in their own source of time."""
+    """Integer nanoseconds. `now` steps when the participant moves to another boot, so time things with `local`."""
 
     def __init__(self, local: Callable[[], int] = time.monotonic_ns) -> None:
         self.local = local

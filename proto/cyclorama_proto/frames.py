@@ -17,6 +17,9 @@ class FramePoses(Struct, tag=1, array_like=True, gc=False):
     scene: str
     revision: int
     display_time: int
+    world_time: float
+    highlighted: list[int]
+    """The slots that wands point at."""
     whole: bool
     rows: PoseRows
 

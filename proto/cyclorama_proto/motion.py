@@ -13,13 +13,13 @@ Poses = NDArray[np.float32]
 
 
 class PoseRows(Struct, array_like=True, gc=False):
-    """Slots as little-endian uint32, and a pose for each as seven float32."""
+    """Slots as little-endian uint32, and a placement for each as eight float32."""
 
     slots: bytes
     poses: bytes
 
     def __post_init__(self) -> None:
-        if len(self.slots) % 4 or len(self.poses) != 7 * len(self.slots):
+        if len(self.slots) % 4 or len(self.poses) != 8 * len(self.slots):
             raise ValueError("slots and poses differ in number")
 
     @classmethod
@@ -28,11 +28,13 @@ class PoseRows(Struct, array_like=True, gc=False):
         return cls(slots.tobytes(), table.take(slots, axis=0).tobytes())
 
     def unpack(self) -> tuple[Slots, Poses]:
-        return np.frombuffer(self.slots, np.uint32), np.frombuffer(self.poses, np.float32).reshape(-1, 7)
+        return np.frombuffer(self.slots, np.uint32), np.frombuffer(self.poses, np.float32).reshape(-1, 8)
 
     def is_sound(self) -> bool:
         slots, poses = self.unpack()
-        return bool(len(slots) and slots.max() <= MAX_ENTITIES and np.isfinite(poses).all())
+        return bool(
+            len(slots) and slots.max() <= MAX_ENTITIES and np.isfinite(poses).all() and poses[:, 7].min() > 0
+        )
 
 
 class Motion(Struct, array_like=True, gc=False):
@@ -42,5 +44,5 @@ class Motion(Struct, array_like=True, gc=False):
     """The scene that the slots belong to. Rows whose epoch is later than this are dropped."""
     timestamp: int
     bound: bool
-    """Sent by the participant for bound poses, rather than by an author for free ones."""
+    """Sent by the participant for bound and held poses, rather than by an author for free ones."""
     rows: PoseRows

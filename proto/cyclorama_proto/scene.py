@@ -1,20 +1,66 @@
-"""The structure lane: edits that ask for changes, and the numbered commits that the world makes of them."""
+"""The scene, and the numbered commits that carry it on the structure lane."""
 
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-from cyclorama_proto.values import Pose, Quat, Vec3
+from cyclorama_proto.values import Placement, Quat, Vec3
 
 MAX_ENTITIES = 500_000
+MAX_ECHOES = 100_000
+"""Slots above the entities' are for the further places at which `shows` shows them."""
 ROOT = 0
 """The slot that stands for the world's origin."""
 Slot = Annotated[int, Meta(ge=0, le=MAX_ENTITIES)]
 
 SITE, SCRIPT, USER = "site", "script", "user"
-"""Who made a thing: the site file, the world's script, or anyone else."""
-POSE_PARTS = {"pose": (0, 1), "position": (0,), "rotation": (1,)}
-"""Position and rotation each have their own writer, so they are tracked as two parts."""
+"""Where an edit comes from: the site file, the script's declaration, or anyone at run time."""
+POSE_PARTS = {"pose": (0, 1), "position": (0,), "rotation": (1,), "scale": (2,)}
+"""Position, rotation and scale each have their own writer, so they are tracked as three parts."""
+
+
+class WorldTime(Struct, array_like=True, frozen=True):
+    """World time was `seconds` when the site clock read `stamp`, and runs at `rate`; 0 is paused."""
+
+    seconds: float = 0.0
+    stamp: int = 0
+    rate: float = 0.0
+
+    def at(self, now: int) -> float:
+        return self.seconds + (now - self.stamp) * self.rate / 1e9
+
+
+class Run(Struct, array_like=True, gc=False):
+    """A motor at work: all that any process needs to compute it from world time."""
+
+    started: float
+    duration: float
+    """Infinite for one that never ends."""
+    writes: tuple[str, ...]
+    parameters: tuple[float, ...]
+    base: Placement
+    """Where the entity was at the start."""
+
+
+class BehaviourSpec(Struct, array_like=True, gc=False):
+    """A behaviour that is attached to an entity."""
+
+    type: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    on: str | None = None
+    """The signal that starts it, each time. Without one it starts when it is attached."""
+    run: Run | None = None
+
+
+class Signal(Struct):
+    """Something happened to an entity or, with no entity, a cue was given. These are never merged."""
+
+    entity: str
+    name: str
+    value: Any = None
+    participant: str | None = None
+    revision: int = 0
+    """The scene that its sender knew."""
 
 
 class Entity(Struct, array_like=True, gc=False):
@@ -25,10 +71,13 @@ class Entity(Struct, array_like=True, gc=False):
     name: str
     parent: Slot
     origin: str
-    pose: Pose
-    epochs: tuple[int, int]
-    """The revisions at which position and rotation were last set or changed hands."""
+    placement: Placement
+    epochs: tuple[int, int, int]
+    """The revisions at which position, rotation and scale were last set or changed hands."""
     values: dict[str, Any]
+    behaviours: dict[str, BehaviourSpec] = field(default_factory=dict)
+    holder: str | None = None
+    """The participant who has grabbed it."""
 
 
 class Binding(Struct, frozen=True):
@@ -68,15 +117,18 @@ class Commit(Struct, tag=True):
     """What one revision changed. With `whole` it is a snapshot."""
 
     scene: str
-    """Tells this history from that of an earlier, erased scene."""
+    """`HISTORY:START`. The second part is new each time the world service starts, which may be from a backup."""
     revision: int
     next_id: int
     declared: dict[str, str]
-    """For each origin, a digest of its last declaration."""
+    """For each origin, the asset that holds its last declaration."""
+    time: WorldTime
     entities: list[Entity] = field(default_factory=list)
     removed: list[Slot] = field(default_factory=list)
     flow: Flow | None = None
     whole: bool = False
+    edit: str = ""
+    """The id of the edit that it came from."""
 
 
 class Beacon(Struct, tag=True):
@@ -84,72 +136,7 @@ class Beacon(Struct, tag=True):
 
     scene: str
     revision: int
-
-
-class Put(Struct, tag=True, array_like=True):
-    """Create an entity, or replace all its attributes that are not bound."""
-
-    name: str
-    values: dict[str, Any]
-
-
-class Update(Struct, tag=True, array_like=True):
-    """Set some attributes. None restores the default."""
-
-    name: str
-    values: dict[str, Any]
-
-
-class Delete(Struct, tag=True, array_like=True):
-    """Delete an entity and what is under it."""
-
-    name: str
-
-
-class Bind(Struct, tag=True, array_like=True):
-    """Make an attribute follow a source, or with None, free it where it stands."""
-
-    entity: str
-    attribute: str
-    source: str | None
-
-
-class Derive(Struct, tag=True, array_like=True):
-    """A new value from an attribute's binding. Ignored if `source` is no longer its writer."""
-
-    entity: str
-    attribute: str
-    source: str
-    value: Any
-
-
-class SetProcessor(Struct, tag=True, array_like=True):
-    """Add, replace or, with None, remove a processor."""
-
-    name: str
-    spec: ProcessorSpec | None
-
-
-class SetDataset(Struct, tag=True, array_like=True):
-    """Set values in a dataset or, with None, remove it."""
-
-    name: str
-    values: dict[str, Any] | None
-
-
-Change = Put | Update | Delete | Bind | Derive | SetProcessor | SetDataset
-
-
-class Edit(Struct):
-    """Changes that are applied together or not at all."""
-
-    changes: list[Change]
-    origin: str = USER
-    declares: bool = False
-    """This is all that the origin wants to exist. What it made before and leaves out here is removed.
-    If it repeats the origin's last declaration, it only makes what is missing, and run-time values stay."""
-    show: str | None = None
-    """An entity to describe in the reply."""
+    time: WorldTime
 
 
 class EntityView(Struct, tag=True):
@@ -160,10 +147,13 @@ class EntityView(Struct, tag=True):
     parent: str | None
     position: Vec3
     rotation: Quat
+    scale: float
     world_position: Vec3
     world_rotation: Quat
     values: dict[str, Any]
     bindings: dict[str, str]
+    behaviours: dict[str, BehaviourSpec]
+    holder: str | None
 
 
 class Accepted(Struct, tag=True):
@@ -187,10 +177,11 @@ class Findings(Struct, tag=True):
     revision: int
     entities: list[EntityView]
     flow: Flow | None
+    time: WorldTime
 
 
 class Asset(Struct, tag=True):
-    """The content of a model."""
+    """A packed mesh, or an image file."""
 
     content: bytes
 

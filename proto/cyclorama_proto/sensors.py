@@ -6,19 +6,20 @@ import numpy as np
 from msgspec import Struct, field
 from numpy.typing import NDArray
 
-from cyclorama_proto.values import IDENTITY, Quat, Vec3
+from cyclorama_proto.values import UNPLACED, Quat, Vec3
 
 Reading = NDArray[np.float64]
 
 # Columns 0 to 6 are the pose in site coordinates.
-TIMESTAMP = 7  # when the pose was measured; 0 if it never was
-TRACKED = 8
-HEARD = 9  # when the device last mentioned this sensor, tracked or not; 0 if it never did
-ROW = 10  # which of the device's sensors this is
-BUTTONS = 11  # bit 0 is the first button
-BUTTON_COUNT = 12
-AXIS_COUNT = 13
-AXES = 14
+SCALE = 7  # 1 for a sensor
+TIMESTAMP = 8  # when the pose was measured; 0 if it never was
+TRACKED = 9
+HEARD = 10  # when the device last mentioned this sensor, tracked or not; 0 if it never did
+ROW = 11  # which of the device's sensors this is
+BUTTONS = 12  # bit 0 is the first button
+BUTTON_COUNT = 13
+AXIS_COUNT = 14
+AXES = 15
 MAX_BUTTONS = 32
 MAX_AXES = 8
 COLUMNS = AXES + MAX_AXES
@@ -26,7 +27,7 @@ COLUMNS = AXES + MAX_AXES
 
 def blank_readings(count: int) -> Reading:
     readings = np.zeros((count, COLUMNS))
-    readings[:, :7] = IDENTITY
+    readings[:, :8] = UNPLACED
     readings[:, ROW] = np.arange(count)
     return readings
 
@@ -61,6 +62,10 @@ class ButtonEvent(Struct):
     timestamp: int
     position: Vec3
     rotation: Quat
+    target: str | None = None
+    """The entity that the sensor touches or points at, if it is a participant's wand."""
+    point: Vec3 | None = None
+    """Where, in the world."""
 
 
 class PacketOrder(Struct):

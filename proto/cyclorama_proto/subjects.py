@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from cyclorama_proto import control, frames, motion, scene, sensors, wire
+from cyclorama_proto import control, edits, frames, motion, scene, sensors, wire
 
 M = TypeVar("M")
 R = TypeVar("R")
@@ -54,11 +54,12 @@ def _question(name: str, message: type[M], reply: type[R], answerer: str) -> Que
 
 
 SETUP = _question("setup", control.Nothing, control.Setup, "world")
-EDIT = _question("edit", scene.Edit, scene.Accepted, "world")
+EDIT = _question("edit", edits.Edit, scene.Accepted, "world")
 SNAPSHOT = _question("snapshot", control.Nothing, scene.Commit, "world")
 QUERY = _question("query", scene.Query, scene.Findings, "world")
 PUT_ASSET = _question("put-asset", scene.Asset, scene.AssetId, "world")
 GET_ASSET = _question("get-asset", scene.AssetId, scene.Asset, "world")
+RESET = _question("reset", control.Nothing, scene.Accepted, "world")
 CLOCK = _question("clock", control.Nothing, control.Time, "participant")
 PACKET = _question("packet", sensors.PacketOrder, sensors.Packet, "participant")
 DEVICE_COMMAND = _question("device", control.Command, control.Outcome, "device")
@@ -73,6 +74,7 @@ FRAMES: Topic[frames.FrameMessage] = Topic("frames", frames.FrameMessage, "parti
 WALLS: Topic[frames.WallMessage] = Topic("walls", frames.WallMessage, "walls → participant")
 READINGS: Topic[sensors.Readings] = Topic("readings", sensors.Readings, "tracker → participant")
 BUTTONS: Topic[sensors.ButtonEvent] = Topic("buttons", sensors.ButtonEvent, "participant → anyone")
+SIGNALS: Topic[scene.Signal] = Topic("signals", scene.Signal, "participant, world → anyone")
 HEARTBEATS: Topic[control.Heartbeat] = Topic("heartbeats", control.Heartbeat, "services → gateway")
 
 LOG = "log"

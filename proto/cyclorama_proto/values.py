@@ -15,6 +15,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     PlainSerializer,
     PlainValidator,
     ValidationInfo,
@@ -27,15 +28,19 @@ from cyclorama_proto.errors import suggest
 Vec3 = tuple[float, float, float]
 Quat = tuple[float, float, float, float]
 Pose = tuple[float, float, float, float, float, float, float]
+Placement = tuple[float, float, float, float, float, float, float, float]
+"""A pose, then a uniform scale."""
 
 ORIGIN: Vec3 = (0.0, 0.0, 0.0)
 UNROTATED: Quat = (0.0, 0.0, 0.0, 1.0)
 IDENTITY: Pose = ORIGIN + UNROTATED
+UNPLACED: Placement = (*IDENTITY, 1.0)
 LARGEST = 1e9
 """No number is larger, so that products of poses stay finite in single precision."""
 
 _NAME = re.compile(r"\w[\w.\- ]{0,127}(?<! )")
 _TOKEN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+_AXES = {"x": (1.0, 0.0, 0.0), "y": (0.0, 1.0, 0.0), "z": (0.0, 0.0, 1.0)}
 _ANGLES = ("yaw", "pitch", "roll")
 
 
@@ -57,6 +62,14 @@ def _numbers(value: object, count: int, wanted: str) -> tuple[Any, ...]:
 
 def to_vector(value: object) -> Vec3:
     return _numbers(value, 3, "three numbers such as [0, 1.5, -2]")
+
+
+def to_direction(value: object) -> Vec3:
+    x, y, z = _AXES[value.lower()] if isinstance(value, str) and value.lower() in _AXES else to_vector(value)
+    length = math.hypot(x, y, z)
+    if length < 1e-9:
+        raise ValueError('a direction cannot be all zeros; use such as [0, 1, 0] or "y"')
+    return (x, y, z) if abs(length - 1) < 1e-9 else (x / length, y / length, z / length)
 
 
 def from_angles(yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> Quat:
@@ -173,6 +186,9 @@ Vector = Annotated[Vec3, PlainValidator(to_vector), _AS_IT_IS, WithJsonSchema(_a
 Rotation = Annotated[Quat, PlainValidator(to_rotation), _AS_IT_IS, _either(_array(4), _ANGLES_SCHEMA)]
 Size = Annotated[float | Vec3, PlainValidator(to_size), _AS_IT_IS, _either({"type": "number"}, _array(3))]
 Color = Annotated[str | Vec3, PlainValidator(to_color), _AS_IT_IS, _either({"type": "string"}, _array(3))]
+Positive = Annotated[Number, Field(gt=0)]
+Scale = Annotated[Number, Field(ge=1e-6, le=1e6)]
+Direction = Annotated[Vec3, PlainValidator(to_direction), _AS_IT_IS, WithJsonSchema(_array(3))]
 Name = Annotated[str, AfterValidator(to_name)]
 Token = Annotated[str, AfterValidator(to_token)]
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)

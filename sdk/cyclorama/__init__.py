@@ -5,19 +5,25 @@
     world = World("hello")
     ball = world.add("ball", shape="sphere", size=0.3, position=(0, 1.5, -2))
 
-    @world.participant().wand.trigger.on_press
-    def gild(press):
-        ball.color = "gold"
+    @ball.on_press
+    async def hop():
+        await ball.tween(position=(0, 2, -2), color="gold")
 
     world.run()
 
 Space is right-handed with Y up and -Z forward, in metres. Quaternions are x, y, z, w.
 """
 
+from cyclorama._attach import attach
+from cyclorama._behaviour import Behaviour
 from cyclorama._entity import Attributes, Entity
 from cyclorama._flow import Dataset, Processor
 from cyclorama._group import Group
-from cyclorama._participant import Button, Participant, Press, Wand
+from cyclorama._participant import Participant
+from cyclorama._signals import Signal
+from cyclorama._time import Timeline, Timer
+from cyclorama._wand import Button, Press, Wand
+from cyclorama._widgets import Menu, PushButton, Slider
 from cyclorama._world import World
 from cyclorama_core.assets.mesh import Mesh
 from cyclorama_proto.errors import Refusal
@@ -26,17 +32,25 @@ from cyclorama_proto.values import from_angles as rotation
 
 __all__ = [
     "Attributes",
+    "Behaviour",
     "Button",
     "Dataset",
     "Entity",
     "Group",
+    "Menu",
     "Mesh",
     "Participant",
     "Press",
     "Processor",
+    "PushButton",
     "Reading",
     "Refusal",
+    "Signal",
+    "Slider",
+    "Timeline",
+    "Timer",
     "Wand",
     "World",
+    "attach",
     "rotation",
 ]

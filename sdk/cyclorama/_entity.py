@@ -1,15 +1,20 @@
 """A handle on one entity."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
 
-from cyclorama_core.pose.algebra import compose
-from cyclorama_core.scene.attributes import attributes, check_values
+from cyclorama._assets import ImageLike, ModelLike, Named, plain
+from cyclorama._behaviour import Behaviour
+from cyclorama._session import Members, Pending
+from cyclorama._signals import H, Signal
+from cyclorama_core.pose.algebra import nest
+from cyclorama_core.scene.attributes import attributes, check_values, find_attribute
+from cyclorama_core.scene.solids import Shape
+from cyclorama_proto.edits import Attach, Bind, Delete, Send
 from cyclorama_proto.errors import suggest
-from cyclorama_proto.scene import Bind, Delete
-from cyclorama_proto.values import Pose, Quat, Vec3
+from cyclorama_proto.values import Placement, Quat, Vec3
 
 if TYPE_CHECKING:
     from cyclorama._world import World
@@ -17,30 +22,34 @@ if TYPE_CHECKING:
 VectorLike = Sequence[float] | np.ndarray
 RotationLike = VectorLike | Mapping[str, float]
 """A quaternion, or `{"yaw": ..., "pitch": ..., "roll": ...}` in degrees."""
-Shape = Literal["box", "sphere", "cylinder", "cone", "plane"]
+GrabLike = bool | Literal["free", "tool", "line", "plane", "rotate", "scale"] | Mapping[str, Any]
 Read = TypeVar("Read")
 Written = TypeVar("Written")
 
 
 class Attributes(TypedDict, total=False):
-    """What can be given for an entity. Its position and rotation are relative to its parent."""
+    """What can be given for an entity. Its position, rotation and scale are relative to its parent."""
 
     parent: "Entity | None"
     position: VectorLike
     rotation: RotationLike
+    scale: float
     shape: Shape | None
     size: float | VectorLike
     color: str | VectorLike
     unlit: bool
     visible: bool
+    image: ImageLike | None
+    text: str | None
+    text_color: str | VectorLike | None
+    shows: "Entity | None"
+    grab: GrabLike
+    interactive: bool
+    solid: bool
+    value: float
 
 
-def plain(values: Mapping[str, object]) -> dict[str, object]:
-    """Handles become names."""
-    return {key: value.name if isinstance(value, Entity) else value for key, value in values.items()}
-
-
-class _Field(Generic[Read, Written]):
+class Field(Generic[Read, Written]):
     def __set_name__(self, _: type, name: str) -> None:
         self._name = name
 
@@ -49,88 +58,169 @@ class _Field(Generic[Read, Written]):
     @overload
     def __get__(self, entity: "Entity", _: type) -> Read: ...
     def __get__(self, entity: "Entity | None", _: type) -> Any:
-        if entity is None:
-            return self
-        value = entity._world._session.value(entity.name, self._name)
-        return (
-            entity._world.entity(value) if value and attributes()[self._name].refers_to == "entity" else value
-        )
+        return self if entity is None else entity[self._name]
 
     def __set__(self, entity: "Entity", value: Written) -> None:
-        entity._world._session.update(entity.name, plain({self._name: value}))
+        entity[self._name] = value
 
 
-class Entity:
-    """Assigning an attribute publishes it at once, and the scene keeps it. For animation, use `move`."""
+class Entity(Named):
+    """Assigning an attribute publishes it at once, and the scene keeps it."""
 
-    parent: "_Field[Entity | None, Entity | None]" = _Field()
-    position: _Field[Vec3, VectorLike] = _Field()
-    rotation: _Field[Quat, RotationLike] = _Field()
-    shape: _Field[Shape | None, Shape | None] = _Field()
-    size: _Field[float | Vec3, float | VectorLike] = _Field()
-    color: _Field[str | Vec3, str | VectorLike] = _Field()
-    unlit: _Field[bool, bool] = _Field()
-    visible: _Field[bool, bool] = _Field()
+    parent: "Field[Entity | None, Entity | None]" = Field()
+    position: Field[Vec3, VectorLike] = Field()
+    rotation: Field[Quat, RotationLike] = Field()
+    scale: Field[float, float] = Field()
+    shape: Field[Shape | None, Shape | None] = Field()
+    model: Field[str | None, ModelLike | None] = Field()
+    size: Field[float | Vec3, float | VectorLike] = Field()
+    color: Field[str | Vec3, str | VectorLike] = Field()
+    unlit: Field[bool, bool] = Field()
+    visible: Field[bool, bool] = Field()
+    image: Field[str | None, ImageLike | None] = Field()
+    text: Field[str | None, str | None] = Field()
+    text_color: Field[str | Vec3 | None, str | VectorLike | None] = Field()
+    shows: "Field[Entity | None, Entity | None]" = Field()
+    grab: Field[Mapping[str, Any] | None, GrabLike] = Field()
+    interactive: Field[bool, bool] = Field()
+    solid: Field[bool, bool] = Field()
+    value: Field[float, float] = Field()
 
     def __init__(self, world: "World", name: str) -> None:
-        self._world, self._name = world, name
+        self._world, self._name, self._itself = world, name, Members([name])
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._name!r}>"
 
     def __setattr__(self, name: str, value: object) -> None:
-        if not name.startswith("_") and not hasattr(type(self), name):
-            known = [key for key in dir(type(self)) if isinstance(getattr(type(self), key), _Field)]
+        if not name.startswith("_") and not isinstance(getattr(type(self), name, None), Field | property):
+            known = [key for key in dir(type(self)) if isinstance(getattr(type(self), key), Field)]
             raise AttributeError(f"{self._name} has no attribute {name!r}; {suggest(name, known)}")
         super().__setattr__(name, value)
+
+    def __getitem__(self, attribute: str) -> Any:
+        """Any attribute by name, such as one that a plug-in declares."""
+        value = self._world._session.value(self._name, find_attribute(attribute).name)
+        return self._world.entity(value) if value and attributes()[attribute].refers_to == "entity" else value
+
+    def __setitem__(self, attribute: str, value: object) -> None:
+        self._update({attribute: value})
+
+    def _update(self, values: Mapping[str, object]) -> None:
+        self._world._session.update(self._name, plain(self._world._session, values))
 
     @property
     def name(self) -> str:
         return self._name
 
     @property
+    def exists(self) -> bool:
+        session = self._world._session
+        return self._name in session.scene.by_name or self._name in session.outbox.values
+
+    @property
     def world_position(self) -> Vec3:
-        return self._world_pose()[:3]
+        return self._world_placement()[:3]
 
     @property
     def world_rotation(self) -> Quat:
-        return self._world_pose()[3:]
+        return self._world_placement()[3:7]
 
-    def _world_pose(self) -> Pose:
-        pose, parent = self.position + self.rotation, self.parent
-        return compose(parent._world_pose(), pose) if parent else pose
+    def _world_placement(self) -> Placement:
+        placement, parent = self.position + self.rotation + (self.scale,), self.parent
+        return nest(parent._world_placement(), placement) if parent is not None else placement
 
     def set(self, **values: Unpack[Attributes]) -> None:
         """Assign several attributes together."""
-        self._world._session.update(self._name, plain(values))
+        self._update(values)
 
-    def move(self, position: VectorLike | None = None, rotation: RotationLike | None = None) -> None:
+    def move(
+        self,
+        position: VectorLike | None = None,
+        rotation: RotationLike | None = None,
+        scale: float | None = None,
+    ) -> None:
         """Animate: call this again and again, at any steady rate from twice a second up.
 
         Screens fill in the frames between, by showing the entity one and a half of those intervals late.
         """
-        session = self._world._session
-        given = {
-            key: value for key, value in (("position", position), ("rotation", rotation)) if value is not None
-        }
-        if not session.is_settled([self._name]):
-            session.update(self._name, given)
-            return
-        session.refuse_if_bound(self._name, given)
-        valid, slot = check_values(given), session.scene.find(self._name).slot
-        now = session.scene.pose(slot)
-        pose = valid.get("position", now[:3]) + valid.get("rotation", now[3:])
-        session.move(np.array([slot], np.uint32), np.array([pose], np.float32))
+        given = check_values({"position": position, "rotation": rotation, "scale": scale})
+        self._world._session.move(
+            self._itself, {key: np.array([v]) for key, v in given.items() if v is not None}
+        )
+
+    def tween(
+        self,
+        duration: float = 1.0,
+        *,
+        position: VectorLike | None = None,
+        rotation: RotationLike | None = None,
+        scale: float | None = None,
+        size: float | VectorLike | None = None,
+        color: str | VectorLike | None = None,
+        ease: Literal["linear", "in", "out", "smooth"] = "smooth",
+    ) -> Behaviour:
+        """Glide to these values. It starts at once, and can be awaited. A later write takes over from it."""
+        given = {"position": position, "rotation": rotation, "scale": scale, "size": size, "color": color}
+        goals = {key: value for key, value in given.items() if value is not None}
+        return Behaviour(
+            self, "tween", "-".join(["tween", *goals]), None, {**goals, "duration": duration, "ease": ease}
+        )
+
+    def attach(
+        self, behaviour: str, *, name: str | None = None, on: str | None = None, **settings: Any
+    ) -> Behaviour:
+        """Give it a behaviour. With `on`, that starts each time the signal or cue of that name is sent."""
+        return Behaviour(self, behaviour, name or behaviour, on, settings)
+
+    def detach(self, name: str) -> None:
+        self._world._session.change(Attach(self._name, name, None))
 
     def bind(self, attribute: str, source: object) -> None:
         """Have an attribute follow a source, in the participant's loop. `pose` is position and rotation.
 
-        The source is a processor, an entity, a dataset's value, or a name such as `"art.body1"`.
+        The source is a processor, an entity, `entity.source("color")`, a dataset's value, or a name such
+        as `"art.body1"`.
         """
+        if attribute != "pose":
+            find_attribute(attribute)
         self._world._session.change(Bind(self._name, attribute, source_name(source)))
 
     def unbind(self, attribute: str) -> None:
         self._world._session.change(Bind(self._name, attribute, None))
+
+    def source(self, attribute: str) -> str:
+        """One of its attributes, for something else to follow."""
+        return f"{self._name}.{attribute if attribute in ('pose', 'world_pose') else find_attribute(attribute).name}"
+
+    def on(self, signal: str) -> Callable[[H], H]:
+        """Attach a handler, plain or async, which may take the `Signal`."""
+        if signal in ("press", "unpress", "hover", "unhover"):
+            self.interactive = True
+        return self._world._listeners.on(self._name, signal)
+
+    def on_press(self, handler: H) -> H:
+        """A wand's trigger is pressed while it touches or points at this, or at anything under it."""
+        return self.on("press")(handler)
+
+    def on_change(self, attribute: str) -> Callable[[H], H]:
+        """Attach a handler that gets the attribute's new value, whoever has set it."""
+
+        def attach(handler: H) -> H:
+            self._world._listeners.watch(self._name, find_attribute(attribute).name, handler)
+            return handler
+
+        return attach
+
+    def next(self, signal: str) -> Pending[Signal]:
+        """Await this to wait for a signal."""
+        if signal in ("press", "unpress", "hover", "unhover") and not self.interactive:
+            self.interactive = True
+        return Pending(self._world._session, lambda: self._world._listeners.next(self._name, signal))
+
+    def send(self, signal: str, value: object = None) -> None:
+        """Send a signal to its behaviours and handlers."""
+        self._world._session.change(Send(self._name, signal, plain(self._world._session, value)))
 
     def delete(self) -> None:
         """Delete it, and everything under it."""

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from cyclorama._session import Session
+from cyclorama_proto.edits import SetDataset, SetProcessor
 from cyclorama_proto.errors import checked
-from cyclorama_proto.scene import SetDataset, SetProcessor
 from cyclorama_proto.values import to_datum
 
 

@@ -1,22 +1,22 @@
 """Many entities that are made and moved with arrays."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cyclorama._behaviour import Behaviour
 from cyclorama._entity import Entity
-from cyclorama_core.scene.tables import PART_COLUMNS
+from cyclorama._session import Members, rows_of
+from cyclorama_proto.edits import Put, Update
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.motion import Slots
-from cyclorama_proto.scene import Put, Update
 from cyclorama_proto.values import LARGEST
 
 if TYPE_CHECKING:
     from cyclorama._world import World
 
-_WIDTHS = {"position": (3,), "rotation": (4,), "size": (3, None), "color": (3,)}
+_WIDTHS = {"position": (3,), "rotation": (4,), "size": (3, None), "color": (3,), "scale": (None,)}
 
 
 def _columns(count: int, **arrays: ArrayLike | None) -> dict[str, NDArray[np.float64]]:
@@ -25,7 +25,7 @@ def _columns(count: int, **arrays: ArrayLike | None) -> dict[str, NDArray[np.flo
     for attribute, given in arrays.items():
         if given is None:
             continue
-        array = np.asarray(given, np.float64)
+        array = np.array(given, np.float64)
         shapes = [(count, width) if width else (count,) for width in _WIDTHS[attribute]]
         if array.shape not in shapes:
             raise Refusal(
@@ -33,6 +33,10 @@ def _columns(count: int, **arrays: ArrayLike | None) -> dict[str, NDArray[np.flo
             )
         if not np.abs(array).max(initial=0) <= LARGEST:
             raise Refusal(f"{attribute}s must be finite and within ±{LARGEST:g}")
+        if attribute in ("size", "scale") and array.min(initial=1) <= 0:
+            raise Refusal(f"{attribute}s must be above zero")
+        if attribute == "color" and not 0 <= array.min(initial=0) <= array.max(initial=0) <= 1:
+            raise Refusal("colors run from 0 to 1; divide by 255")
         if attribute == "rotation":
             lengths = np.sqrt(np.einsum("ij,ij->i", array, array))
             if lengths.min(initial=1) < 1e-6:
@@ -42,60 +46,52 @@ def _columns(count: int, **arrays: ArrayLike | None) -> dict[str, NDArray[np.flo
     return columns
 
 
-def _rows(columns: Mapping[str, NDArray[np.float64]]) -> Iterator[dict[str, Any]]:
-    for row in zip(*(column.tolist() for column in columns.values()), strict=True):
-        yield dict(zip(columns, row, strict=True))
-
-
 class Group(Entity):
     """An entity whose children, `NAME.0`, `NAME.1` and so on, are its members."""
 
     def __init__(self, world: "World", name: str) -> None:
         super().__init__(world, name)
-        self._members: list[str] = []
-        self._slots: tuple[int, Slots] | None = None
+        self._members = Members([])
 
     def _populate(self, shared: Mapping[str, Any], positions: ArrayLike, **arrays: ArrayLike | None) -> None:
         columns = _columns(len(np.asarray(positions)), position=positions, **arrays)
-        self._members, self._slots = (
-            [f"{self.name}.{index}" for index in range(len(columns["position"]))],
-            None,
-        )
-        for member, values in zip(self._members, _rows(columns), strict=True):
-            self._world._session.change(Put(member, {**shared, "parent": self.name, **values}))
+        self._members = Members([f"{self.name}.{index}" for index in range(len(columns["position"]))])
+        values = ({**shared, "parent": self.name, **row} for row in rows_of(columns))
+        self._world._session.change(*map(Put, self._members.names, values))
 
-    def __len__(self) -> int:
-        return len(self._members)
+    @property
+    def members(self) -> list[Entity]:
+        return [self._world.entity(name) for name in self._members.names]
 
-    def __bool__(self) -> bool:
-        return True
+    def member(self, index: int) -> Entity:
+        return self._world.entity(self._members.names[index])
 
-    def __getitem__(self, index: int) -> Entity:
-        return self._world.entity(self._members[index])
-
-    def move_members(self, positions: ArrayLike | None = None, rotations: ArrayLike | None = None) -> None:
+    def move_members(
+        self,
+        positions: ArrayLike | None = None,
+        rotations: ArrayLike | None = None,
+        scales: ArrayLike | None = None,
+    ) -> None:
         """`Entity.move` for every member at once, with a row each. Rotations are quaternions."""
-        session, columns = self._world._session, _columns(len(self), position=positions, rotation=rotations)
-        if not columns:
-            return
-        if not session.is_settled(self._members):
-            for member, values in zip(self._members, _rows(columns), strict=True):
-                session.change(Update(member, values))
-            return
-        slots = self._member_slots()
-        poses, bound = session.scene.local.take(slots, axis=0), session.scene.bound.take(slots, axis=0)
-        for part, attribute in enumerate(("position", "rotation")):
-            if attribute in columns:
-                if bound[:, part].any():
-                    session.refuse_if_bound(self._members[bound[:, part].argmax()], [attribute])
-                poses[:, PART_COLUMNS[part]] = columns[attribute]
-        session.move(slots, poses)
+        columns = _columns(len(self._members.names), position=positions, rotation=rotations, scale=scales)
+        if columns and self._members.names:
+            self._world._session.move(self._members, columns)
 
-    def _member_slots(self) -> Slots:
-        scene = self._world._session.scene
-        if self._slots is None or self._slots[0] != scene.removals:
-            self._slots = (
-                scene.removals,
-                np.array([scene.find(name).slot for name in self._members], np.uint32),
-            )
-        return self._slots[1]
+    def set_members(
+        self,
+        *,
+        positions: ArrayLike | None = None,
+        rotations: ArrayLike | None = None,
+        sizes: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+    ) -> None:
+        """Assign to every member at once, with a row each."""
+        names = self._members.names
+        columns = _columns(len(names), position=positions, rotation=rotations, size=sizes, color=colors)
+        self._world._session.change(*map(Update, names, rows_of(columns)))
+
+    def attach_members(
+        self, behaviour: str, *, name: str | None = None, on: str | None = None, **settings: Any
+    ) -> Behaviour:
+        """`Entity.attach` for every member."""
+        return Behaviour(self, behaviour, name or behaviour, on, settings, members=True)

@@ -1,131 +1,164 @@
-"""A person in the world: their room, head and wand."""
+"""A person in the world, and the ways in which they get about."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from cyclorama._entity import Entity, RotationLike, VectorLike, _Field
-from cyclorama_core.sensors.catalogue import DeviceKind
+from cyclorama._entity import Entity, Field, RotationLike, VectorLike
+from cyclorama._session import Pending
+from cyclorama._wand import Wand
+from cyclorama_core.pose.algebra import nest, unnest
+from cyclorama_proto.edits import SetProcessor
 from cyclorama_proto.errors import Refusal, suggest
-from cyclorama_proto.sensors import ButtonEvent
 from cyclorama_proto.site import Site
-from cyclorama_proto.values import ORIGIN, UNROTATED, Quat, Vec3
+from cyclorama_proto.values import ORIGIN, UNPLACED, UNROTATED
 
 if TYPE_CHECKING:
     from cyclorama._world import World
 
-
-@dataclass(frozen=True)
-class Press:
-    """A button going down or up."""
-
-    button: "Button"
-    timestamp: int
-    """When the device reported it, in nanoseconds on the site clock."""
-    position: Vec3
-    """Where the wand's sensor was, in the room."""
-    rotation: Quat
-
-
-_Handler = TypeVar("_Handler", bound=Callable[[Press], object])
-
-
-class Button:
-    """Handlers may be plain or async. A button is also a source, so an attribute can follow it."""
-
-    def __init__(self, wand: str, label: str) -> None:
-        self.name, self._label = f"{wand}.{label}", label
-        self._handlers: dict[bool, list[Callable[[Press], object]]] = {True: [], False: []}
-
-    def on_press(self, handler: _Handler) -> _Handler:
-        self._handlers[True].append(handler)
-        return handler
-
-    def on_release(self, handler: _Handler) -> _Handler:
-        self._handlers[False].append(handler)
-        return handler
-
-
-class Wand(Entity):
-    def __init__(self, world: "World", name: str) -> None:
-        super().__init__(world, name)
-        self._buttons: dict[str, Button] = {}
-
-    @property
-    def trigger(self) -> Button:
-        return self.button("trigger")
-
-    def button(self, label: int | str) -> Button:
-        """By number, where the trigger is 0, which works at every site; or by a name from the site file."""
-        label = f"button{label}" if isinstance(label, int) else label
-        return self._buttons.setdefault(label, Button(self.name, label))
+_STAGES = ("teleport", "zoom", "turntable", "movement", "ground")
+"""The order in which the room's placement passes through the processors that are in use."""
 
 
 class Room(Entity):
     """The physical room's place in the world. Moving it moves the person."""
 
-    viewpoint: _Field[Entity | None, Entity | None] = _Field()
+    viewpoint: Field[Entity | None, Entity | None] = Field()
     """An entity to see from, in place of the head."""
-    eye_separation: _Field[float, float] = _Field()
+    eye_separation: Field[float | None, float | None] = Field()
 
 
 class Participant:
+    """All ways of getting about run in the participant's loop, so they stay smooth whatever the script does."""
+
     def __init__(self, world: "World", name: str) -> None:
         self.name, self._world = name, world
         self.room = world._handle(Room, f"{name}.room")
         self.head = world._handle(Entity, f"{name}.head")
         self.wand = world._handle(Wand, f"{name}.wand")
-        self._movement: str | None = None
+        self._stages: dict[str, tuple[dict[str, object], dict[str, Any]]] = {}
+
+    def __repr__(self) -> str:
+        return f"<Participant {self.name!r}>"
+
+    def show_ray(self, length: float = 4.0, color: str | VectorLike = "#ffd76a") -> Entity:
+        """A thin line from the wand, to aim by."""
+        size, ahead = (0.004, 0.004, length), (0, 0, -length / 2)
+        name = f"{self.name}.ray"
+        return self._world.add(
+            name, parent=self.wand, shape="box", size=size, position=ahead, color=color, unlit=True
+        )
 
     def fly(self, speed: float = 3.0, turn_rate: float = 60.0) -> None:
-        """Push the wand's stick forward to fly where it points, in metres a second, and sideways to turn.
+        """Push the wand's stick forward to fly where it points, in metres a second, and sideways to turn."""
+        self._steer(speed, turn_rate, step=None)
 
-        It is evaluated in the participant's loop, so it stays smooth whatever the script does.
-        """
-        wand, add = self.wand.name, self._world.add_processor
-        steering = {"direction": f"{wand}.rotation", "throttle": f"{wand}.y"}
-        velocity = add(f"{self.name}-fly", "fly", steering, speed=speed)
+    def walk(self, speed: float = 1.5, turn_rate: float = 60.0, step: float = 0.45) -> None:
+        """Like `fly`, but on the ground: up steps, down slopes and not through walls."""
+        self._steer(speed, turn_rate, step)
+
+    def _steer(self, speed: float, turn_rate: float, step: float | None) -> None:
+        wand, head, world = self.wand.name, self.head.source("position"), self._world
+        with world.batch():
+            steering = {"direction": f"{wand}.rotation", "throttle": f"{wand}.y"}
+            velocity = world.add_processor(
+                f"{self.name}-fly", "fly", steering, speed=speed, level=step is not None
+            )
+            walked = self._stages.pop("ground", None)
+            if step is not None:
+                inputs = {"before": self.room, "in_world": self.room.source("world_pose"), "head": head}
+                self._stages["ground"] = (dict(inputs), {"step": step})
+            self._use(
+                "movement", {"velocity": velocity, "turn": f"{wand}.x", "pivot": head}, turn_rate=turn_rate
+            )
+            if walked and step is None:
+                world._session.change(SetProcessor(f"{self.name}-ground", None))
+
+    def teleport_with(self, button: int | str = 2) -> None:
+        """Letting go of this button puts the person on the level place that the wand points at."""
         inputs = {
-            "pose": self.room,
-            "velocity": velocity,
-            "turn": f"{wand}.x",
-            "pivot": f"{self.head.name}.position",
+            "in_world": self.room.source("world_pose"),
+            "wand": self.wand,
+            "head": self.head.source("position"),
         }
-        self._movement = add(f"{self.name}-movement", "movement", inputs, turn_rate=turn_rate).name
-        self.room.bind("pose", self._movement)
+        self._use("teleport", {**inputs, "button": self.wand.button(button)})
+
+    def zoom_with(self, button: int | str = 3, limits: tuple[float, float] = (0.01, 100.0)) -> None:
+        """While this button is held, raising the wand enlarges the world, and lowering it shrinks it."""
+        self._use(
+            "zoom", {"wand": self.wand.source("position"), "button": self.wand.button(button)}, limits=limits
+        )
+
+    def turn_with(self, button: int | str = 4, centre: VectorLike = ORIGIN) -> None:
+        """While this button is held, the wand turns the world about a place in the room, as on a workbench."""
+        self._use(
+            "turntable",
+            {"wand": self.wand.source("position"), "button": self.wand.button(button)},
+            centre=centre,
+        )
+
+    def _use(self, stage: str, inputs: dict[str, object], **settings: Any) -> None:
+        self._stages[stage] = (inputs, settings)
+        with self._world.batch():
+            source: object = self.room
+            for name in [name for name in _STAGES if name in self._stages]:
+                inputs, settings = self._stages[name]
+                source = self._world.add_processor(
+                    f"{self.name}-{name}", name, {"pose": source, **inputs}, **settings
+                )
+            for attribute in ("pose", "scale") if "zoom" in self._stages else ("pose",):
+                self.room.bind(attribute, source)
 
     def place(
-        self, position: VectorLike = ORIGIN, rotation: RotationLike = UNROTATED, *, on: Entity | None = None
+        self,
+        position: VectorLike = ORIGIN,
+        rotation: RotationLike = UNROTATED,
+        *,
+        on: Entity | None = None,
+        scale: float = 1.0,
     ) -> None:
-        """Put the room somewhere in the world, or `on` an entity to ride it. Flying goes on from there."""
-        if self._movement:
-            self.room.unbind("pose")
-        try:
-            self.room.set(parent=on, position=position, rotation=rotation)
-        finally:
-            if self._movement:
-                self.room.bind("pose", self._movement)
+        """Put the room somewhere in the world, or `on` an entity. At a scale of 10, the world seems a tenth."""
+        session = self._world._session
+        sources = {
+            name: session.source_of(self.room.name, part)
+            for name, part in (("pose", "position"), ("scale", "scale"))
+        }
+        bound = {attribute: source for attribute, source in sources.items() if source}
+        with self._world.batch():
+            for attribute in bound:
+                self.room.unbind(attribute)
+            self.room.set(parent=on, position=position, rotation=rotation, scale=scale)
+            for attribute, source in bound.items():
+                self.room.bind(attribute, source)
 
-    def _listeners(self, site: Site) -> dict[tuple[str, int], list[Button]]:
-        """The wand's buttons that have handles, by the sensor and the number that events give."""
+    def ride(self, entity: Entity | None) -> None:
+        """Move with an entity from now on, or with None step off, without moving now."""
+        carrier = entity._world_placement() if entity else UNPLACED
+        local = nest(unnest(carrier), self.room._world_placement())
+        self.place(local[:3], local[3:7], on=entity, scale=local[7])
+
+    def follow(self, points: Sequence[VectorLike], speed: float = 1.5) -> Pending[None]:
+        """Carry the person along a smooth path, facing along it. Await it to wait for the end."""
+        world = self._world
+        with world.batch():
+            guide = world.add(f"{self.name}.guide", position=points[0])
+            path = guide.attach("path", points=points, speed=speed, face="level", ease="smooth")
+            self.place(on=guide)
+
+        async def tour() -> None:
+            await path
+            if guide.exists and "path" not in world._session.scene.find(guide.name).behaviours:
+                guide.delete()  # which steps the person off, where they are
+
+        async def until_off() -> None:
+            await path
+            await world._session.flush()
+
+        world._session.run(lambda: world._tasks.call(tour))
+        return Pending(world._session, until_off)
+
+    def _arrive(self, site: Site) -> None:
         if self.name not in site.participants:
             raise Refusal(
                 f"the site has no participant {self.name!r}; {suggest(self.name, site.participants)}"
             )
-        mount = site.participants[self.name].wand
-        if mount is None:
-            return {}
-        bits = DeviceKind.of(site.devices[mount.sensor.partition(".")[0]]).bits
-        listeners: dict[tuple[str, int], list[Button]] = {}
-        for label, button in self.wand._buttons.items():
-            if label not in bits:
-                raise Refusal(f"the wand has no button {label!r}; {suggest(label, bits)}")
-            listeners.setdefault((mount.sensor, bits[label]), []).append(button)
-        return listeners
-
-    def _dispatch(self, site: Site, event: ButtonEvent) -> None:
-        for button in self._listeners(site).get((event.sensor, event.button), ()):
-            for handler in button._handlers[event.pressed]:
-                self._world._tasks.call(
-                    handler, Press(button, event.timestamp, event.position, event.rotation)
-                )
+        self.wand._plug_in(site, self.name)

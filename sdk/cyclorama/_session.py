@@ -1,108 +1,209 @@
-"""A world's link to the lab: its replica, the changes on their way, and the motion that it sends."""
+"""A world's link to the lab: what it reads, what it changes and the motion that it sends."""
 
 import asyncio
-import logging
-from collections.abc import Iterable, Mapping
-from typing import Any
+import threading
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial, wraps
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cyclorama_core.assets.mesh import Mesh
-from cyclorama_core.assets.store import digest_of
+from cyclorama._outbox import Outbox
 from cyclorama_core.scene.attributes import attributes, check_values
 from cyclorama_core.scene.replica import Replica
-from cyclorama_core.scene.store import Scene, bound_refusal, covered
+from cyclorama_core.scene.store import Scene, as_typed
 from cyclorama_core.scene.tables import PART_COLUMNS, put_rows, slot_table
+from cyclorama_core.scene.writers import PARTS, objection
 from cyclorama_core.service.lifecycle import Lab
 from cyclorama_proto import subjects
+from cyclorama_proto.edits import Change, Update
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.motion import Motion, PoseRows, Poses, Slots
-from cyclorama_proto.scene import POSE_PARTS, USER, Asset, Bind, Change, Edit, Put, Update
+from cyclorama_proto.motion import Motion, PoseRows, Slots
+from cyclorama_proto.scene import POSE_PARTS, Entity
 
-log = logging.getLogger("cyclorama")
+T = TypeVar("T")
+P = ParamSpec("P")
+Columns = Mapping[str, NDArray[np.float64]]
 _REFRESH_S = 1.0
 
 
-class Session:
-    """Changes made in one turn of the event loop go as one edit. Reads see them before it is confirmed."""
+def rows_of(columns: Columns) -> Iterator[dict[str, Any]]:
+    for row in zip(*(column.tolist() for column in columns.values()), strict=True):
+        yield dict(zip(columns, row, strict=True))
 
+
+def _for_reading(attribute: str, value: Any) -> Any:
+    return (
+        attributes()[attribute].default
+        if value is None
+        else tuple(value)
+        if isinstance(value, list)
+        else value
+    )
+
+
+@dataclass(eq=False)
+class Members:
+    """Entities that are moved together."""
+
+    names: list[str]
+    known_at: int = -1
+    slots: Slots = field(default_factory=lambda: np.zeros(0, np.uint32))
+
+
+def on_loop(method: Callable[Concatenate["Session", P], T]) -> Callable[Concatenate["Session", P], T]:
+    """From a prompt, a call goes over to the world's thread, and returns once its changes are confirmed."""
+
+    @wraps(method)
+    def call(session: "Session", /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        if not session.is_outside_its_thread:
+            return method(session, *arguments, **keywords)
+
+        async def there() -> T:
+            result = method(session, *arguments, **keywords)
+            if session.outbox.has_work.is_set():
+                await session.flush()
+            return result
+
+        return Pending(session, there).wait()
+
+    return call
+
+
+class Pending(Generic[T]):
+    """Something to `await`. At a plain prompt, call `wait` instead."""
+
+    def __init__(self, session: "Session", make: Callable[[], Coroutine[Any, Any, T]]) -> None:
+        self._session, self._make = session, make
+
+    def __await__(self) -> Generator[Any, None, T]:
+        work: Awaitable[T] = (
+            self._make() if not self._session.is_outside_its_thread else asyncio.wrap_future(self._start())
+        )
+        return work.__await__()
+
+    def wait(self) -> T:
+        if not self._session.is_outside_its_thread:
+            raise Refusal("wait() would stop the world's own loop; use await")
+        return self._start().result()
+
+    def _start(self) -> Future[T]:
+        assert self._session.thread is not None
+        return asyncio.run_coroutine_threadsafe(self._make(), self._session.thread[1])
+
+
+class Session:
     def __init__(self) -> None:
         self.scene = Scene()
         self.replica = Replica(self.scene, self.scene.move)
+        self.outbox = Outbox(self.replica)
         self.lab: Lab | None = None
-        self.origin = USER
-        self._queued: list[Change] = []
-        self._assets: dict[str, bytes] = {}
-        self._unconfirmed: dict[str, dict[str, Any]] = {}
-        self._rebound: dict[tuple[str, str], bool] = {}
-        self._has_changes = asyncio.Event()
-        self._sending = asyncio.Lock()
-        self._refusal: Refusal | None = None
+        self.thread: tuple[threading.Thread, asyncio.AbstractEventLoop] | None = None
+        """Set if the world runs in the background, behind a prompt."""
         self._moved_at = slot_table(np.int64)
 
-    def change(self, change: Change) -> None:
-        self._queued.append(change)
-        self._note(change)
-        self._has_changes.set()
+    @property
+    def is_outside_its_thread(self) -> bool:
+        return self.thread is not None and self.thread[0] is not threading.current_thread()
 
-    def _note(self, change: Change) -> None:
-        if isinstance(change, Put):
-            self._unconfirmed[change.name] = {**dict.fromkeys(attributes()), **change.values}
-        elif isinstance(change, Update):
-            self._unconfirmed.setdefault(change.name, {}).update(change.values)
-        elif isinstance(change, Bind):
-            self._rebound |= {
-                (change.entity, part): bool(change.source) for part in covered(change.attribute)
-            }
+    def connected(self) -> Lab:
+        if self.lab is None:
+            raise Refusal("the world is not running yet; do this in a handler, or after connecting")
+        return self.lab
 
+    def seconds(self) -> float:
+        return self.scene.time.at(self.lab.clock.now()) if self.lab else 0.0
+
+    @on_loop
+    def run(self, work: Callable[[], T]) -> T:
+        return work()
+
+    @on_loop
+    def change(self, *changes: Change) -> None:
+        self.outbox.add(*changes)
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        try:
+            with self.outbox.collecting() as changes:
+                yield
+        except BaseException:
+            self.run(self.outbox.take_stock)
+            raise
+        self.change(*changes)
+
+    @on_loop
     def update(self, name: str, values: Mapping[str, Any]) -> None:
-        self.refuse_if_bound(name, values)
-        self.change(Update(name, check_values(values)))
+        valid = check_values(values)
+        if self.lab and name not in self.outbox.values:
+            self.scene.find(name)
+        if (entity := self.scene.by_name.get(name)) and name not in self.outbox.rewired:
+            for attribute in valid:
+                if refusal := objection(entity, attribute, self.scene.bindings):
+                    raise refusal
+        self.outbox.add(Update(name, valid))
 
-    def refuse_if_bound(self, name: str, wanted: Iterable[str]) -> None:
-        for attribute in wanted:
-            binding = self.scene.writers.get((name, attribute))
-            if self._rebound.get((name, attribute)):
-                raise Refusal(f"{name}'s {attribute} is bound; unbind it first", "conflict")
-            if binding and (name, attribute) not in self._rebound:
-                raise bound_refusal(attribute, binding)
-
-    def add_asset(self, mesh: Mesh) -> str:
-        content = mesh.pack()
-        self._assets[digest := digest_of(content)] = content
-        return digest
-
+    @on_loop
     def value(self, name: str, attribute: str) -> Any:
-        unconfirmed, entity = self._unconfirmed.get(name, {}), self.scene.by_name.get(name)
-        if attribute in unconfirmed or (entity is None and self.lab is None):
-            value = unconfirmed.get(attribute)
-        elif attribute in POSE_PARTS:
-            value = self.scene.pose(self.scene.find(name).slot)[PART_COLUMNS[POSE_PARTS[attribute][0]]]
-        elif attribute == "parent":
-            value = self.scene.parent_name(self.scene.find(name))
-        else:
-            value = self.scene.find(name).values.get(attribute)
+        unconfirmed = self.outbox.values.get(name, {})
+        if attribute in unconfirmed or self.lab is None:
+            return _for_reading(attribute, unconfirmed.get(attribute))
+        return self.stored(self.scene.find(name), attribute)
+
+    def stored(self, entity: Entity, attribute: str) -> Any:
+        scene = self.scene
+        scene.seconds = self.seconds()
+        if attribute in PARTS:
+            part = list(as_typed(scene.placement(entity)))[PART_COLUMNS[POSE_PARTS[attribute][0]]]
+            return part[0] if attribute == "scale" else tuple(part)
         return (
-            attributes()[attribute].default
-            if value is None
-            else tuple(value)
-            if isinstance(value, list)
-            else value
+            scene.parent_name(entity)
+            if attribute == "parent"
+            else _for_reading(attribute, scene.values(entity).get(attribute))
         )
 
-    def is_settled(self, names: Iterable[str]) -> bool:
-        """Whether motion for these would be in order: no placing of theirs is still on its way."""
-        placing = {
-            name for name, values in self._unconfirmed.items() if values.keys() & {"position", "rotation"}
-        }
-        return self.lab is not None and (not placing or placing.isdisjoint(names))
+    @on_loop
+    def source_of(self, name: str, attribute: str) -> str | None:
+        binding = self.scene.bindings.get((name, attribute))
+        return self.outbox.sources.get((name, attribute), binding.source if binding else None)
 
-    def move(self, slots: Slots, poses: Poses) -> None:
-        assert self.lab is not None
-        differs = (poses != self.scene.local.take(slots, axis=0)).any(axis=1)
-        put_rows(self.scene.local, slots, poses)
-        self._moved_at[slots] = now = self.lab.clock.now()
-        self._send_motion(self.lab, slots[differs], now)
+    @on_loop
+    def move(self, members: Members, columns: Columns) -> None:
+        outbox = self.outbox
+        outbox.afterwards.pop(members, None)
+        placing = outbox.rewired | {
+            name for name, values in outbox.values.items() if not values.keys().isdisjoint(PARTS)
+        }
+        if self.lab is None:
+            outbox.add(*map(Update, members.names, rows_of(columns)))
+        elif placing and not placing.isdisjoint(members.names):  # motion sent now would be from the old epoch
+            outbox.afterwards[members] = partial(self._move_now, self.lab, members, columns)
+            outbox.has_work.set()
+        else:
+            self._move_now(self.lab, members, columns)
+
+    def _move_now(self, lab: Lab, members: Members, columns: Columns) -> None:
+        scene = self.scene
+        if members.known_at != scene.removals:
+            members.slots = np.array([scene.find(name).slot for name in members.names], np.uint32)
+            members.known_at = scene.removals
+        before, writers = scene.local.take(members.slots, axis=0), scene.writers.take(members.slots, axis=0)
+        after = before.copy()
+        for attribute, column in columns.items():
+            (part,) = POSE_PARTS[attribute]
+            after[:, PART_COLUMNS[part]] = column.reshape(len(after), -1)
+            for row in np.flatnonzero(writers[:, part]):
+                if scene.find(members.names[row]).holder:  # the hand has it for now
+                    after[row] = before[row]
+                else:  # this ends a tween, or says who the writer is
+                    self.update(members.names[row], {attribute: column[row].tolist()})
+        put_rows(scene.local, members.slots, after)
+        self._moved_at[members.slots] = now = lab.clock.now()
+        self._send_motion(lab, members.slots[(after != before).any(axis=1)], now)
 
     def _send_motion(self, lab: Lab, slots: Slots, now: int) -> None:
         if len(slots):
@@ -120,37 +221,11 @@ class Session:
             due = (moved_at > 0) & (resting_s > _REFRESH_S) & (resting_s < 10 * _REFRESH_S)
             self._send_motion(lab, np.flatnonzero(due).astype(np.uint32), now)
 
-    async def send_changes(self, lab: Lab, declares: bool = False) -> None:
-        async with self._sending:
-            changes, assets, self._queued, self._assets = self._queued, self._assets, [], {}
-            self._has_changes.clear()
-            try:
-                for content in assets.values():
-                    await lab.bus.insist(subjects.PUT_ASSET, Asset(content), timeout_s=60)
-                if changes or declares:
-                    accepted = await lab.bus.insist(subjects.EDIT, Edit(changes, self.origin, declares), 60)
-                    await self.replica.reach(accepted.revision)
-            finally:
-                self._unconfirmed, self._rebound = {}, {}
-                for change in self._queued:
-                    self._note(change)
-
     async def keep_sending(self, lab: Lab) -> None:
         while True:
-            await self._has_changes.wait()
-            try:
-                await self.send_changes(lab)
-            except Refusal as refusal:
-                log.error("the world refused a change, and those made along with it: %s", refusal)
-                self._refusal = refusal
+            await self.outbox.has_work.wait()
+            await self.outbox.send(lab.bus)
 
     async def flush(self) -> None:
-        await self.send_changes(self.connected())
-        refusal, self._refusal = self._refusal, None
-        if refusal:
-            raise refusal
-
-    def connected(self) -> Lab:
-        if self.lab is None:
-            raise Refusal("the world is not running yet; do this in a handler, or after connecting")
-        return self.lab
+        await self.outbox.send(self.connected().bus)
+        self.outbox.raise_if_refused()

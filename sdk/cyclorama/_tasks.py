@@ -3,53 +3,61 @@
 import asyncio
 import inspect
 import logging
-import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from functools import lru_cache
 from typing import Any
 
 log = logging.getLogger("cyclorama")
+Handler = Callable[..., object]
+
+
+@lru_cache(maxsize=1024)
+def _wants_an_argument(handler: Handler) -> bool:
+    try:
+        return bool(inspect.signature(handler).parameters)
+    except ValueError:
+        return True
 
 
 class Tasks:
     def __init__(self) -> None:
+        self.on_error: Callable[[Exception], None] = lambda _: None
         self._running: set[asyncio.Task[None]] = set()
-        self._waiting_to_start: list[tuple[Callable[..., object], tuple[Any, ...]]] | None = []
-        self._failures: Counter[Callable[..., object]] = Counter()
+        self._waiting_to_start: list[Callable[[], Coroutine[Any, Any, None]]] | None = []
+        self._failures: Counter[Handler] = Counter()
 
-    def call(self, handler: Callable[..., object], *arguments: object) -> None:
-        """Start a handler: now, or as soon as the world runs."""
+    def start(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Now, or as soon as the world runs."""
         if self._waiting_to_start is not None:
-            self._waiting_to_start.append((handler, arguments))
+            self._waiting_to_start.append(work)
             return
-        task = asyncio.create_task(self._guarded(handler, *arguments))
+        task = self._loop.create_task(work())
         self._running.add(task)
         task.add_done_callback(self._running.discard)
 
-    def repeat(self, interval_s: float, handler: Callable[[float], object]) -> None:
-        async def keep_calling() -> None:
-            start = due = time.monotonic()
-            while True:
-                await self._guarded(handler, time.monotonic() - start)
-                due = max(due + interval_s, time.monotonic())  # calls that were missed are not made up
-                await asyncio.sleep(due - time.monotonic())
+    def call(self, handler: Handler, *argument: object) -> None:
+        self.start(lambda: self.guarded(handler, *argument))
 
-        self.call(keep_calling)
-
-    async def _guarded(self, handler: Callable[..., object], *arguments: object) -> None:
+    async def guarded(self, handler: Handler, *argument: object) -> None:
+        """A handler may be plain or async, and need not take the argument."""
         try:
-            if inspect.isawaitable(result := handler(*arguments)):
+            if inspect.isawaitable(
+                result := handler(*argument) if _wants_an_argument(handler) else handler()
+            ):
                 await result
-        except Exception:
+        except Exception as error:
             self._failures[handler] += 1
+            self.on_error(error)
             if self._failures[handler].bit_count() == 1:  # a timer would otherwise flood the log
                 name = getattr(handler, "__name__", handler)
                 log.exception("the handler %s failed (%d times so far)", name, self._failures[handler])
 
     async def run(self) -> None:
+        self._loop = asyncio.get_running_loop()  # a test starts things between its steps
         waiting, self._waiting_to_start = self._waiting_to_start or [], None
-        for handler, arguments in waiting:
-            self.call(handler, *arguments)
+        for work in waiting:
+            self.start(work)
         try:
             await asyncio.Future()
         finally:

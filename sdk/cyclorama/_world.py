@@ -5,34 +5,41 @@ import os
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
+from weakref import WeakValueDictionary
 
 import msgspec
 from numpy.typing import ArrayLike
 
-from cyclorama._entity import Attributes, Entity, Shape, VectorLike, plain, source_name
+from cyclorama._assets import ModelLike, plain
+from cyclorama._entity import Attributes, Entity, VectorLike, source_name
 from cyclorama._flow import Dataset, Processor
 from cyclorama._group import Group
 from cyclorama._participant import Participant
-from cyclorama._session import Session
-from cyclorama._tasks import Tasks
-from cyclorama_core.assets.mesh import Mesh
-from cyclorama_core.assets.obj import load_obj
+from cyclorama._session import Pending, Session
+from cyclorama._signals import H, Listeners, Signal
+from cyclorama._tasks import Handler, Tasks
+from cyclorama._time import Timeline, Timer, sleep
+from cyclorama._widgets import Widgets
 from cyclorama_core.bus.broker import Broker
+from cyclorama_core.clock import SiteClock
 from cyclorama_core.scene.attributes import check_values
+from cyclorama_core.scene.solids import Shape
 from cyclorama_core.service.lifecycle import join
 from cyclorama_core.service.process import run_until_stopped
 from cyclorama_proto import subjects
-from cyclorama_proto.errors import Refusal, checked
-from cyclorama_proto.scene import SCRIPT, ProcessorSpec, Put, SetProcessor
+from cyclorama_proto.edits import Put, Send, SetProcessor, SetRate
+from cyclorama_proto.errors import checked
+from cyclorama_proto.scene import ProcessorSpec
 from cyclorama_proto.sensors import ButtonEvent, PacketOrder, SensorView
 from cyclorama_proto.values import to_name
 
 _Handle = TypeVar("_Handle", bound=Entity)
-_Starter = TypeVar("_Starter", bound=Callable[[], object])
-_Ticker = TypeVar("_Ticker", bound=Callable[[float], object])
+RUNNER: ContextVar[Callable[["World"], None] | None] = ContextVar("runner", default=None)
+"""What `World.run` hands over to, while a test is loading a script."""
 
 
 class World:
@@ -41,16 +48,18 @@ class World:
     def __init__(self, name: str = "world") -> None:
         self.name = name
         self._session, self._tasks = Session(), Tasks()
-        self._handles: dict[str, Entity] = {}
+        self.widgets, self._listeners = Widgets(self), Listeners(self)
+        self._session.replica.on_change.append(self._listeners.changed)
+        self._handles: WeakValueDictionary[str, Entity] = WeakValueDictionary()
         self._participants: dict[str, Participant] = {}
 
     def add(self, name: str, **attributes: Unpack[Attributes]) -> Entity:
         """An entity, in place of any that has this name. Without a shape, it only carries its children."""
         return self._put(Entity, name, attributes)
 
-    def add_model(self, name: str, model: str | Path | Mesh, **attributes: Unpack[Attributes]) -> Entity:
+    def add_model(self, name: str, model: ModelLike, **attributes: Unpack[Attributes]) -> Entity:
         """An entity that shows a mesh, or an OBJ file, whose path is relative to the script."""
-        return self._put(Entity, name, {**attributes, "model": self._asset(model)})
+        return self._put(Entity, name, {**attributes, "model": model})
 
     def add_group(
         self,
@@ -58,7 +67,7 @@ class World:
         positions: ArrayLike,
         *,
         shape: Shape | None = None,
-        model: str | Path | Mesh | None = None,
+        model: ModelLike | None = None,
         rotations: ArrayLike | None = None,
         sizes: ArrayLike | None = None,
         colors: ArrayLike | None = None,
@@ -66,14 +75,13 @@ class World:
         unlit: bool = False,
     ) -> Group:
         """As many entities of one shape or model as there are positions. The other arrays have a row each."""
-        shared = {
-            "shape": shape,
-            "model": None if model is None else self._asset(model),
-            "unlit": unlit or None,
-        }
-        shared = check_values({key: value for key, value in shared.items() if value is not None})
-        group = self._put(Group, name, {"parent": parent})
-        group._populate(shared, positions, rotation=rotations, size=sizes, color=colors)
+        given = {"shape": shape, "model": model, "unlit": unlit or None}
+        shared = check_values(
+            plain(self._session, {key: value for key, value in given.items() if value is not None})
+        )
+        with self.batch():
+            group = self._put(Group, name, {"parent": parent})
+            group._populate(shared, positions, rotation=rotations, size=sizes, color=colors)
         return group
 
     def set_sky(
@@ -93,7 +101,7 @@ class World:
     ) -> Processor:
         """A node of the dataflow graph. `inputs` gives the source for each of its inputs."""
         sources = {port: source_name(source) for port, source in inputs.items()}
-        self._session.change(SetProcessor(name, ProcessorSpec(type, sources, settings)))
+        self._session.change(SetProcessor(name, ProcessorSpec(type, sources, plain(self._session, settings))))
         return Processor(self._session, name)
 
     def add_dataset(self, name: str, **values: object) -> Dataset:
@@ -112,24 +120,56 @@ class World:
             next(iter(lab.site.participants)) if lab else os.environ.get("CYCLORAMA_PARTICIPANT", "main")
         )
         if name not in self._participants:
-            self._participants[name] = Participant(self, name)
+            person = Participant(self, name)
+            if lab:
+                person._arrive(lab.site)
+            self._participants[name] = person
         return self._participants[name]
 
-    def on_start(self, handler: _Starter) -> _Starter:
+    def batch(self) -> AbstractContextManager[None]:
+        """The changes in this `with` block are applied together or, if one is wrong or it raises, not at all."""
+        return self._session.batch()
+
+    def on_start(self, handler: H) -> H:
         """Call a function, plain or async, once the declared world is in the scene."""
-        self._tasks.call(handler)
+        self._session.run(lambda: self._tasks.call(handler))
         return handler
 
-    def every(self, seconds: float) -> Callable[[_Ticker], _Ticker]:
-        """Call a function, plain or async, at this interval, with the seconds since it was first called."""
-        if not seconds > 0:
-            raise Refusal(f"the interval must be above zero, not {seconds}")
+    @property
+    def time(self) -> float:
+        """Seconds of world time. It is saved with the scene, and stands still while paused or switched off."""
+        return self._session.seconds()
 
-        def attach(handler: _Ticker) -> _Ticker:
-            self._tasks.repeat(seconds, handler)
-            return handler
+    def pause(self) -> None:
+        """Stop world time, and so all motors and timers. People can still move."""
+        self._session.change(SetRate(0.0))
 
-        return attach
+    def resume(self, rate: float = 1.0) -> None:
+        self._session.change(SetRate(rate))
+
+    def sleep(self, seconds: float) -> Pending[None]:
+        return Pending(self._session, lambda: sleep(self._session, seconds))
+
+    def every(self, seconds: float) -> Callable[[Handler], Timer]:
+        """Call a function, plain or async, at this interval. It may take the world time."""
+        return lambda handler: Timer(self, seconds, handler, repeats=True)
+
+    def after(self, seconds: float) -> Callable[[Handler], Timer]:
+        """Call a function once."""
+        return lambda handler: Timer(self, seconds, handler, repeats=False)
+
+    def timeline(self) -> Timeline:
+        return Timeline(self)
+
+    def cue(self, name: str, value: object = None) -> None:
+        """Give a cue to every handler and behaviour that waits for it."""
+        self._session.change(Send("", checked(to_name, name), plain(self._session, value)))
+
+    def on_cue(self, name: str) -> Callable[[H], H]:
+        return self._listeners.on("", name)
+
+    def next_cue(self, name: str) -> Pending[Signal]:
+        return Pending(self._session, lambda: self._listeners.next("", name))
 
     async def packets(self, *sources: object) -> AsyncIterator[dict[str, Any]]:
         """The values of some sources by name: at most once a frame, and only as fast as they are taken.
@@ -139,19 +179,24 @@ class World:
         order = PacketOrder([source_name(source) for source in sources])
         await self.flush()
         while True:
-            packet = await self._session.connected().bus.insist(subjects.PACKET, order)
+            packet = await Pending(
+                self._session, lambda: self._session.connected().bus.insist(subjects.PACKET, order)
+            )
             order.after = packet.frame
             yield {
                 name: msgspec.convert(value, SensorView) if isinstance(value, dict) else value
                 for name, value in packet.values.items()
             }
 
-    async def flush(self) -> None:
-        """Wait until the scene holds every change so far. Raises `Refusal` if one was turned down."""
-        await self._session.flush()
+    def flush(self) -> Pending[None]:
+        """Await this until the scene holds every change so far. It raises `Refusal` if one was turned down."""
+        return Pending(self._session, self._session.flush)
 
     def run(self) -> None:
         """Run until stopped. Started with plain `python`, this opens the desktop simulator."""
+        if runner := RUNNER.get():
+            runner(self)
+            return
         if os.environ.get("CYCLORAMA_BROKER"):
             hosted = bool(os.environ.get("CYCLORAMA_HOSTED"))
             run_until_stopped(self.name, self._run(Broker.from_environment(), hosted), watchdog=False)
@@ -168,29 +213,30 @@ class World:
 
     @asynccontextmanager
     async def connect(self, broker: str, secret: str | Path) -> AsyncIterator[Self]:
-        """Attach to a running lab, by its broker's address and its secret, or the file that holds that."""
+        """Attach to a running lab, by its broker's address and its secret, or a `Path` to that."""
         async with self._connected(Broker(broker, secret), hosted=False):
             yield self
             await self.flush()
 
     @asynccontextmanager
-    async def _connected(self, broker: Broker, hosted: bool) -> AsyncIterator[None]:
+    async def _connected(
+        self, broker: Broker, hosted: bool, clock: SiteClock | None = None
+    ) -> AsyncIterator[None]:
         """The lab's own script declares the whole world. A guest only adds to it."""
         session = self._session
-        async with join(broker, "script") as lab:
+        async with join(broker, "script", clock=clock) as lab:
             work = [
                 asyncio.create_task(each)
                 for each in (session.replica.follow(lab.bus), lab.follow_site_clock())
             ]
             try:
                 for participant in self._participants.values():
-                    participant._listeners(
-                        lab.site
-                    )  # a wrong name should stop the script now, not at a press
+                    participant._arrive(lab.site)
                 await lab.bus.listen(subjects.BUTTONS, self._pressed)
+                await lab.bus.listen(subjects.SIGNALS, self._listeners.hear)
                 await session.replica.reach(1)
-                session.origin = SCRIPT if hosted else session.origin
-                await session.send_changes(lab, declares=hosted)
+                await session.outbox.send(lab.bus, declares=hosted)
+                session.outbox.raise_if_refused()
                 session.lab = lab
                 work += map(
                     asyncio.create_task,
@@ -204,9 +250,9 @@ class World:
                 await asyncio.gather(*work, return_exceptions=True)
 
     def _pressed(self, event: ButtonEvent) -> None:
-        if lab := self._session.lab:
+        if self._session.lab:
             for participant in self._participants.values():
-                participant._dispatch(lab.site, event)
+                participant.wand._dispatch(event)
 
     def _handle(self, kind: type[_Handle], name: str) -> _Handle:
         handle = self._handles.get(name)
@@ -215,11 +261,5 @@ class World:
         return handle
 
     def _put(self, kind: type[_Handle], name: str, values: Mapping[str, object]) -> _Handle:
-        self._session.change(Put(checked(to_name, name), check_values(plain(values))))
+        self._session.change(Put(checked(to_name, name), check_values(plain(self._session, values))))
         return self._handle(kind, name)
-
-    def _asset(self, model: str | Path | Mesh) -> str:
-        if not isinstance(model, Mesh):
-            script = getattr(sys.modules["__main__"], "__file__", None)
-            model = load_obj((Path(script).parent if script else Path()) / Path(model).expanduser())
-        return self._session.add_asset(model)

@@ -26,8 +26,9 @@ def assert_one_clear_line(result, words):
 def test_stopping_leaves_no_process_behind(tmp_path, controller, how):
     with running_lab(tmp_path, cave(controller.port, ("front", "left"), art='runs_in = "tracker"')) as lab:
         wait_for(lambda: lab.url in lab.log)
-        children = psutil.Process(lab.process.pid).children(recursive=True)
-        assert len(children) == 7 and lab.log.count("http://") == 1
+        launcher = psutil.Process(lab.process.pid)
+        children = wait_for(lambda: len(found := launcher.children(recursive=True)) == 8 and found)
+        assert lab.log.count("http://") == 1
         lab.child("serve render").send_signal(signal.SIGSTOP if how == signal.SIGTERM else 0)
         lab.process.send_signal(how)
         assert lab.process.wait(30) == (-how if how == signal.SIGKILL else 0)
@@ -64,7 +65,7 @@ def test_no_gl(tmp_path, environment, words):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["up", "metor"], "metor: is neither a file nor a built-in world (empty, metro)"),
+        (["up", "metor"], "metor: is neither a file nor a built-in world (empty, metro, workshop)"),
         (["up", "--site", "bad.toml"], "bad.toml: unknown key 'nam'; did you mean 'name'?"),
         (["up", "--host", "0.0.0.0"], "needs a token"),
         (["serve", "render"], "set CYCLORAMA_BROKER"),

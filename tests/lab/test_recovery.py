@@ -84,12 +84,14 @@ def test_the_local_screen_tracks_on_without(lab, controller, victim):
 
 
 def test_malformed_messages_on_every_subject_change_nothing(lab):
+    world = lab.status()["world"]
+
     async def send():
         address, secret = lab.broker
         client = await nats.connect(address, token=secret.read_text())
         for topic in (each for each in vars(subjects).values() if isinstance(each, subjects.Topic)):
-            for target in ("_", "right", "art"):
-                subject = subjects.Scope("test", "world").subject(topic.name, target, "stranger")
+            for target in () if topic is subjects.RESET else ("_", "right", "art"):
+                subject = subjects.Scope("test", world).subject(topic.name, target, "stranger")
                 for payload in (b"", b"\x01\xc1", b"\x07abc", wire.encode([1, 2]), wire.encode(Nothing())):
                     await client.publish(subject, payload, reply="nobody")
         await client.drain()

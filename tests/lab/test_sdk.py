@@ -83,9 +83,14 @@ async def test_groups_move_with_arrays(lab):
         stars = world.add_group("stars", positions)
         stars.move_members(positions + 1)
         await world.flush()
-        assert lab.get("/entities/stars.39999")["position"] == pytest.approx(positions[-1] + 1)
-        stars.move_members(positions + 2, np.tile((0, 2, 0, 0), (len(stars), 1)))
-        stars[7].move(position=(0, 0, 9))
+        await until(lambda: lab.get("/entities/stars.39999")["position"] == pytest.approx(positions[-1] + 1))
+        revision = lab.call("PATCH", "/entities", {})["revision"]
+        stars.member(0).position = (0, 0, 0)
+        stars.move_members(positions)
+        await world.flush()
+        assert lab.call("PATCH", "/entities", {})["revision"] == revision + 2, "moves stay on the motion lane"
+        stars.move_members(positions + 2, np.tile((0, 2, 0, 0), (len(positions), 1)))
+        stars.member(7).move(position=(0, 0, 9))
         await until(
             lambda: lab.get("/packet?source=stars.7.position")["values"]["stars.7.position"] == [0, 0, 9]
         )

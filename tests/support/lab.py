@@ -135,7 +135,9 @@ class Lab(Rest):
 
     def child(self, *words):
         """The launcher's descendant whose command line has these words."""
-        children = psutil.Process(self.process.pid).children(recursive=True)
+        children = sorted(
+            psutil.Process(self.process.pid).children(recursive=True), key=psutil.Process.create_time
+        )
         return next(child for child in children if all(word in " ".join(child.cmdline()) for word in words))
 
     def stop(self):

@@ -4,19 +4,20 @@ import re
 import pytest
 
 from cyclorama_core.site_file import parse_site
-from cyclorama_proto.errors import Refusal
-from cyclorama_proto.scene import (
-    SCRIPT,
+from cyclorama_proto.edits import (
+    Attach,
     Bind,
     Delete,
     Derive,
     Edit,
-    ProcessorSpec,
+    Grab,
     Put,
     SetDataset,
     SetProcessor,
     Update,
 )
+from cyclorama_proto.errors import Refusal
+from cyclorama_proto.scene import SCRIPT, BehaviourSpec, ProcessorSpec, WorldTime
 from cyclorama_world.editor import Editor
 from cyclorama_world.site_declaration import declare_site
 from tests.support.pipeline import Offline
@@ -55,7 +56,12 @@ def view(lab, name):
         (Bind("cup", "pose", "art.hand0"), "invalid", "art has no sensor 'hand0'"),
         (Bind("cup", "visible", "art.body0"), "invalid", "art.body0 is a pose, but a flag is needed"),
         (Bind("cup", "parent", "table"), "invalid", "parent cannot be bound"),
-        (Bind("table", "pose", "cup.world_pose"), "invalid", "it would follow itself"),
+        (Update("main.head", {"parent": None}), "invalid", "stays in its room"),
+        (Update("cup", {"shows": "table"}), "invalid", "within itself"),
+        (Attach("cup", "b", BehaviourSpec("rotaton")), "invalid", "did you mean 'rotation'?"),
+        (Attach("cup", "b", BehaviourSpec("wave", {"period": 0})), "invalid", "wave.period: input should be"),
+        (Attach("main.head", "b", BehaviourSpec("rotation")), "conflict", "written by art.body0"),
+        (Grab("cup", "main"), "conflict", "cannot be grabbed"),
         (Bind("cup", "pose", None), "unknown", "is not bound"),
         (SetProcessor("p", ProcessorSpec("predict")), "invalid", "did you mean 'prediction'?"),
         (SetProcessor("p", ProcessorSpec("prediction")), "invalid", "needs the input 'pose'"),
@@ -140,12 +146,64 @@ def declare(lab, *changes):
     lab.submit(Edit(list(changes), SCRIPT, declares=True))
 
 
-def test_a_repeated_declaration_keeps_run_time_values_and_restores_what_is_missing(lab):
-    script = [Put("ball", {"color": "red"}), Put("bat", {}), Update("bat", {"size": 2})]
-    declare(lab, *script)
-    lab.edit(Update("ball", {"color": "gold"}), Delete("bat"))
-    declare(lab, *script)
-    assert (view(lab, "ball").values, view(lab, "bat").values) == ({"color": "gold"}, {"size": 2})
+def test_only_what_has_changed_in_a_declaration_is_applied(lab):
+    def script(bat_size, ball_color="red"):
+        ball = Put("ball", {"color": ball_color, "position": (0, 1, 0)})
+        return (
+            ball,
+            Put("bat", {}),
+            Update("bat", {"size": bat_size}),
+            Update("main.room", {"position": (5, 0, 0)}),
+        )
+
+    declare(lab, *script(2))
+    lab.edit(Update("ball", {"color": "gold", "position": (1, 1, 1)}), Delete("bat"))
+    lab.edit(Update("main.room", {"position": (9, 0, 0)}))
+    declare(lab, *script(2))
+    assert view(lab, "ball").values == {"color": "gold"} and "bat" not in lab.editor.scene.by_name
+    declare(lab, *script(3, "blue"))
+    assert (view(lab, "ball").values, view(lab, "bat").values) == ({"color": "blue"}, {"size": 3})
+    assert (view(lab, "ball").position, view(lab, "main.room").position) == ((1, 1, 1), (9, 0, 0))
+
+
+def test_a_changed_child_brings_back_its_deleted_parent(lab):
+    declare(lab, Put("cart", {"color": "red"}), Put("wheel", {"parent": "cart"}))
+    lab.edit(Delete("cart"))
+    declare(lab, Put("cart", {"color": "red"}), Put("wheel", {"parent": "cart", "size": 2}))
+    assert (view(lab, "wheel").parent, view(lab, "cart").values) == ("cart", {"color": "red"})
+
+
+def test_a_declared_motor_runs_on_unless_it_or_its_start_has_changed(lab):
+    def script(x, color):
+        return Put("buoy", {"position": (x, 0, 0), "color": color}), Attach(
+            "buoy", "bob", BehaviourSpec("wave")
+        )
+
+    declare(lab, *script(0, "red"))
+    first = view(lab, "buoy").behaviours["bob"].run
+    declare(lab, *script(0, "blue"))
+    assert view(lab, "buoy").behaviours["bob"].run == first
+    declare(lab, *script(7, "blue"))
+    assert view(lab, "buoy").behaviours["bob"].run.base[:3] == (7, 0, 0)
+    declare(lab, script(7, "blue")[0])
+    assert (view(lab, "buoy").behaviours, view(lab, "buoy").position) == ({}, (7, 0, 0))
+
+
+def test_an_entity_cannot_take_a_sensors_name_or_a_deleted_ones_place(lab):
+    lab.edit(
+        Put("art", {}), Put("art.body0", {"position": (9, 9, 9)}), Update("main.room", {"viewpoint": "cup"})
+    )
+    lab.edit(Delete("cup"))
+    lab.frame()
+    assert lab.world_pose("main.head")[0] == 0 and view(lab, "main.room").values == {}
+
+
+def test_an_entity_that_is_made_again_is_bound_again(lab):
+    lab.edit(Bind("cup", "pose", "table"))
+    lab.edit(Delete("cup"), Put("cup", {}), Bind("cup", "pose", "table"))
+    lab.frame()
+    assert lab.pipeline.hierarchy.bound.tolist()[-1] == lab.editor.scene.find("cup").slot
+    assert lab.world_pose("cup")[1] == 1
 
 
 def test_a_changed_declaration_wins_and_removes_only_its_own(lab):
@@ -158,8 +216,8 @@ def test_a_changed_declaration_wins_and_removes_only_its_own(lab):
 
 def test_a_binding_to_a_device_that_left_the_site_is_kept_and_blocks_nothing(lab):
     lab.edit(Bind("cup", "pose", "art.body1"))
-    editor = Editor(site := parse_site('name = "test"', None), assets=())
+    editor = Editor(site := parse_site('name = "test"', None), lab.assets)
     editor.apply(lab.editor.scene.snapshot())
     for edit in (declare_site(site), Edit([Put("new", {})])):
-        editor.apply(editor.prepare(edit))
+        editor.apply(editor.prepare(edit, WorldTime())[0])
     assert [binding.source for binding in editor.scene.flow.bindings] == ["art.body1"]

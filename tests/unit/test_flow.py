@@ -3,8 +3,9 @@ import pytest
 
 from cyclorama_core.clock import NS, SiteClock
 from cyclorama_participant.processors.prediction import Prediction
+from cyclorama_proto.edits import Bind, Derive, Put, SetDataset, SetProcessor, Update
 from cyclorama_proto.motion import Motion, PoseRows
-from cyclorama_proto.scene import Bind, Derive, ProcessorSpec, Put, SetDataset, SetProcessor, Update
+from cyclorama_proto.scene import ProcessorSpec
 from cyclorama_proto.values import IDENTITY, UNROTATED, from_angles
 from tests.support.pipeline import Offline
 from tests.support.sites import cave
@@ -65,12 +66,12 @@ def test_the_mount_leads_from_the_sensor_to_the_eyes():
 def test_plain_world_data_is_eager_and_sensor_data_is_lazy(lab):
     lab.edit(Put("lamp", {}), SetDataset("panel", {"color": "red"}), Bind("lamp", "color", "panel.color"))
     assert lab.derived == [Derive("lamp", "color", "panel.color", "red")]
-    lab.edit(Bind("lamp", "unlit", "main.wand.trigger"))
+    lab.edit(Bind("lamp", "value", "main.wand.x"))
     lab.derived.clear()
-    lab.sample("flystick0", (0, 1, 0), buttons=[True])
+    lab.sample("flystick0", (0, 1, 0), axes=[0.5])
     assert lab.derived == []
     lab.run(3)
-    assert lab.derived == [Derive("lamp", "unlit", "main.wand.trigger", True)]
+    assert lab.derived == [Derive("lamp", "value", "main.wand.x", 0.5)]
 
 
 def test_a_processor_that_asks_sees_every_sample_through_what_feeds_it(lab, monkeypatch):
@@ -122,6 +123,24 @@ def test_turning_keeps_the_head_where_it_is(lab):
     assert lab.world_pose("main.head") == pytest.approx((1, 1.6, 0, *from_angles(-90)), abs=1e-4)
 
 
+def test_a_loop_of_attributes_goes_round_once_a_frame(lab):
+    lab.edit(Put("a", {}), Put("b", {}), SetDataset("step", {"up": {"position": (0, 1, 0)}}))
+    lab.edit(
+        SetProcessor("above", ProcessorSpec("hierarchy", {"parent": "a", "child": "step.up"})),
+        Bind("b", "pose", "above"),
+        Bind("a", "pose", "b"),
+    )
+    lab.run(5)
+    assert lab.world_pose("b")[1] == 5 and lab.pipeline.graph.faults == {}
+
+
+def test_two_attributes_that_follow_each_other_settle(lab):
+    lab.edit(Put("a", {"color": "red"}), Put("b", {"color": "blue"}))
+    lab.edit(Bind("a", "color", "b.color"), Bind("b", "color", "a.color"))
+    lab.run(5)
+    assert len(lab.derived) == 1
+
+
 def test_a_site_without_a_wand_has_one_at_rest():
     lab = Timed(main="")
     lab.edit(Put("lamp", {}), Bind("lamp", "visible", "main.wand.trigger"))
@@ -160,7 +179,7 @@ def ride(lab, updates_per_s, jitter_s, seconds=4):
     for frame in range((seconds + 1) * 60):
         while arrivals and arrivals[0][0] <= frame / 60:
             arrived, sent = arrivals.pop(0)
-            rows = PoseRows(slot.tobytes(), np.array([10 * sent, *IDENTITY[1:]], np.float32).tobytes())
+            rows = PoseRows(slot.tobytes(), np.array([10 * sent, *IDENTITY[1:], 1], np.float32).tobytes())
             motion = Motion(scene.revision, int((1 + sent) * NS), False, rows)
             lab.pipeline.smoother.receive(motion, int((1 + arrived) * NS))
         lab.time = NS + frame * NS // 60

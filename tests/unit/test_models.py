@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from cyclorama_core.assets.mesh import Mesh, face_normals
 from cyclorama_core.assets.obj import load_obj, parse_obj
+from cyclorama_core.assets.primitives import primitive
 from cyclorama_core.assets.store import AssetStore
 from cyclorama_proto.errors import Refusal
-from cyclorama_render.primitives import primitive
 
 TWO_SQUARES = b"""v 0 0 0
 v 1 0 0

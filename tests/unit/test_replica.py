@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from cyclorama_core.scene.replica import Replica
 from cyclorama_core.scene.store import Scene
 from cyclorama_proto import subjects, wire
+from cyclorama_proto.edits import Bind, Delete, Edit, Put, Update
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Motion, PoseRows
-from cyclorama_proto.scene import Beacon, Bind, Delete, Edit, Put, Update
+from cyclorama_proto.scene import Beacon
 from tests.support.pipeline import Offline
 from tests.support.sites import cave
 
@@ -40,22 +41,23 @@ def over_the_wire(message):
 def state(scene):
     views = {name: scene.view(entity) for name, entity in scene.by_name.items()}
     slots = sorted(scene.by_slot)
-    return views, scene.children, scene.flow, scene.parents[slots].tolist(), scene.bound[slots].tolist()
+    return views, scene.children, scene.flow, scene.parents[slots].tolist(), scene.writers[slots].tolist()
 
 
 @given(st.lists(st.tuples(st.lists(changes, min_size=1, max_size=4), fates), max_size=25))
 def test_a_replica_ends_equal_to_the_store_whatever_is_lost(history):
-    editor, replica, late = Offline(cave(1)).editor, Replica(Scene()), []
+    lab = Offline(cave(1))
+    editor, replica, late = lab.editor, Replica(Scene()), []
     replica.receive(over_the_wire(editor.scene.snapshot()))
     for edit, fate in history:
         with suppress(Refusal):
-            editor.apply(commit := editor.prepare(Edit(edit)))
+            editor.apply(commit := lab.prepare(Edit(edit)))
             for _ in range({"delivered": 1, "twice": 2}.get(fate, 0)):
                 replica.receive(over_the_wire(commit))
             late += [commit] * (fate == "late")
         if fate == "resync":
             replica.receive(over_the_wire(editor.scene.snapshot()))
-    for message in [*late, Beacon(editor.scene.id, editor.scene.revision)]:
+    for message in [*late, Beacon(editor.scene.id, editor.scene.revision, editor.scene.time)]:
         replica.receive(over_the_wire(message))
     if replica.stale.is_set():
         replica.receive(over_the_wire(editor.scene.snapshot()))
@@ -63,16 +65,17 @@ def test_a_replica_ends_equal_to_the_store_whatever_is_lost(history):
 
 
 def motion(scene, name, x, revision, bound=False):
-    pose = np.array([x, 0, 0, 0, 1, 0, 0], np.float32)
+    pose = np.array([x, 0, 0, 0, 1, 0, 0, 1], np.float32)
     return Motion(revision, 1, bound, PoseRows(np.uint32(scene.by_name[name].slot).tobytes(), pose.tobytes()))
 
 
 def test_a_held_replica_waits_and_keeps_early_motion():
-    editor, scene = Offline(cave(1)).editor, Scene()
+    lab = Offline(cave(1))
+    editor, scene = lab.editor, Scene()
     replica = Replica(scene, scene.move)
     replica.receive(editor.scene.snapshot())
     replica.hold_at(scene.id, scene.revision)
-    editor.apply(commit := editor.prepare(Edit([Put("ball", {})])))
+    editor.apply(commit := lab.prepare(Edit([Put("ball", {})])))
     replica.receive(commit)
     replica.receive_motion(motion(editor.scene, "ball", 4, commit.revision))
     assert "ball" not in scene.by_name
@@ -84,16 +87,18 @@ def test_motion_counts_only_from_the_present_writer():
     lab = Offline(cave(1))
     scene = lab.editor.scene
     lab.edit(Put("ball", {}))
-    slot, created = scene.find("ball").slot, scene.revision
+    ball, created = scene.find("ball"), scene.revision
     lab.edit(Update("ball", {"position": (1, 0, 0)}))
     scene.move(motion(scene, "ball", 2, created))
-    assert scene.pose(slot) == (1, 0, 0, 0, 1, 0, 0), "the position has a newer epoch, the rotation has not"
+    assert scene.placement(ball)[:7] == (1, 0, 0, 0, 1, 0, 0), (
+        "the position has a newer epoch, the rotation has not"
+    )
     scene.move(motion(scene, "ball", 3, scene.revision, bound=True))
     lab.edit(Bind("ball", "pose", "art.body1"))
     scene.move(motion(scene, "ball", 4, scene.revision))
-    assert scene.pose(slot)[0] == 1
+    assert scene.placement(ball)[0] == 1
     scene.move(motion(scene, "ball", 5, scene.revision, bound=True))
-    assert scene.pose(slot)[0] == 5
+    assert scene.placement(ball)[0] == 5
     with pytest.raises(Refusal, match="not finite"):
         scene.move(motion(scene, "ball", np.nan, scene.revision, bound=True))
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cyclorama_proto.scene import Put, Update
+from cyclorama_proto.edits import Put, Update
 from cyclorama_proto.values import from_angles
 from tests.support.geometry import pixel_of
 from tests.support.pipeline import Offline
@@ -38,6 +38,14 @@ def test_each_screen_is_a_window_for_each_eye(head, look, room, turn):
             expected = pixel_of(beyond(corners), eye, corners, (1000, 1000))
             in_world = matrix_of(turn) @ beyond(corners) + room
             assert shown_at(lab, screen, side, in_world) == pytest.approx(expected, abs=0.01)
+
+
+def test_in_a_room_at_ten_times_the_scale_the_world_seems_a_tenth():
+    lab = Offline(cave(1, main=""))
+    lab.edit(Update("main.room", {"scale": 10}))
+    lab.frame()
+    expected = pixel_of((1, 2, -3), np.array([0.032, 1.6, 0]), CAVE["front"], (1000, 1000))
+    assert shown_at(lab, 0, 1, (10, 20, -30)) == pytest.approx(expected, abs=0.01)
 
 
 def test_an_eye_in_or_behind_the_screen_gives_finite_numbers():

@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 from cyclorama_core.bus import pieces
 from cyclorama_proto import subjects, wire
+from cyclorama_proto.edits import Bind, Edit, Put
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Motion, PoseRows
-from cyclorama_proto.scene import Bind, Edit, Put
 
 TOPICS = [topic for topic in vars(subjects).values() if isinstance(topic, subjects.Topic)]
 EDIT = Edit([Put("a", {"position": [1, 2, 3]}), Bind("a", "pose", None)])
-SAMPLES = [wire.encode(EDIT), wire.encode(Motion(1, 2, False, PoseRows(bytes(4), bytes(28))))]
+SAMPLES = [wire.encode(EDIT), wire.encode(Motion(1, 2, False, PoseRows(bytes(4), bytes(32))))]
 
 
 def test_a_message_comes_back_the_same():

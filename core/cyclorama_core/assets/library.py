@@ -1,10 +1,10 @@
-"""Gets meshes for a renderer: from this machine's cache, or once over the bus. Never in the frame loop."""
+"""Gets assets: from this machine's cache, or once over the bus. Never in the frame loop."""
 
 import asyncio
 import logging
 from collections.abc import Callable
+from typing import TypeVar
 
-from cyclorama_core.assets.mesh import Mesh
 from cyclorama_core.assets.store import AssetStore
 from cyclorama_core.bus.connection import Bus
 from cyclorama_core.files import cache_folder
@@ -13,46 +13,46 @@ from cyclorama_proto.errors import Refusal
 from cyclorama_proto.scene import AssetId
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 _CACHE_BYTES = 2_000_000_000
 
 
-class MeshLibrary:
+class AssetLibrary:
     def __init__(self, bus: Bus) -> None:
-        self.loading: dict[str, asyncio.Task[Mesh | None]] = {}
+        self.loading: set[asyncio.Task[None]] = set()
         self.faults: dict[str, str] = {}
         self._bus = bus
         self._cache = AssetStore(cache_folder("assets"))
+        self._one_at_a_time = asyncio.Lock()  # so that a second request for an asset finds it cached
 
-    def request(self, digest: str, deliver: Callable[[Mesh], None]) -> None:
-        """Calls `deliver` later, from the event loop."""
+    def request(self, digest: str, decode: Callable[[bytes], T], deliver: Callable[[T], None]) -> None:
+        """Calls `decode` in a thread, and then `deliver` from the event loop."""
 
-        def loaded(task: asyncio.Task[Mesh | None]) -> None:
-            self.loading.pop(digest, None)
-            if not task.cancelled() and (mesh := task.result()):
-                deliver(mesh)
+        async def load() -> None:
+            try:
+                deliver(await asyncio.to_thread(decode, await self._content(digest)))
+            except (Refusal, OSError) as error:
+                self.faults[digest] = f"asset {digest[:12]} cannot be used: {error}"
+            finally:
+                self.loading.discard(task)
 
-        if digest not in self.loading:
-            self.loading[digest] = asyncio.create_task(self._load(digest))
-        self.loading[digest].add_done_callback(loaded)
+        self.loading.add(task := asyncio.create_task(load()))
 
     def close(self) -> None:
-        for task in self.loading.values():
+        for task in self.loading:
             task.cancel()
 
-    async def _load(self, digest: str) -> Mesh | None:
-        try:
+    async def _content(self, digest: str) -> bytes:
+        async with self._one_at_a_time:
             content = await asyncio.to_thread(self._cache.get, digest)
             if content is None:
-                content = (await self._bus.insist(subjects.GET_ASSET, AssetId(digest), timeout_s=60)).content
+                content = (await self._bus.insist(subjects.GET_ASSET, AssetId(digest))).content
                 await asyncio.to_thread(self._keep, content)
-            return await asyncio.to_thread(Mesh.unpack, content)
-        except (Refusal, OSError) as error:
-            self.faults[digest] = f"model {digest[:12]} cannot be drawn: {error}"
-            return None
+            return content
 
     def _keep(self, content: bytes) -> None:
         try:
             self._cache.put(content)
             self._cache.trim(_CACHE_BYTES)
         except OSError as error:
-            log.warning("cannot cache a model: %s", error)
+            log.warning("cannot cache an asset: %s", error)

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from cyclorama_core.pose.algebra import dot, subtract
+from cyclorama_core.pose.algebra import cross, dot, subtract
 from cyclorama_proto.values import Vec3
 
 _MOST_CORNERS = 1000
@@ -45,5 +45,4 @@ def triangulate(points: list[Vec3]) -> list[int]:
 
 
 def _area(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
-    u, v = subtract(b, a), subtract(c, a)
-    return u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]
+    return cross(subtract(b, a), subtract(c, a))

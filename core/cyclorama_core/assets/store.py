@@ -2,8 +2,12 @@
 
 import hashlib
 import re
+import time
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
+
+import msgspec
 
 from cyclorama_core.files import write_atomically
 
@@ -12,6 +16,11 @@ DIGEST = re.compile(r"[0-9a-f]{64}")
 
 def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def digests_in(data: object) -> set[str]:
+    """Every asset that some plain data could refer to, whatever its attributes and settings mean."""
+    return {match.decode() for match in re.findall(b'"([0-9a-f]{64})"', msgspec.json.encode(data))}
 
 
 class AssetStore:
@@ -34,7 +43,14 @@ class AssetStore:
         digest = digest_of(content)
         if self.get(digest) is None:
             write_atomically(self._folder / digest, content)
+        else:
+            (self._folder / digest).touch()
         return digest
+
+    def remove_unused(self, used: Container[str], older_than_s: float) -> None:
+        for file in self._folder.glob("*"):
+            if file.name not in used and time.time() - file.stat().st_mtime > older_than_s:
+                file.unlink()
 
     def trim(self, most_bytes: int) -> None:
         """Delete the oldest files beyond a size. For caches only."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from itertools import count
@@ -103,14 +104,16 @@ class Bus:
             raise Refusal(reply.message, reply.reason)
         return reply
 
-    async def insist(self, question: Question[M, R], message: M, timeout_s: float = 10.0) -> R:
-        """Ask until the answerer is there. The request must be harmless to repeat."""
+    async def insist(self, question: Question[M, R], message: M, timeout_s: float = 3.0) -> R:
+        """Ask until the answerer is there, with more patience each time. Repeating must be harmless."""
         while True:
+            asked = time.monotonic()
             try:
                 return await self.ask(question, message, timeout_s=timeout_s)
             except Refusal as refusal:
                 if refusal.reason != "unavailable":
                     raise
+            timeout_s = max(timeout_s, min(60, 2 * (time.monotonic() - asked)))
             await asyncio.sleep(0.05)
 
     async def answer(
@@ -159,5 +162,8 @@ class Bus:
             waiting.set_result(payload)
 
     async def _reconnected(self) -> None:
+        for waiting in self._replies.values():
+            if not waiting.done():
+                waiting.set_exception(Refusal("the connection to the broker was lost", "unavailable"))
         for callback in self.on_reconnect:
             callback()

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import Literal
 
 from cyclorama_core.dataflow.processor import Processor
 from cyclorama_core.dataflow.sources import Source, Sources
 from cyclorama_core.plugins import registry
 from cyclorama_core.scene.attributes import Kind, find_attribute
-from cyclorama_core.scene.store import covered, writers
+from cyclorama_core.scene.writers import PARTS, by_target, covered
 from cyclorama_proto.errors import Refusal, checked, suggest
 from cyclorama_proto.scene import Binding, ProcessorSpec
 from cyclorama_proto.values import Settings
 
 MAX_STEPS = 2000
-_POSE_FIELDS = ("pose", "world_pose", "position", "rotation")
+_POSE_FIELDS = ("pose", "world_pose", *PARTS)
 
 
 @dataclass
@@ -64,7 +65,7 @@ def make_plan(sources: Sources, lineage: Callable[[str], Iterable[str]]) -> Plan
     """`lineage` gives an entity's name and those of its ancestors."""
     steps: dict[str, Step] = {}
     broken: dict[str, str] = {}
-    bound = writers(sources.flow.bindings)
+    bound = by_target(sources.flow.bindings)
 
     def feeders(source: Source) -> Iterator[str]:
         if source.owner == "processor":
@@ -72,7 +73,7 @@ def make_plan(sources: Sources, lineage: Callable[[str], Iterable[str]]) -> Plan
         elif source.owner == "entity":
             whole = source.field == "world_pose"
             for entity in lineage(source.name) if whole else [source.name]:
-                for attribute in covered("pose" if whole else source.field):
+                for attribute in PARTS if whole else covered(source.field):
                     if (entity, attribute) in bound:
                         yield binding_label(bound[entity, attribute])
 
@@ -108,9 +109,10 @@ def _in_order(steps: dict[str, Step], broken: dict[str, str]) -> Iterator[Step]:
             break
         except CycleError as error:
             loop = error.args[1]
-            for label in set(loop):
-                broken[label] = f"it would follow itself: {' → '.join(loop)}"
-                del steps[label]
+            if not _open_loop(loop, steps):
+                for label in set(loop):
+                    broken[label] = f"it would follow itself, with no attribute between: {' → '.join(loop)}"
+                    del steps[label]
     for label in order:
         if label in broken:
             continue
@@ -118,9 +120,23 @@ def _in_order(steps: dict[str, Step], broken: dict[str, str]) -> Iterator[Step]:
         if culprit := next((feeder for feeder in sorted(step.after) if feeder in broken), None):
             broken[label] = f"it needs {culprit}, which cannot run"
             continue
+        if any(steps[feeder].timing == "lazy" for feeder in step.after):
+            step.timing = "lazy"
         step.devices.update(*(steps[feeder].devices for feeder in step.after))
         step.devices.update(s.name.partition(".")[0] for s in step.sources if s and s.owner == "sensor")
         yield step
+
+
+def _open_loop(loop: list[str], steps: dict[str, Step]) -> bool:
+    """Let one step read an attribute as the frame before left it, so that the loop goes round once a frame."""
+    links = [(feeder, fed) for feeder, fed in pairwise(loop) if isinstance(steps[feeder], BindingStep)]
+    if not links:
+        return False
+    feeder, fed = min(links, key=lambda link: list(steps).index(link[1]))
+    steps[fed].after.remove(feeder)
+    for label in loop:
+        steps[label].timing = "lazy"
+    return True
 
 
 def _processor_step(name: str, spec: ProcessorSpec, sources: Sources) -> ProcessorStep:

@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from cyclorama_core.scene.attributes import Kind
 from cyclorama_proto.values import Settings
+
+if TYPE_CHECKING:
+    from cyclorama_core.rays.caster import RayCaster
 
 
 @dataclass(slots=True)
@@ -16,6 +19,7 @@ class Tick:
     now: int = 0
     display_time: int = 0
     """When it is expected to be shown, going by the measured latency."""
+    rays: "RayCaster | None" = None
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Port:
     required: bool = True
     """If not, and nothing is connected, the processor gets None."""
     feedback: bool = False
-    """Reads an entity as it stands, so the processor's own output may be bound to it."""
+    """Reads an entity as the frame before left it, since the processor's own output may be bound to it."""
 
 
 class Processor(ABC):

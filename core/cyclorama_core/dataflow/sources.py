@@ -42,7 +42,7 @@ def kind_of(value: Any) -> Kind:
 
 @dataclass
 class Sources:
-    """Where a name could mean two things, a processor comes first, then a dataset, an entity, a sensor."""
+    """Where a name could mean two things, a sensor comes first, then a processor, a dataset, an entity."""
 
     site: Site
     devices: Mapping[str, DeviceKind]
@@ -51,6 +51,9 @@ class Sources:
 
     def resolve(self, text: str) -> Source:
         base, _, last = text.rpartition(".")
+        device, _, rest = text.partition(".")
+        if device in self.devices and rest.partition(".")[0] in self.devices[device].rows:
+            return self._sensor(text)
         if text in self.flow.processors:
             processor: type[Processor] = registry.load("processors", self.flow.processors[text].type)
             return Source("processor", text, "", processor.output)
@@ -59,12 +62,12 @@ class Sources:
             if last not in values:
                 raise Refusal(f"dataset {base!r} has no value {last!r}; {suggest(last, values)}")
             return Source("dataset", base, last, kind_of(values[last]))
-        if text.partition(".")[0] in self.devices and text not in self.entities and base not in self.entities:
-            return self._sensor(text)
         if text in self.entities:
             return Source("entity", text, "pose", "pose")
         if base in self.entities:
             return self._attribute(base, last)
+        if device in self.devices:
+            return self._sensor(text)
         known = chain(self._worn_sensors().values(), self.devices, self.flow.processors, self.entities)
         raise Refusal(f"no sensor, processor, dataset or entity is called {text!r}; {suggest(text, known)}")
 

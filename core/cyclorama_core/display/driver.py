@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclorama_core.assets.library import MeshLibrary
+from cyclorama_core.assets.library import AssetLibrary
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.scene.tables import pose_table
 from cyclorama_core.sensors.driver import Controls
@@ -26,14 +26,16 @@ class WindowClosed(Exception):
 
 @dataclass
 class Stage:
-    """Where a renderer finds what to draw. It reads all of this in place."""
+    """Where a renderer finds what to draw. It reads all of this in place. `scene.seconds` is the world time."""
 
     scene: Scene
-    meshes: MeshLibrary
+    assets: AssetLibrary
     world_poses: Poses = field(default_factory=pose_table)
     """By slot, as they are at the frame's display time."""
     frame: int = 0
     display_time: int = 0
+    highlighted: list[int] = field(default_factory=list)
+    """The slots that wands point at."""
 
 
 class RendererDriver(ABC):

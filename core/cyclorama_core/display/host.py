@@ -80,7 +80,7 @@ class ScreenHost:
     def prepare(self, frame: int, display_time: int) -> None:
         self._stage.frame, self._stage.display_time = frame, display_time
         self.driver.prepare()
-        self._lacks_models = bool(self._stage.meshes.loading)
+        self._lacks_models = bool(self._stage.assets.loading)
 
     def present(self, sampled: int) -> int:
         """Swap, and return when that was."""
@@ -92,7 +92,7 @@ class ScreenHost:
 
     def serve_capture(self, latched: int) -> None:
         """Call in the idle time after a swap. A picture is never older than the request for it."""
-        if not self._captures or self._lacks_models or self._clock.now() < self._next_capture:
+        if not self._captures or self._lacks_models or self._clock.local() < self._next_capture:
             return
         for order, asked, waiting in self._captures:
             if asked <= latched and order.revision <= self._stage.scene.revision and not waiting.done():
@@ -109,21 +109,21 @@ class ScreenHost:
                 return await asyncio.wait_for(waiting, _CAPTURE_PATIENCE_S)
         finally:
             self._captures.remove(entry)
-        if self._clock.now() < self._next_capture + NS // 10:
+        if self._clock.local() < self._next_capture + NS // 10:
             raise Refusal(f"screen {self.name} has more requests for pictures than time", "unavailable")
         return self._read_back(order)  # no frames are coming, so the last one is what the screen shows
 
     def _read_back(self, order: Capture) -> Picture:
-        started = self._clock.now()
+        started = self._clock.local()
         picture = Picture(self.frame, *self.driver.capture(order.eye, order.width))
-        self._next_capture = started + int((self._clock.now() - started) / _CAPTURE_SHARE)
+        self._next_capture = started + int((self._clock.local() - started) / _CAPTURE_SHARE)
         return picture
 
     def status(self) -> dict[str, Any]:
         return {
             "enabled": self._enabled,
             "revision": self._stage.scene.revision,
-            "loading": len(self._stage.meshes.loading),
+            "loading": len(self._stage.assets.loading),
             "sample_to_swap": self._sample_to_swap.spread(),
             **self.driver.status(),
         }

@@ -1,13 +1,23 @@
 """Entry points. The built-in drivers, processors, sites and worlds come in by the same door as a lab's."""
 
 from functools import cache
+from importlib import invalidate_caches
 from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 from typing import Any, Literal
 
 from cyclorama_proto.errors import Refusal, SetupError, suggest
 
-Group = Literal["attributes", "sensor_drivers", "processors", "renderers", "sites", "worlds"]
+Group = Literal[
+    "attributes",
+    "behaviours",
+    "simulated_services",
+    "sensor_drivers",
+    "processors",
+    "renderers",
+    "sites",
+    "worlds",
+]
 
 
 @cache
@@ -23,9 +33,15 @@ def names(group: Group) -> list[str]:
 
 @cache
 def load(group: Group, name: str) -> Any:
+    if name not in names(group) and group == "behaviours":  # it may have been installed since we looked
+        invalidate_caches()
+        _installed.cache_clear()
     if name not in names(group):
         raise Refusal(f"{name!r} is not among the {group.replace('_', ' ')}; {suggest(name, names(group))}")
-    return _installed().select(group=f"cyclorama.{group}")[name].load()
+    try:
+        return _installed().select(group=f"cyclorama.{group}")[name].load()
+    except Exception as error:
+        raise Refusal(f"the plug-in {name!r} cannot be loaded: {error!r}") from error
 
 
 def locate(kind: Literal["site", "world"], name_or_path: str) -> Path:

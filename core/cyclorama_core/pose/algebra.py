@@ -7,7 +7,7 @@ within what numba compiles: `kernels` makes them all callable from kernels.
 import math
 from typing import Any
 
-from cyclorama_proto.values import Pose, Quat, Vec3
+from cyclorama_proto.values import Placement, Pose, Quat, Vec3
 
 
 def multiply(a: Quat, b: Quat) -> Quat:
@@ -55,6 +55,19 @@ def dot(a: Vec3, b: Vec3) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
+def cross(a: Vec3, b: Vec3) -> Vec3:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+def length(v: Vec3) -> float:
+    return math.sqrt(dot(v, v))
+
+
+def flatten(v: Vec3, normal: Vec3) -> Vec3:
+    """The part of `v` that lies in the plane with this unit normal."""
+    return subtract(v, scale(normal, dot(v, normal)))
+
+
 def apply(pose: Pose, point: Vec3) -> Vec3:
     return add(pose[:3], rotate(pose[3:], point))
 
@@ -69,6 +82,21 @@ def invert(pose: Pose) -> Pose:
     return scale(rotate(back, pose[:3]), -1.0) + back
 
 
+def carry(placement: Placement, point: Vec3) -> Vec3:
+    return apply(placement[:7], scale(point, placement[7]))
+
+
+def nest(parent: Placement, child: Placement) -> Placement:
+    """`compose`, with scales."""
+    return carry(parent, child[:3]) + multiply(parent[3:7], child[3:7]) + (parent[7] * child[7],)
+
+
+def unnest(placement: Placement) -> Placement:
+    """`invert`, with a scale."""
+    back, shrink = invert(placement[:7]), 1 / placement[7]
+    return scale(back[:3], shrink) + back[3:] + (shrink,)
+
+
 def blend(a: Pose, b: Pose, share: float) -> Pose:
     """From `a` at 0 to `b` at 1, turning the short way."""
     rest = 1.0 - share
@@ -80,18 +108,27 @@ def blend(a: Pose, b: Pose, share: float) -> Pose:
 
 def to_turn(q: Quat) -> Vec3:
     """The rotation's axis times its angle in radians, the same for q and -q."""
-    sine = math.sqrt(dot(q[:3], q[:3]))
+    sine = length(q[:3])
     if sine < 1e-12:
         return 0.0, 0.0, 0.0
     return scale(q[:3], math.copysign(2 * math.atan2(sine, abs(q[3])) / sine, q[3]))
 
 
 def from_turn(turn: Vec3) -> Quat:
-    angle = math.sqrt(dot(turn, turn))
+    angle = length(turn)
     if angle < 1e-12:
         return 0.0, 0.0, 0.0, 1.0
     x, y, z = scale(turn, math.sin(angle / 2) / angle)
     return x, y, z, math.cos(angle / 2)
+
+
+def between(a: Vec3, b: Vec3) -> Quat:
+    """The shortest rotation that takes one unit vector to another."""
+    if dot(a, b) < -0.999999:
+        x, y, z = cross(a, (1.0, 0.0, 0.0) if abs(a[0]) < 0.9 else (0.0, 1.0, 0.0))
+        return normalise((x, y, z, 0.0))
+    x, y, z = cross(a, b)
+    return normalise((x, y, z, 1 + dot(a, b)))
 
 
 def from_axes(x: Vec3, y: Vec3, z: Vec3) -> Quat:
@@ -119,3 +156,12 @@ def read_pose(table: Any, row: Any) -> Pose:
 def write_pose(table: Any, row: Any, pose: Pose) -> None:
     table[row, 0], table[row, 1], table[row, 2] = pose[:3]
     table[row, 3], table[row, 4], table[row, 5], table[row, 6] = pose[3:]
+
+
+def read_placement(table: Any, row: Any) -> Placement:
+    return read_pose(table, row) + (table[row, 7] * 1.0,)
+
+
+def write_placement(table: Any, row: Any, placement: Placement) -> None:
+    write_pose(table, row, placement[:7])
+    table[row, 7] = placement[7]

@@ -23,11 +23,11 @@ def inside_kernels(function: _Function) -> _Function:
     return cast(_Function, register_jitable(forceinline=True, error_model="numpy")(function))
 
 
-def kernel(signature: Any) -> Callable[[_Function], _Function]:
+def kernel(signature: Any, in_threads: bool = False) -> Callable[[_Function], _Function]:
     """Compile for one signature, at import, so that no frame ever waits for the compiler."""
 
     def compile_now(function: _Function) -> _Function:
-        dispatcher = numba.njit(signature, cache=True, error_model="numpy")(function)
+        dispatcher = numba.njit(signature, cache=True, nogil=in_threads, error_model="numpy")(function)
         if dispatcher.stats.cache_misses:
             freshly_compiled.append(function.__name__)
         return cast(_Function, dispatcher)
@@ -45,4 +45,5 @@ for _, _function in inspect.getmembers(algebra, inspect.isfunction):
 
 # numba notices a change only in a kernel's own file, so what kernels share names the cache instead.
 _shared = b"".join(Path(inspect.getfile(module)).read_bytes() for module in (algebra, sensors))
+_shared += (Path(__file__).parents[1] / "rays" / "bvh.py").read_bytes()
 numba.config.CACHE_DIR = str(cache_folder("kernels") / hashlib.sha256(_shared).hexdigest()[:12])

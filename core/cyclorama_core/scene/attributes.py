@@ -1,4 +1,4 @@
-"""Attribute types. The store knows only parent and pose; whoever uses any other declares it."""
+"""Attribute types. The store knows only parent and placement; whoever uses any other declares it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from cyclorama_core.plugins import registry
 from cyclorama_proto.errors import Refusal, checked, suggest
-from cyclorama_proto.values import ORIGIN, UNROTATED, Name, Rotation, Vector
+from cyclorama_proto.values import ORIGIN, UNROTATED, Name, Rotation, Scale, Vector
 
 Kind = Literal["pose", "vector", "rotation", "number", "flag", "text"]
 """What a value is, as far as the dataflow graph cares."""
@@ -45,6 +45,7 @@ _STRUCTURE = [
     Attribute("parent", Name, None, "The entity that this one moves with.", refers_to="entity"),
     Attribute("position", Vector, ORIGIN, "Metres from the parent.", ("vector", "pose")),
     Attribute("rotation", Rotation, UNROTATED, "Relative to the parent.", ("rotation", "pose")),
+    Attribute("scale", Scale, 1.0, "Enlarges it and all that is under it.", ("number", "pose")),
 ]
 
 

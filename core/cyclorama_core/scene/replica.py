@@ -36,7 +36,8 @@ class Replica:
         if isinstance(message, Commit) and message.whole:
             self._restart_from(message)
         elif message.scene == scene and message.revision <= newest:
-            return
+            if isinstance(message, Beacon) and message.revision == self.scene.revision:
+                self.scene.time = message.time
         elif isinstance(message, Commit) and (message.scene, message.revision) == (scene, newest + 1):
             self._newest = (scene, message.revision)
             self._waiting.append(message)
@@ -99,3 +100,5 @@ class Replica:
         while True:
             await self.stale.wait()
             self.receive(await bus.insist(subjects.SNAPSHOT, Nothing()))
+            if self.stale.is_set():
+                await asyncio.sleep(0.05)

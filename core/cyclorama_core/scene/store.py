@@ -1,4 +1,4 @@
-"""The entity database: entities by name and slot, their poses as arrays, and the flow's configuration."""
+"""The entity database: entities by name and slot, their placements as arrays, and the flow's configuration."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,42 +8,16 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from cyclorama_core.pose.algebra import compose
+from cyclorama_core.behaviours.running import RunningMotors, values_at
+from cyclorama_core.pose.algebra import nest
 from cyclorama_core.scene.attributes import attributes
+from cyclorama_core.scene.echoes import find_echoes
 from cyclorama_core.scene.tables import PART_COLUMNS, pose_table, put_rows, slot_table
+from cyclorama_core.scene.writers import AUTHOR, PARTICIPANT, PARTS, by_target, writer_of
 from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.motion import Motion, Poses, Slots
-from cyclorama_proto.scene import (
-    POSE_PARTS,
-    ROOT,
-    Binding,
-    Commit,
-    Entity,
-    EntityView,
-    Flow,
-)
-from cyclorama_proto.values import IDENTITY, Pose
-
-
-def writers(bindings: Iterable[Binding]) -> dict[tuple[str, str], Binding]:
-    """Bindings by entity and attribute, where one of `pose` stands under both of its parts."""
-    return {
-        (binding.entity, attribute): binding
-        for binding in bindings
-        for attribute in covered(binding.attribute)
-    }
-
-
-def covered(attribute: str) -> tuple[str, ...]:
-    return ("position", "rotation") if attribute == "pose" else (attribute,)
-
-
-def bound_refusal(attribute: str, binding: Binding) -> Refusal:
-    return Refusal(
-        f"{binding.entity}'s {attribute} is written by {binding.source}; "
-        f"first remove the binding {binding.entity}/{binding.attribute}",
-        "conflict",
-    )
+from cyclorama_proto.scene import ROOT, Binding, Commit, Entity, EntityView, Flow, WorldTime
+from cyclorama_proto.values import UNPLACED, Placement
 
 
 @dataclass
@@ -54,9 +28,9 @@ class SceneChange:
     """New and changed."""
     removed: list[Entity]
     placed: list[int]
-    """Slots whose pose was set."""
+    """Slots whose placement was set."""
     reshaped: bool
-    """An entity came, went or changed its parent."""
+    """An entity came or went, or changed its parent, its holder or what it shows."""
     rewired: bool
     """The flow's configuration changed."""
 
@@ -67,20 +41,30 @@ class Scene:
     def __init__(self, writes_bound_poses: bool = False) -> None:
         self.id, self.revision, self.next_id = "", 0, 1
         self.declared: dict[str, str] = {}
+        self.time = WorldTime()
+        self.seconds = 0.0
+        """The world time at which motors are read. Whoever owns the scene sets it."""
         self.by_name: dict[str, Entity] = {}
         self.by_slot: dict[int, Entity] = {}
         self.children: dict[int, set[int]] = {}
         self.flow = Flow()
-        self.writers: dict[tuple[str, str], Binding] = {}
+        self.bindings: dict[tuple[str, str], Binding] = {}
+        self.motors = RunningMotors()
         self.rows = 1
         """How much of each table has ever been used."""
         self.removals = 0
         """Until this changes, each name keeps its slot."""
         self.local = pose_table()
         self.parents: Slots = slot_table(np.uint32)
-        self.bound = slot_table(np.bool_, 2)
-        self._epochs = slot_table(np.int64, 2)
+        self.writers = slot_table(np.uint8, len(PARTS))
+        self._epochs = slot_table(np.int64, len(PARTS))
         self._writes_bound_poses = writes_bound_poses
+        self.referring: set[int] = set()
+        """Slots of the entities with a value that names another entity."""
+        self._references = {
+            name for name, attribute in attributes().items() if attribute.refers_to == "entity"
+        }
+        self._echoes: NDArray[np.uint32] | None = None
 
     def find(self, name: str) -> Entity:
         if name not in self.by_name:
@@ -90,42 +74,58 @@ class Scene:
     def apply(self, commit: Commit) -> SceneChange:
         gone = commit.removed
         if commit.whole:
-            kept = {entity.slot: entity.id for entity in commit.entities} if commit.scene == self.id else {}
-            gone = [slot for slot, entity in self.by_slot.items() if kept.get(slot) != entity.id]
+            kept = {entity.slot: (entity.id, entity.name) for entity in commit.entities}
+            gone = [
+                slot for slot, entity in self.by_slot.items() if kept.get(slot) != (entity.id, entity.name)
+            ]
         removed = [self._forget(self.by_slot[slot]) for slot in gone if slot in self.by_slot]
-        self.parents[gone] = ROOT
+        self.parents[gone], self.writers[gone] = ROOT, AUTHOR
         self.removals += len(removed)
 
-        reshaped = bool(removed)
-        placed: tuple[list[Entity], list[Entity]] = ([], [])
+        reshaped, reassigned = bool(removed), set()
+        placed: tuple[list[Entity], ...] = ([], [], [])
         for entity in commit.entities:
             before = self.by_slot.get(entity.slot)
-            if before is None or before.parent != entity.parent:
-                reshaped = True
-                self._adopt(entity, before)
-            self.by_slot[entity.slot] = self.by_name[entity.name] = entity
-            for part in (0, 1):
+            reshaped |= self._link(entity, before)
+            if entity.behaviours or entity.holder or (before and (before.behaviours or before.holder)):
+                self.motors.update(entity)
+                reassigned.add(entity.name)
+            for part, entities in enumerate(placed):
                 if (
                     before is None
                     or before.epochs[part] != entity.epochs[part]
-                    or (commit.whole and not (self._writes_bound_poses and self.bound[entity.slot, part]))
+                    or self._is_behind(commit, entity, part)
                 ):
-                    placed[part].append(entity)
+                    entities.append(entity)
         for part, entities in enumerate(placed):
             if entities:
                 slots, columns = [entity.slot for entity in entities], PART_COLUMNS[part]
-                self.local[slots, columns] = [entity.pose[columns] for entity in entities]
+                self.local[slots, columns] = [entity.placement[columns] for entity in entities]
                 self._epochs[slots, part] = [entity.epochs[part] for entity in entities]
 
         if commit.flow is not None:
-            self._rewire(commit.flow)
+            reassigned |= {binding.entity for binding in self.flow.bindings + commit.flow.bindings}
+            self.flow, self.bindings = commit.flow, by_target(commit.flow.bindings)
+        if owners := [self.by_name[name] for name in reassigned if name in self.by_name]:
+            writers = [[writer_of(entity, part, self.bindings) for part in PARTS] for entity in owners]
+            self.writers[[entity.slot for entity in owners]] = writers
+        if reshaped:
+            self._echoes = None
         self.id, self.revision, self.next_id = commit.scene, commit.revision, commit.next_id
-        self.declared = commit.declared
+        self.declared, self.time = commit.declared, commit.time
         moved = list({entity.slot for entities in placed for entity in entities})
         return SceneChange(commit.entities, removed, moved, reshaped, commit.flow is not None)
 
+    def _is_behind(self, commit: Commit, entity: Entity, part: int) -> bool:
+        """A snapshot has newer motion than this replica, except of what this replica writes itself."""
+        return commit.whole and not (
+            self._writes_bound_poses and self.writers[entity.slot, part] == PARTICIPANT
+        )
+
     def _forget(self, entity: Entity) -> Entity:
         self._disown(entity)
+        self.motors.remove(entity.slot)
+        self.referring.discard(entity.slot)
         del self.by_slot[entity.slot], self.by_name[entity.name]
         return entity
 
@@ -134,19 +134,32 @@ class Scene:
         if not self.children[entity.parent]:
             del self.children[entity.parent]
 
-    def _adopt(self, entity: Entity, before: Entity | None) -> None:
+    def _link(self, entity: Entity, before: Entity | None) -> bool:
+        """Returns whether the scene's shape has changed."""
+        self.by_slot[entity.slot] = self.by_name[entity.name] = entity
+        (self.referring.discard if self._references.isdisjoint(entity.values) else self.referring.add)(
+            entity.slot
+        )
         if before is not None:
+            if before.parent == entity.parent:
+                return before.holder != entity.holder or before.values.get("shows") != entity.values.get(
+                    "shows"
+                )
             self._disown(before)
         self.children.setdefault(entity.parent, set()).add(entity.slot)
         self.parents[entity.slot] = entity.parent
         self.rows = max(self.rows, entity.slot + 1)
+        return True
 
-    def _rewire(self, flow: Flow) -> None:
-        self.flow, self.writers = flow, writers(flow.bindings)
-        self.bound[: self.rows] = False
-        for binding in flow.bindings:
-            for part in POSE_PARTS.get(binding.attribute, ()):
-                self.bound[self.by_name[binding.entity].slot, part] = True
+    @property
+    def echoes(self) -> NDArray[np.uint32]:
+        if self._echoes is None:
+            shown = {
+                slot: self.by_name.get(self.by_slot[slot].values.get("shows", "")) for slot in self.referring
+            }
+            shows = {slot: entity.slot for slot, entity in shown.items() if entity}
+            self._echoes = find_echoes(shows, self.children)
+        return self._echoes
 
     def admit(self, motion: Motion) -> tuple[Slots, Poses]:
         """The rows of `motion` that its sender may write. A part that it may not write keeps its value."""
@@ -154,10 +167,10 @@ class Scene:
             raise Refusal("motion with no rows, a slot out of range or a number that is not finite")
         slots, poses = motion.rows.unpack()
         allowed = self._epochs.take(slots, axis=0) <= motion.revision
-        allowed &= self.bound.take(slots, axis=0) == motion.bound
+        allowed &= self.writers.take(slots, axis=0) == (PARTICIPANT if motion.bound else AUTHOR)
         if allowed.all():
             return slots, poses
-        poses = np.where(np.repeat(allowed, (3, 4), axis=1), poses, self.local[slots])
+        poses = np.where(np.repeat(allowed, (3, 4, 1), axis=1), poses, self.local[slots])
         rows = allowed.any(axis=1)
         return slots[rows], poses[rows]
 
@@ -165,14 +178,28 @@ class Scene:
         put_rows(self.local, *self.admit(motion))
 
     def snapshot(self) -> Commit:
-        poses = self.local[: self.rows].tolist()
-        entities = [replace(entity, pose=tuple(poses[slot])) for slot, entity in self.by_slot.items()]
+        rows = self.local[: self.rows].tolist()
+        entities = [replace(entity, placement=tuple(rows[slot])) for slot, entity in self.by_slot.items()]
         return Commit(
-            self.id, self.revision, self.next_id, self.declared, entities, flow=self.flow, whole=True
+            self.id, self.revision, self.next_id, self.declared, self.time, entities, [], self.flow, True
         )
 
-    def pose(self, slot: int) -> Pose:
-        return cast(Pose, tuple(self.local[slot].tolist()))
+    def placement(self, entity: Entity) -> Placement:
+        row = self.local[entity.slot].tolist()
+        if entity.behaviours:
+            driven = values_at(entity, self.seconds)
+            for part, columns in zip(PARTS, PART_COLUMNS, strict=True):
+                if part in driven:
+                    row[columns] = np.ravel(driven[part]).tolist()
+        return cast(Placement, tuple(row))
+
+    def values(self, entity: Entity) -> dict[str, Any]:
+        """Its attributes other than the parent and the placement, as motors have them now."""
+        if not entity.behaviours:
+            return entity.values
+        return entity.values | {
+            key: value for key, value in values_at(entity, self.seconds).items() if key not in PARTS
+        }
 
     def lineage(self, entity: Entity) -> Iterator[Entity]:
         """The entity, its parent, and so on up."""
@@ -191,32 +218,35 @@ class Scene:
             waiting += children
         return found
 
-    def world_pose(self, entity: Entity) -> Pose:
-        pose = IDENTITY
-        for each in self.lineage(entity):
-            pose = compose(self.pose(each.slot), pose)
-        return pose
+    def world_placement(self, slot: int) -> Placement:
+        placement = UNPLACED
+        for entity in self.lineage(self.by_slot[slot]) if slot != ROOT else ():
+            placement = nest(self.placement(entity), placement)
+        return placement
 
     def parent_name(self, entity: Entity) -> str | None:
         return self.by_slot[entity.parent].name if entity.parent != ROOT else None
 
     def view(self, entity: Entity) -> EntityView:
-        local = _as_typed(self.local[entity.slot])
-        world = local if entity.parent == ROOT else _as_typed(np.array(self.world_pose(entity), np.float32))
-        bound = [self.writers.get((entity.name, attribute)) for attribute in attributes()]
+        local = as_typed(self.placement(entity))
+        world = local if entity.parent == ROOT else as_typed(self.world_placement(entity.slot))
+        bound = [self.bindings.get((entity.name, attribute)) for attribute in attributes()]
         return EntityView(
             entity.id,
             entity.name,
             self.parent_name(entity),
             local[:3],
-            local[3:],
+            local[3:7],
+            local[7],
             world[:3],
-            world[3:],
-            entity.values,
+            world[3:7],
+            self.values(entity),
             {binding.attribute: binding.source for binding in bound if binding},
+            entity.behaviours,
+            entity.holder,
         )
 
 
-def _as_typed(row: NDArray[np.float32]) -> Any:
-    """The shortest decimals that give these float32, so that 0.1 reads back as 0.1."""
-    return tuple(map(float, row.astype(str).tolist()))
+def as_typed(placement: Placement) -> Placement:
+    """The shortest decimals that give the same float32, so that 0.1 reads back as 0.1."""
+    return cast(Placement, tuple(map(float, np.array(placement, np.float32).astype(str).tolist())))

@@ -134,7 +134,7 @@ class SensorBank:
         buttons, axes = buttons[:MAX_BUTTONS], axes[:MAX_AXES]
         pressed = sum(bool(down) << bit for bit, down in enumerate(buttons))
         state = (timestamp, pose is not None, timestamp, self.row(sensor), pressed, len(buttons), len(axes))
-        self._single[0] = (*(pose or IDENTITY), *state, *axes, *[0.0] * (MAX_AXES - len(axes)))
+        self._single[0] = (*(pose or IDENTITY), 1.0, *state, *axes, *[0.0] * (MAX_AXES - len(axes)))
         self.absorb(self._single, 1)
 
     def row(self, sensor: str) -> int:

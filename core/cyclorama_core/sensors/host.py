@@ -19,7 +19,7 @@ class DeviceHost:
         self.bank, self._clock = bank, clock
         self.driver = bank.kind.driver()
         self.driver.configure(bank.kind.settings, bank, site, clock)
-        self._counts = deque([(clock.now(), 0)], maxlen=8)
+        self._counts = deque([(clock.local(), 0)], maxlen=8)
 
     @contextmanager
     def opened(self) -> Iterator[Self]:
@@ -38,11 +38,11 @@ class DeviceHost:
         await bus.answer(subjects.DEVICE_COMMAND, Commands(self.driver).run, self.bank.name)
 
     def status(self) -> dict[str, Any]:
-        now, (then, counted) = self._clock.now(), self._counts[0]
+        now, (then, counted) = self._clock.local(), self._counts[0]
         self._counts.append((now, self.bank.samples))
         rate = (self.bank.samples - counted) * NS / max(1, now - then)
         # An empty room still gives samples, although no sensor is in them.
-        alive = rate > 0 or self.bank.last_heard() > now - SILENCE_NS
+        alive = rate > 0 or self.bank.last_heard() > self._clock.now() - SILENCE_NS
         return {
             "driver": self.bank.kind.device.driver,
             "state": "receiving" if alive else "no data",

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 _PR_SET_PDEATHSIG = 1
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 30.0
@@ -18,15 +19,28 @@ def _die_with_parent() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
+def spawn(command: Sequence[str], environment: Mapping[str, str], **streams: Any) -> subprocess.Popen[bytes]:
+    """Call this from the main thread: Linux ends a child with the thread that started it."""
+    return subprocess.Popen(
+        command,
+        env={**os.environ, **environment},
+        # Ctrl-C then reaches only the parent, which stops things in order. A new session would do that
+        # too, but Linux schedules sessions equally, whatever their priority.
+        process_group=0 if sys.platform != "win32" else None,
+        preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+        **streams,
+    )
+
+
 class Child:
-    """Call `tend` often, from the main thread: Linux ends a child with the thread that started it."""
+    """Call `tend` often."""
 
     def __init__(
         self, name: str, command: Sequence[str], environment: Mapping[str, str], log_file: Path | None = None
     ) -> None:
         self.name, self.log_file = name, log_file
         self.process: subprocess.Popen[bytes] | None = None
-        self._command, self._environment = command, {**os.environ, **environment}
+        self._command, self._environment = command, environment
         self._pause = _FIRST_PAUSE_S
         self._started = self._next_start = 0.0
 
@@ -47,16 +61,7 @@ class Child:
 
     def _start(self) -> subprocess.Popen[bytes]:
         with self.log_file.open("wb") if self.log_file else nullcontext() as log:
-            return subprocess.Popen(
-                self._command,
-                env=self._environment,
-                stdin=subprocess.DEVNULL,
-                stderr=log,
-                # Ctrl-C then reaches only the parent, which stops things in order. A new session would
-                # do that too, but Linux schedules sessions equally, whatever their priority.
-                process_group=0 if sys.platform != "win32" else None,
-                preexec_fn=_die_with_parent if sys.platform == "linux" else None,
-            )
+            return spawn(self._command, self._environment, stdin=subprocess.DEVNULL, stderr=log)
 
 
 def stop_children(children: Iterable[Child], patience_s: float) -> None:

@@ -55,14 +55,16 @@ class Lab:
 
 
 @asynccontextmanager
-async def join(broker: Broker, kind: str, setup: Setup | None = None) -> AsyncIterator[Lab]:
+async def join(
+    broker: Broker, kind: str, setup: Setup | None = None, clock: SiteClock | None = None
+) -> AsyncIterator[Lab]:
     """Connect, and learn the site from the world service unless `setup` is given."""
     sender = f"{kind}-{as_token(this_node())}-{secrets.token_hex(3)}"
     async with Bus.connect(broker, sender, subjects.Scope()) as bus:
         setup = setup or await bus.insist(subjects.SETUP, Nothing(), timeout_s=2)
         site = Site.model_validate_json(setup.site)
         bus.scope = subjects.Scope(site.token, setup.world)
-        yield Lab(broker, bus, setup, site, SiteClock(), this_node())
+        yield Lab(broker, bus, setup, site, clock or SiteClock(), this_node())
 
 
 class Service(ABC):
@@ -115,7 +117,7 @@ async def _run_once(kind: str, service: Service, is_authority: bool) -> None:
             beat(service.report())
             await asyncio.sleep(HEARTBEAT_S)
 
-    work = [service.run(), keep_beating(), _offer_setup(lab) if is_authority else _until_setup_changes(lab)]
+    work = [service.run(), keep_beating(), offer_setup(lab) if is_authority else _until_setup_changes(lab)]
     if kind != "participant":
         work.append(lab.follow_site_clock())
     last_word = Report(kind, "stopped")
@@ -128,7 +130,7 @@ async def _run_once(kind: str, service: Service, is_authority: bool) -> None:
         beat(last_word)
 
 
-async def _offer_setup(lab: Lab) -> None:
+async def offer_setup(lab: Lab) -> None:
     async def tell(_: Nothing) -> Setup:
         return lab.setup
 

@@ -47,8 +47,9 @@ def _new_event_loop() -> asyncio.AbstractEventLoop:
 def give_way() -> None:
     """Never interrupt the participant or a wall.
 
-    A lower priority would do that too, but beside a software rasteriser it starves the process.
+    The priority is only a little lower, because beside a software rasteriser the process would starve.
     """
     if sys.platform == "linux":
         with suppress(PermissionError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        os.nice(3)

@@ -4,3 +4,4 @@ from pathlib import Path
 
 EMPTY = Path(__file__).with_name("empty.py")
 METRO = Path(__file__).with_name("metro.py")
+WORKSHOP = Path(__file__).with_name("workshop.py")

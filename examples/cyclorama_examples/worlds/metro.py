@@ -3,7 +3,7 @@
 Push the wand's stick to fly and turn. Button 1 boards the train, or leaves it.
 """
 
-from cyclorama import Press, World
+from cyclorama import World
 from cyclorama_examples.worlds.metro_parts import land, railway, rolling_stock, scenery
 
 TRAIN_SPEED = 9.0
@@ -40,7 +40,7 @@ def drive(seconds: float) -> None:
 
 
 @visitor.wand.button(1).on_press
-def board_or_leave(press: Press) -> None:
+def board_or_leave() -> None:
     global left_from
     if visitor.room.parent is open_car:
         visitor.place(*left_from)

@@ -9,9 +9,11 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cyclorama_core.assets.mesh import MAX_ASSET_BYTES
+from cyclorama_core.scene.save_file import MAX_SAVE_BYTES
 from cyclorama_core.service.ports import is_loopback
 
 MAX_BODY_BYTES = 1_000_000
+_LARGER_BODIES = {"/api/assets": MAX_ASSET_BYTES, "/api/scene": MAX_SAVE_BYTES, "/api/entities": 64_000_000}
 _SAFETY_HEADERS = [(b"x-frame-options", b"DENY"), (b"x-content-type-options", b"nosniff")]
 
 
@@ -26,7 +28,7 @@ class Guard:
         if scope["type"] != "http":
             return
         headers = Headers(scope=scope)
-        limit = MAX_ASSET_BYTES if scope["path"] == "/api/assets" else MAX_BODY_BYTES
+        limit = _LARGER_BODIES.get(scope["path"], MAX_BODY_BYTES)
         too_large = f"the body is over the limit of {limit // 1_000_000} MB"
         objection = self._objection(scope["path"], headers)
         if objection is None and int(headers.get("content-length", 0)) > limit:

@@ -11,7 +11,8 @@ from cyclorama_gateway.sharing import SharedRequests
 from cyclorama_gateway.status import Overview
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Report
-from cyclorama_proto.scene import Accepted, Change, Edit, Findings, Query
+from cyclorama_proto.edits import Change, Edit
+from cyclorama_proto.scene import Accepted, Findings, Query
 from cyclorama_proto.sensors import Packet, PacketOrder
 
 
@@ -45,7 +46,9 @@ class GatewayService(Service):
         return self._overview.status(self.lab.bus.connected)
 
     async def edit(self, *changes: Change, show: str | None = None) -> Accepted:
-        return await self.lab.bus.ask(subjects.EDIT, Edit(list(changes), show=show))
+        return await self.lab.bus.ask(
+            subjects.EDIT, Edit(list(changes), show=show), timeout_s=10 + len(changes) / 2000
+        )
 
     async def query(self, entities: Sequence[str] | None = (), flow: bool = False) -> Findings:
         return await self.lab.bus.ask(

@@ -5,7 +5,11 @@ from cyclorama_proto.site import EyeSeparation
 from cyclorama_proto.values import Name
 
 EYE_SEPARATION = Attribute(
-    "eye_separation", EyeSeparation, 0.064, "On a participant's room: metres between the eyes.", ("number",)
+    "eye_separation",
+    EyeSeparation,
+    None,
+    "On a participant's room: metres between the eyes, if not the site's.",
+    ("number",),
 )
 VIEWPOINT = Attribute(
     "viewpoint",

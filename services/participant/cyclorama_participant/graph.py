@@ -6,8 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from cyclorama_core.dataflow.plan import BindingStep, ProcessorStep, Step, make_plan
 from cyclorama_core.dataflow.processor import Processor, Tick
 from cyclorama_core.dataflow.sources import Sources
@@ -16,9 +14,10 @@ from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.scene.tables import PART_COLUMNS
 from cyclorama_participant.readers import Reader, Readers
 from cyclorama_participant.sensors import SensorDatabase
+from cyclorama_proto.edits import Derive
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.scene import POSE_PARTS, Binding, Derive, ProcessorSpec
-from cyclorama_proto.sensors import TIMESTAMP, TRACKED, Reading
+from cyclorama_proto.scene import POSE_PARTS, Binding, ProcessorSpec
+from cyclorama_proto.sensors import SCALE, TIMESTAMP, TRACKED, Reading
 from cyclorama_proto.site import Site
 
 log = logging.getLogger(__name__)
@@ -79,6 +78,7 @@ class Graph:
             if label in self._steps and _configuration(self._steps[label]) == failure[0]
         }
         self._eager, self._lazy, self._head = [], [], None
+        self.readers.derived.clear()
         on_sample: dict[str, dict[str, _Task]] = {device: {} for device in self._sensors.banks}
         tasks: dict[str, _Task] = {}
         kept, self._processors = self._processors, {}
@@ -154,6 +154,12 @@ class Graph:
             if math.isfinite(sum(part := read())):
                 target[:] = part
 
+        def copy_scale() -> None:
+            if 1e-6 <= (value := read() if source.kind == "number" else read().item(SCALE)) <= 1e6:
+                target[0] = value
+
+        if binding.attribute == "scale":
+            return copy_scale
         if source.kind != "pose":
             return copy_part
         if binding.entity == f"{next(iter(self._site.participants))}.head":
@@ -163,18 +169,20 @@ class Graph:
     def _derivation(self, label: str, binding: Binding, slot: int, read: Reader) -> Callable[[], None]:
         attribute = attributes()[binding.attribute]
         last: Any = attribute.of(self._scene.by_slot[slot].values)
+        last = tuple(last) if isinstance(last, list) else last
 
         def run() -> None:
             nonlocal last
-            if not np.array_equal(value := read(), last):
-                last = value
-                try:
-                    self._derive(
-                        Derive(binding.entity, binding.attribute, binding.source, attribute.check(value))
-                    )
-                    self.faults.pop(label, None)
-                except Refusal as refusal:
-                    self.faults[label] = str(refusal)
+            if (value := read()) == last:
+                return
+            last = value
+            try:
+                self.readers.derived[binding.entity, binding.attribute] = value = attribute.check(value)
+            except Refusal as refusal:
+                self.faults[label] = str(refusal)
+            else:
+                self.faults.pop(label, None)
+                self._derive(Derive(binding.entity, binding.attribute, binding.source, value))
 
         return run
 

@@ -1,7 +1,9 @@
-"""What the participant tells the rest of the lab: bound values, and data packets."""
+"""What the participant tells the rest of the lab: bound values, grabs, events and data packets."""
 
 import asyncio
 import logging
+from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 from cyclorama_core.bus.connection import Bus
@@ -10,21 +12,23 @@ from cyclorama_core.sensors.bank import sensor_view
 from cyclorama_participant.pipeline import Pipeline
 from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_proto import subjects
+from cyclorama_proto.edits import Derive, Edit, Grab, Release
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Motion, PoseRows
-from cyclorama_proto.scene import Derive, Edit
-from cyclorama_proto.sensors import Packet, PacketOrder
+from cyclorama_proto.scene import Signal
+from cyclorama_proto.sensors import ButtonEvent, Packet, PacketOrder
 
 log = logging.getLogger(__name__)
 _MOST_SOURCES = 256
 
 
-class BoundValues:
-    """Sends what bindings have written. While the world is busy, only the newest value of each waits."""
+class Outbox:
+    """While the world is busy, only the newest value of each binding waits. Grabs all wait, in order."""
 
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
         self._waiting: dict[tuple[str, str], Derive] = {}
+        self._claims: deque[tuple[Grab | Release, Callable[[], None] | None]] = deque()
         self._any_waiting = asyncio.Event()
         self._sent: tuple[int, PoseRows] | None = None
         self._sent_at = 0
@@ -42,15 +46,35 @@ class BoundValues:
         self._waiting[change.entity, change.attribute] = change
         self._any_waiting.set()
 
+    def claim(self, change: Grab | Release, if_refused: Callable[[], None] | None = None) -> None:
+        self._claims.append((change, if_refused))
+        self._any_waiting.set()
+
+    def signal(self, signal: Signal) -> None:
+        self._bus.post(subjects.SIGNALS, signal)
+
+    def button(self, event: ButtonEvent) -> None:
+        self._bus.post(subjects.BUTTONS, event)
+
     async def run(self) -> None:
         while True:
             await self._any_waiting.wait()
             self._any_waiting.clear()
+            while self._claims:
+                claim, if_refused = self._claims.popleft()
+                await self._send(Edit([claim]), if_refused)
             changes, self._waiting = self._waiting, {}
-            try:
-                await self._bus.insist(subjects.EDIT, Edit(list(changes.values())))
-            except Refusal as refusal:
-                log.warning("the world refused a bound value: %s", refusal)
+            if changes:
+                await self._send(Edit(list(changes.values())), None)
+
+    async def _send(self, edit: Edit, if_refused: Callable[[], None] | None) -> None:
+        try:
+            await self._bus.insist(subjects.EDIT, edit)
+        except Refusal as refusal:
+            if if_refused:
+                if_refused()
+            else:
+                log.warning("the world refused a change: %s", refusal)
 
 
 class Packets:

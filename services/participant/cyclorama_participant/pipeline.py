@@ -1,48 +1,76 @@
 """From scene and sensors to world poses and eye matrices. No I/O, and time is passed in."""
 
-from collections.abc import Callable
+from typing import Protocol
 
 from cyclorama_core.dataflow.processor import Tick
+from cyclorama_core.rays.caster import Fetch, RayCaster
+from cyclorama_core.scene.hierarchy import Hierarchy
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.scene.tables import pose_table
+from cyclorama_participant import hands
 from cyclorama_participant.graph import Graph
-from cyclorama_participant.hierarchy import Hierarchy
 from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_participant.smoothing import Smoother
 from cyclorama_participant.views import Viewer
+from cyclorama_proto.edits import Derive
 from cyclorama_proto.motion import Slots
-from cyclorama_proto.scene import Derive
+from cyclorama_proto.sensors import ButtonEvent
 from cyclorama_proto.site import Site
 
 
+class Listener(hands.Listener, Protocol):
+    """Takes what the pipeline has to tell the rest of the lab."""
+
+    def derive(self, change: Derive) -> None: ...
+    def button(self, event: ButtonEvent) -> None: ...
+
+
 class Pipeline:
-    def __init__(self, site: Site, sensors: SensorDatabase, derive: Callable[[Derive], None]) -> None:
+    def __init__(self, site: Site, sensors: SensorDatabase, listener: Listener, fetch: Fetch) -> None:
         self.scene = Scene(writes_bound_poses=True)
         self.world_poses = pose_table()
-        self.tick = Tick(now=1)
+        self.rays = RayCaster(
+            self.scene, self.world_poses, [f"{name}.room" for name in site.participants], fetch
+        )
+        self.tick = Tick(now=1, rays=self.rays)
         self.smoother = Smoother(self.scene)
-        self.graph = Graph(site, self.scene, sensors, self.tick, derive)
+        self.graph = Graph(site, self.scene, sensors, self.tick, listener.derive)
+        self.hands = hands.Hands(site, self.scene, self.rays, listener)
         self.hierarchy = Hierarchy(self.scene, self.world_poses)
         self.viewer = Viewer(site, self.scene, self.world_poses)
-        self._scene_changed = False
+        self._listener, self._scene_changed = listener, False
+        for bank in sensors.banks.values():
+            bank.on_button = self._button
 
     def changed(self, change: SceneChange) -> None:
         self.smoother.forget(change.placed + [entity.slot for entity in change.removed])
+        self.rays.changed(change)
         self.graph.changed(change)
+        self.hands.changed(change.entities, change.removed)
         self.hierarchy.stale |= change.reshaped or change.rewired
         self._scene_changed = True
 
+    def _button(self, event: ButtonEvent) -> None:
+        self.graph.evaluate()  # so that the wand is where this very sample puts it
+        self.hands.button(event)
+        self._listener.button(event)
+
     def prepare(self, now: int, display_time: int) -> Slots:
         """The bulk of a frame, which can be done before the head is read. Returns the slots that moved."""
+        scene = self.scene
         if self._scene_changed:
             self._scene_changed = False
             self.viewer.find_viewers()
+        self.hierarchy.stale |= self.hands.holds_changed
+        self.hands.holds_changed, scene.seconds = False, scene.time.at(display_time)
         self.smoother.show(now, display_time)
-        return self.hierarchy.resolve_all()
+        scene.motors.place(scene.local, scene.seconds)
+        return self.hierarchy.resolve_all(self.hands.held)
 
     def latch(self, now: int, display_time: int) -> None:
         """The part that is on the way from the sensor to the eye."""
         self.tick.now, self.tick.display_time = now, display_time
         self.graph.evaluate()
+        self.hands.follow(now)
         self.hierarchy.resolve_latched()
         self.viewer.update()

@@ -21,6 +21,8 @@ class Readers:
     def __init__(self, scene: Scene, sensors: SensorDatabase, tick: Tick) -> None:
         self.outputs: dict[str, Any] = {}
         """Each processor's latest output."""
+        self.derived: dict[tuple[str, str], Any] = {}
+        """Bound values as they were last computed, which the world may not have committed yet."""
         self._scene, self._sensors, self._tick = scene, sensors, tick
 
     def of(self, source: Source | None) -> Reader:
@@ -38,7 +40,7 @@ class Readers:
             return float if source.kind == "number" else bool
         value = self._scene.flow.datasets[source.name].values[source.field]
         value = tuple(value) if isinstance(value, list) else value
-        return self._as_reading(lambda: value) if source.kind == "pose" else lambda: value
+        return self._as_reading(lambda: (*value, 1.0)) if source.kind == "pose" else lambda: value
 
     def _sensor(self, source: Source) -> Reader:
         (bank, reading), field = self._sensors.find(source.name), source.field
@@ -61,18 +63,25 @@ class Readers:
         if field == "pose":
             return self._as_reading(lambda: pose)
         if field == "world_pose":
-            return self._as_reading(lambda: scene.world_pose(scene.by_slot[slot]))
+            return self._as_reading(lambda: scene.world_placement(slot))
         if field in POSE_PARTS:
             return _part(pose, field)
-        attribute = attributes()[field]
-        if source.kind == "vector":  # a size may be a single number
-            return lambda: triple(attribute.of(scene.by_slot[slot].values))
-        return lambda: attribute.of(scene.by_slot[slot].values)
+        attribute, key = attributes()[field], (source.name, field)
+
+        def read() -> Any:
+            value = (
+                self.derived[key] if key in self.derived else attribute.of(scene.values(scene.by_slot[slot]))
+            )
+            if source.kind == "vector":  # a size may be a single number
+                return triple(value)
+            return tuple(value) if isinstance(value, list) else value
+
+        return read
 
     def _as_reading(self, pose: Reader) -> Reader:
         """World data is always tracked, and as new as the frame."""
         reading: Reading = blank_readings(1)[0]
-        reading[TRACKED], columns, tick = 1, reading[:7], self._tick
+        reading[TRACKED], columns, tick = 1, reading[:8], self._tick
 
         def read() -> Reading:
             columns[:], reading[TIMESTAMP] = pose(), tick.now
@@ -82,5 +91,5 @@ class Readers:
 
 
 def _part(pose: Any, field: str) -> Reader:
-    columns = pose[PART_COLUMNS[POSE_PARTS[field][0]]]
-    return lambda: tuple(columns.tolist())
+    columns: Reading = pose[PART_COLUMNS[POSE_PARTS[field][0]]]
+    return columns.item if field == "scale" else lambda: tuple(columns.tolist())

@@ -5,7 +5,7 @@ import gc
 from contextlib import AsyncExitStack
 from functools import partial
 
-from cyclorama_core.assets.library import MeshLibrary
+from cyclorama_core.assets.library import AssetLibrary
 from cyclorama_core.clock import NS
 from cyclorama_core.display.driver import Stage
 from cyclorama_core.display.host import ScreenHost
@@ -14,7 +14,7 @@ from cyclorama_core.scene.store import SceneChange
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
 from cyclorama_participant.barrier import Barrier
 from cyclorama_participant.frame_loop import FrameLoop
-from cyclorama_participant.outputs import BoundValues, Packets
+from cyclorama_participant.outputs import Outbox, Packets
 from cyclorama_participant.pacer import Pacer
 from cyclorama_participant.pipeline import Pipeline
 from cyclorama_participant.sensors import SensorDatabase
@@ -28,10 +28,10 @@ class ParticipantService(Service):
         super().__init__(lab)
         site, clock = lab.site, lab.clock
         self._sensors = SensorDatabase(site, clock)
-        self._bound_values = BoundValues(lab.bus)
-        self._pipeline = Pipeline(site, self._sensors, self._bound_values.derive)
+        self._outbox, assets = Outbox(lab.bus), AssetLibrary(lab.bus)
+        self._pipeline = Pipeline(site, self._sensors, self._outbox, assets.request)
         self._packets = Packets(self._pipeline, self._sensors, clock)
-        self._stage = Stage(self._pipeline.scene, MeshLibrary(lab.bus), self._pipeline.world_poses)
+        self._stage = Stage(self._pipeline.scene, assets, self._pipeline.world_poses)
         self._screens = {
             index: ScreenHost(name, screen, self._stage, clock, headless, self._sensors.window_input)
             for index, (name, screen) in enumerate(site.screens.items())
@@ -44,7 +44,7 @@ class ParticipantService(Service):
     async def run(self) -> None:
         lab, pipeline = self.lab, self._pipeline
         async with AsyncExitStack() as stack:
-            stack.callback(self._stage.meshes.close)
+            stack.callback(self._stage.assets.close)
             stack.enter_context(self._sensors.opened())
             for screen in self._screens.values():
                 await stack.enter_context(screen.opened()).serve(lab.bus)
@@ -61,11 +61,12 @@ class ParticipantService(Service):
             replica.on_change.append(self._changed)
             loop = FrameLoop(pipeline, replica, self._sensors, self._screens, self._walls, pacer, lab.clock)
             self._loop = loop
-            gc.freeze()  # a full collection over the libraries' objects would cost two frames
+            if lab.site.screens:
+                gc.freeze()  # a full collection over the libraries' objects would cost two frames
             await first_of(
                 loop.run(partial(self._after_frame, loop)),
                 replica.follow(lab.bus),
-                self._bound_values.run(),
+                self._outbox.run(),
                 self._notice_silence(),
             )
 
@@ -75,8 +76,6 @@ class ParticipantService(Service):
         async def tell_time(_: Nothing) -> Time:
             return Time(self.lab.clock.now())
 
-        for bank in self._sensors.banks.values():
-            bank.on_button = partial(bus.post, subjects.BUTTONS)
         for device in self._sensors.hosts.values():
             await device.serve(bus)
         await bus.listen(subjects.READINGS, self._sensors.receive)
@@ -88,10 +87,13 @@ class ParticipantService(Service):
         self._walls.changed_entities += len(change.entities) + len(change.removed)
         for screen in self._screens.values():
             screen.changed(change)
+        self._stage.highlighted = self._pipeline.hands.highlighted
 
     def _after_frame(self, loop: FrameLoop) -> None:
         now = self.lab.clock.now()
-        self._bound_values.send_poses(self._pipeline, now)
+        self._outbox.send_poses(self._pipeline, now)
+        self._pipeline.hands.hover()
+        self._stage.highlighted = self._pipeline.hands.highlighted
         self._packets.frame_shown(loop.frame)
         if now >= self._latency_due:  # here, where sorting cannot land between a latch and its draw
             self._latency = {stage: durations.spread() for stage, durations in loop.latency.items()}
@@ -104,7 +106,7 @@ class ParticipantService(Service):
             self._sensors.expire()
 
     def report(self) -> Report:
-        loop, scene, meshes = self._loop, self._pipeline.scene, self._stage.meshes
+        loop, scene, assets = self._loop, self._pipeline.scene, self._stage.assets
         if loop is None:
             return Report("participant", "starting")
         local = {screen.name: Lock("running", screen.frame) for screen in self._screens.values()}
@@ -112,7 +114,7 @@ class ParticipantService(Service):
         return Report(
             "participant",
             "ready" if scene.revision and loop.frame else "starting",
-            flow_faults + list(meshes.faults.values()),
+            flow_faults + list(assets.faults.values()),
             {
                 "frame": loop.frame,
                 "frame_rate": self._pacer.frame_rate(),
@@ -125,3 +127,7 @@ class ParticipantService(Service):
             locks=local | self._barrier.locks(),
             latency=self._latency,
         )
+
+
+def simulated(lab: Lab) -> Service:
+    return ParticipantService(lab, headless=True)

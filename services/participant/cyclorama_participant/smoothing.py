@@ -13,6 +13,7 @@ from cyclorama_core.pose.algebra import blend, read_pose
 from cyclorama_core.pose.kernels import inside_kernels, kernel, read_only
 from cyclorama_core.scene.store import Scene
 from cyclorama_core.scene.tables import slot_table
+from cyclorama_core.scene.writers import AUTHOR
 from cyclorama_proto.motion import Motion, Poses, Slots
 
 _KEPT = 4
@@ -31,7 +32,7 @@ class Smoother:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._tracks = slot_table(np.float64, _KEPT + 4)
-        self._samples = slot_table(np.float32, 7, rows_each=_KEPT)
+        self._samples = slot_table(np.float32, 8, rows_each=_KEPT)
         self._moving = slot_table(np.bool_)
         self._shown_at = 0
 
@@ -47,7 +48,7 @@ class Smoother:
         """Write the poses for that time into the scene."""
         settling, self._shown_at = min(1.0, max(0, now - self._shown_at) / _SETTLING_NS), now
         scene, moving = self._scene, self._moving[: self._scene.rows]
-        _show(self._tracks, self._samples, moving, scene.bound, scene.local, now, display_time, settling)
+        _show(self._tracks, self._samples, moving, scene.writers, scene.local, now, display_time, settling)
 
 
 @kernel(types.void(*_TABLES, read_only(types.u4[::1]), read_only(types.f4[:, ::1]), types.f8, types.f8))
@@ -64,7 +65,7 @@ def _keep(
         else:
             tracks[slot, _INTERVAL] += (gap - tracks[slot, _INTERVAL]) * (1.0 if count == 1 else 0.25)
             tracks[slot, _TRANSIT] += (now - timestamp - tracks[slot, _TRANSIT]) * 0.1
-        for column in range(7):
+        for column in range(8):
             samples[slot * _KEPT + count % _KEPT, column] = poses[index, column]
         tracks[slot, count % _KEPT], tracks[slot, _COUNT], moving[slot] = timestamp, count + 1, True
 
@@ -78,12 +79,12 @@ def _moment(tracks: _Tracks, slot: int, now: float, display_time: float, settlin
     return float(display_time - tracks[slot, _LAG])
 
 
-@kernel(types.void(*_TABLES, types.b1[:, ::1], types.f4[:, ::1], types.f8, types.f8, types.f8))
+@kernel(types.void(*_TABLES, types.u1[:, ::1], types.f4[:, ::1], types.f8, types.f8, types.f8))
 def _show(
     tracks: _Tracks,
     samples: Poses,
     moving: _Flags,
-    bound: _Flags,
+    writers: NDArray[np.uint8],
     local: Poses,
     now: float,
     display_time: float,
@@ -105,8 +106,12 @@ def _show(
         pose = blend(
             read_pose(samples, first + earlier % _KEPT), read_pose(samples, first + later % _KEPT), share
         )
-        if not bound[slot, 0]:
+        if writers[slot, 0] == AUTHOR:
             local[slot, 0], local[slot, 1], local[slot, 2] = pose[:3]
-        if not bound[slot, 1]:
+        if writers[slot, 1] == AUTHOR:
             local[slot, 3], local[slot, 4], local[slot, 5], local[slot, 6] = pose[3:]
+        if writers[slot, 2] == AUTHOR:
+            local[slot, 7] = (
+                samples[first + earlier % _KEPT, 7] * (1 - share) + samples[first + later % _KEPT, 7] * share
+            )
         moving[slot] = later < count - 1 or share < 1

@@ -5,15 +5,15 @@ from numpy.typing import NDArray
 
 from cyclorama_core.pose.algebra import (
     add,
-    apply,
-    compose,
+    carry,
     dot,
-    invert,
-    read_pose,
+    nest,
+    read_placement,
     read_vector,
     rotate,
     scale,
     subtract,
+    unnest,
 )
 from cyclorama_core.pose.kernels import inside_kernels, kernel
 from cyclorama_core.scene.store import Scene
@@ -21,7 +21,7 @@ from cyclorama_participant.attributes import EYE_SEPARATION, VIEWPOINT
 from cyclorama_proto.frames import VIEW_FLOATS
 from cyclorama_proto.motion import Poses
 from cyclorama_proto.site import Screen, Site
-from cyclorama_proto.values import UNROTATED, Pose, Vec3
+from cyclorama_proto.values import UNROTATED, Placement, Vec3
 
 NEAR, FAR = 0.05, 10_000.0
 _CLOSEST_TO_SCREEN = 0.001
@@ -50,7 +50,8 @@ class Viewer:
             room, head = scene.by_name.get(f"{person}.room"), scene.by_name.get(f"{person}.head")
             if room and head:
                 viewpoint = scene.by_name.get(VIEWPOINT.of(room.values), head)
-                separation = 0 if screen.stereo == "mono" else EYE_SEPARATION.of(room.values)
+                usual = self._site.participants[person].eye_separation
+                separation = 0 if screen.stereo == "mono" else room.values.get(EYE_SEPARATION.name, usual)
                 carried = viewpoint is not head and all(each is not room for each in scene.lineage(viewpoint))
                 row[_HALF_SEPARATION:] = separation / 2, room.slot, head.slot, viewpoint.slot, carried
 
@@ -73,15 +74,15 @@ def _set_row(view: _Views, row: int, direction: Vec3, eye: Vec3, constant: float
 
 
 @inside_kernels
-def _project(rig: _Rig, screen: int, mount: Pose, eye: Vec3, view: _Views) -> None:
+def _project(rig: _Rig, screen: int, mount: Placement, eye: Vec3, view: _Views) -> None:
     """`mount` is the world pose of what the corners are relative to."""
-    offset = subtract(apply(invert(mount), eye), read_vector(rig, screen, _CORNER))
+    offset = subtract(carry(unnest(mount), eye), read_vector(rig, screen, _CORNER))
     normal = read_vector(rig, screen, _NORMAL)
     distance = max(dot(offset, normal), _CLOSEST_TO_SCREEN)
-    depth = rotate(mount[3:], scale(normal, -1.0))
+    depth = rotate(mount[3:7], scale(normal, -1 / mount[7]))  # in the room's own metres
     for row in range(2):
         share = read_vector(rig, screen, _UP if row else _ACROSS)
-        sideways = scale(rotate(mount[3:], share), 2 * distance)
+        sideways = scale(rotate(mount[3:7], share), 2 * distance / mount[7])
         _set_row(view, row, add(sideways, scale(depth, 2 * dot(share, offset) - 1)), eye, 0.0)
     _set_row(view, 2, scale(depth, (FAR + NEAR) / (FAR - NEAR)), eye, -2 * FAR * NEAR / (FAR - NEAR))
     _set_row(view, 3, depth, eye, 0.0)
@@ -93,15 +94,15 @@ def _project(rig: _Rig, screen: int, mount: Pose, eye: Vec3, view: _Views) -> No
 def _update(rig: _Rig, world: Poses, views: _Views) -> None:
     for screen in range(len(rig)):
         mount, eyes = (
-            read_pose(world, int(rig[screen, _ROOM])),
-            read_pose(world, int(rig[screen, _VIEWPOINT])),
+            read_placement(world, int(rig[screen, _ROOM])),
+            read_placement(world, int(rig[screen, _VIEWPOINT])),
         )
         if rig[screen, _ON_HEAD]:
             mount = eyes
         elif rig[screen, _CARRIED]:  # the viewpoint is outside the room, so the screens go to it
-            head = compose(invert(mount), read_pose(world, int(rig[screen, _HEAD])))
-            mount = compose(eyes, scale(head[:3], -1.0) + UNROTATED)
-            eyes = compose(mount, head)
+            head = nest(unnest(mount), read_placement(world, int(rig[screen, _HEAD])))
+            mount = nest(eyes, scale(head[:3], -1.0) + UNROTATED + (1.0,))
+            eyes = nest(mount, head)
         for side in range(2):
-            eye = apply(eyes, ((2 * side - 1) * rig[screen, _HALF_SEPARATION], 0.0, 0.0))
+            eye = carry(eyes, ((2 * side - 1) * rig[screen, _HALF_SEPARATION], 0.0, 0.0))
             _project(rig, screen, mount, eye, views[screen, side])

@@ -54,7 +54,8 @@ class Walls:
         if self._watched:
             pipeline, scene = self._pipeline, self._pipeline.scene
             rows = PoseRows.pack(pipeline.hierarchy.all if whole else moved, pipeline.world_poses)
-            poses = FramePoses(self._master, frame, scene.id, scene.revision, display_time, whole, rows)
+            shown = (display_time, scene.seconds, pipeline.hands.highlighted)
+            poses = FramePoses(self._master, frame, scene.id, scene.revision, *shown, whole, rows)
             self._bus.post(subjects.FRAMES, poses)
 
     async def send_views(self, frame: int, sampled: int, latched: int) -> None:

@@ -1,13 +1,11 @@
 """The attributes that the renderer draws."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field, StrictBool
 
 from cyclorama_core.scene.attributes import Attribute
-from cyclorama_proto.values import AnyCase, Color, Number, Settings, Size, Vector
-
-Shape = Literal["box", "sphere", "cylinder", "cone", "plane"]
+from cyclorama_proto.values import Color, Number, Settings, Vector
 
 
 class Sky(Settings):
@@ -21,19 +19,14 @@ class Sky(Settings):
     """Metres at which haze has taken about two thirds of a colour."""
 
 
-SHAPE = Attribute(
-    "shape", Annotated[Shape, AnyCase], None, "A primitive. A plane lies flat, facing up.", ("text",)
-)
-MODEL = Attribute("model", str, None, "An asset's id. It takes the place of `shape`.", refers_to="asset")
-SIZE = Attribute(
-    "size",
-    Size,
-    1.0,
-    "A diameter or edge, or three. It scales a model. Children keep theirs.",
-    ("vector", "number"),
-)
 COLOR = Attribute("color", Color, "white", "sRGB. It tints a model's own colours.", ("text", "vector"))
 UNLIT = Attribute("unlit", StrictBool, False, "Show exactly its colour, without light or haze.", ("flag",))
-VISIBLE = Attribute("visible", StrictBool, True, "If false, it and all under it are hidden.", ("flag",))
+IMAGE = Attribute("image", str, None, "An asset's id. It is stretched over each side.", refers_to="asset")
+TEXT = Attribute(
+    "text", Annotated[str, Field(max_length=2000)], None, "Wrapped and sized to fill each side.", ("text",)
+)
+TEXT_COLOR = Attribute(
+    "text_color", Color, None, "The default is black or white, whichever shows.", ("text", "vector")
+)
 SKY = Attribute("sky", Sky, None, "`zenith`, `horizon`, `sun` and `visibility`. The oldest entity's counts.")
-ATTRIBUTES = [SHAPE, MODEL, SIZE, COLOR, UNLIT, VISIBLE, SKY]
+ATTRIBUTES = [COLOR, UNLIT, IMAGE, TEXT, TEXT_COLOR, SKY]

@@ -1,13 +1,16 @@
 """The OpenGL renderer driver."""
 
 import os
+from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import numpy as np
 from pydantic import Field
 
+from cyclorama_core.assets.images import open_image
 from cyclorama_core.assets.mesh import Mesh
+from cyclorama_core.assets.primitives import primitive
 from cyclorama_core.assets.store import DIGEST
 from cyclorama_core.display.driver import RendererDriver, Stage, Views
 from cyclorama_core.plugins.commands import command
@@ -16,16 +19,17 @@ from cyclorama_proto.control import Eye
 from cyclorama_proto.motion import Slots
 from cyclorama_proto.values import Number
 from cyclorama_render.draw_list import DrawList
+from cyclorama_render.lettering import Lettering, letter
 from cyclorama_render.offscreen import Offscreen
-from cyclorama_render.primitives import primitive
 from cyclorama_render.surface import Surface
 from cyclorama_render.window import Window, has_display
 
+T = TypeVar("T")
 _SOFTWARE = ("llvmpipe", "softpipe", "noop")
 
 
 class OpenGLRenderer(RendererDriver):
-    """Lit shapes and meshes, instanced, in mono or side-by-side stereo. Needs OpenGL 4.3."""
+    """Lit shapes and meshes, with images and text, instanced, in mono or side-by-side stereo. Needs OpenGL 4.3."""
 
     _current: ClassVar[Surface | None] = None
 
@@ -51,7 +55,7 @@ class OpenGLRenderer(RendererDriver):
         self._canvas, self._painter = Canvas(self.screen, samples), Painter()
         self._brightness = 1.0
         self._requested: set[str] = set()
-        self._arrived: dict[str, Mesh] = {}
+        self._arrived: dict[str, Any] = {}
         self.disable()
 
     def enable(self, stage: Stage) -> None:
@@ -72,32 +76,43 @@ class OpenGLRenderer(RendererDriver):
 
     def prepare(self) -> None:
         self._take_context()
+        self._draw_list.animate(self._stage.highlighted if self._stage else [])
         if self._draw_list.stale:
             self._rebuild()
         if self._stage:
             self._painter.set_poses(self._stage.world_poses, self._draw_list.slots, 0)
 
     def _rebuild(self) -> None:
-        draw_list, buffers = self._draw_list, self._painter.meshes
+        draw_list, buffers, textures = self._draw_list, self._painter.meshes, self._painter.textures
         draw_list.sort()
-        for key in draw_list.used:
-            if key in buffers.places:
-                continue
-            if not DIGEST.fullmatch(key):
-                buffers.add(key, primitive(key), draw_list.used)
-            elif key in self._arrived:
-                buffers.add(key, self._arrived[key], draw_list.used)
-            elif key not in self._requested and self._stage:
-                self._requested.add(key)
-                self._stage.meshes.request(key, partial(self._mesh_arrived, key))
+        meshes = draw_list.solids.used()
+        for key in meshes - buffers.places.keys():
+            if mesh := self._asset(key, Mesh.unpack) if DIGEST.fullmatch(key) else primitive(key):
+                buffers.add(key, mesh, meshes)
+        textures.keep_only(pictures := draw_list.pictures())
+        for picture in pictures - textures.names.keys():
+            if (
+                image := letter(picture)
+                if isinstance(picture, Lettering)
+                else self._asset(picture, open_image)
+            ):
+                textures.add(picture, image)
         self._arrived.clear()
         self._painter.set_instances(draw_list)
         self._painter.set_light(draw_list.sky, self._brightness)
         self._latched: tuple[bytes, list[tuple[Slots, int]]] = (b"", [])
 
-    def _mesh_arrived(self, key: str, mesh: Mesh) -> None:
-        self._requested.discard(key)
-        self._arrived[key], self._draw_list.stale = mesh, True
+    def _asset(self, digest: str, decode: Callable[[bytes], T]) -> T | None:
+        """None until it has arrived, when the list is made again."""
+        if digest not in self._arrived and digest not in self._requested and self._stage:
+            self._requested.add(digest)
+            self._stage.assets.request(digest, decode, partial(self._asset_arrived, digest))
+        arrived: T | None = self._arrived.get(digest)
+        return arrived
+
+    def _asset_arrived(self, digest: str, asset: object) -> None:
+        self._requested.discard(digest)
+        self._arrived[digest], self._draw_list.stale = asset, True
 
     def render(self, views: Views, latched: Slots) -> None:
         self._take_context()
@@ -109,7 +124,7 @@ class OpenGLRenderer(RendererDriver):
     def _spans_of(self, latched: Slots) -> list[tuple[Slots, int]]:
         """The stretches of the instance buffer that hold these slots, which are the same most frames."""
         if (key := latched.tobytes()) != self._latched[0]:
-            instances = np.sort(self._draw_list.instance_of.take(latched, mode="clip"))
+            instances = np.sort(self._draw_list.instance_of[latched].astype(np.int64)) - 1
             instances = instances[instances >= 0]
             # A gap is uploaded along with its neighbours, unless that costs more than another call.
             groups = np.split(instances, np.flatnonzero(np.diff(instances) > 500) + 1)

@@ -4,7 +4,7 @@ import gc
 import logging
 from contextlib import AsyncExitStack
 
-from cyclorama_core.assets.library import MeshLibrary
+from cyclorama_core.assets.library import AssetLibrary
 from cyclorama_core.display.driver import Stage
 from cyclorama_core.display.host import ScreenHost
 from cyclorama_core.scene.replica import Replica
@@ -24,7 +24,7 @@ class RenderService(Service):
     def __init__(self, lab: Lab, headless: bool, only_screen: str | None = None) -> None:
         super().__init__(lab)
         self._headless, self._only_screen = headless, only_screen
-        self._stage = Stage(Scene(), MeshLibrary(lab.bus))
+        self._stage = Stage(Scene(), AssetLibrary(lab.bus))
         self._screen: str | None = None
         self._host: ScreenHost | None = None
 
@@ -36,7 +36,7 @@ class RenderService(Service):
             log.info("another render service has taken over screen %s; standing by", self._screen)
         finally:
             self._host = None
-            self._stage.meshes.close()
+            self._stage.assets.close()
             await lease.release()
 
     def _wanted_screens(self) -> tuple[list[str], list[str]]:
@@ -76,5 +76,5 @@ class RenderService(Service):
         name, host = f"render-{self._screen}", self._host
         if host is None:
             return Report(name, "starting")
-        faults = list(self._stage.meshes.faults.values())
+        faults = list(self._stage.assets.faults.values())
         return Report(name, "ready" if host.frame else "starting", faults, screens={host.name: host.status()})

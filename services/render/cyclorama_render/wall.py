@@ -52,7 +52,7 @@ class Wall:
         self._scheduled: asyncio.Handle | None = None
 
     def receive(self, message: FrameMessage) -> None:
-        poses, self._heard = self._poses, self._clock.now()
+        poses, self._heard = self._poses, self._clock.local()
         if isinstance(message, FramePoses):
             self._begin(message)
         elif poses is None or message.frame != poses.frame:
@@ -99,6 +99,7 @@ class Wall:
         if self._clock.now() - poses.display_time > _STALE_NS:
             return
         if not self._prepared:
+            scene.seconds, self._stage.highlighted = poses.world_time, poses.highlighted
             self._host.prepare(poses.frame, poses.display_time)
             self._prepared = True
         if self._views:
@@ -117,8 +118,8 @@ class Wall:
             self._host.serve_capture(views.latched)
 
     def _ask_for_poses(self) -> None:
-        if self._clock.now() - self._asked > _ASK_AGAIN_NS:
-            self._asked = self._clock.now()
+        if self._clock.local() - self._asked > _ASK_AGAIN_NS:
+            self._asked = self._clock.local()
             self._send(WallNeedsPoses())
 
     async def run(self) -> None:
@@ -126,7 +127,7 @@ class Wall:
         try:
             while True:
                 self._host.driver.poll()
-                if self._clock.now() - self._heard > NS:
+                if self._clock.local() - self._heard > NS:
                     self._ask_for_poses()
                 await asyncio.sleep(0.05)
         finally:

@@ -8,9 +8,11 @@ from msgspec.structs import replace
 
 from cyclorama_core.scene.attributes import attributes, check_values
 from cyclorama_core.scene.store import Scene
+from cyclorama_core.scene.tables import PART_COLUMNS
+from cyclorama_core.scene.writers import PARTS
 from cyclorama_proto.errors import Refusal, checked, suggest
-from cyclorama_proto.scene import MAX_ENTITIES, ROOT, SITE, Entity
-from cyclorama_proto.values import IDENTITY, ORIGIN, UNROTATED, Quat, Vec3, to_name
+from cyclorama_proto.scene import MAX_ENTITIES, POSE_PARTS, ROOT, SITE, Entity
+from cyclorama_proto.values import UNPLACED, Placement, to_name
 
 MAX_DEPTH = 100
 
@@ -61,20 +63,23 @@ class Draft:
         slot = next(self._slots)
         if slot > MAX_ENTITIES:
             raise Refusal(f"a scene holds at most {MAX_ENTITIES:,} entities", "too_large")
-        entity = Entity(self.next_id, slot, name, ROOT, origin, IDENTITY, (self.revision, self.revision), {})
+        entity = Entity(self.next_id, slot, name, ROOT, origin, UNPLACED, (self.revision,) * 3, {})
         self.changed[slot], self._created[name] = entity, slot
         self.next_id += 1
         self.reshaped = True
         return entity
 
     def open(self, name: str) -> Entity:
-        """A copy that may be changed, with the pose that the entity has now."""
+        """A copy that may be changed, with the placement that the entity has now."""
         entity = self.find(name)
         if entity.slot not in self.changed:
-            self.changed[entity.slot] = replace(
-                entity, pose=self._scene.pose(entity.slot), values=dict(entity.values)
-            )
+            copies = {"values": dict(entity.values), "behaviours": dict(entity.behaviours)}
+            self.changed[entity.slot] = replace(entity, placement=self._scene.placement(entity), **copies)
         return self.changed[entity.slot]
+
+    def children(self, entity: Entity) -> list[Entity]:
+        slots = self._scene.children.get(entity.slot, set()) | self._adopted.get(entity.slot, set())
+        return [child for child in map(self._at, sorted(slots - self.removed)) if child.parent == entity.slot]
 
     def assign(self, entity: Entity, values: Mapping[str, Any]) -> None:
         try:
@@ -83,31 +88,39 @@ class Draft:
         except Refusal as refusal:
             raise Refusal(f"{entity.name}: {refusal}") from None
 
+    def check_asset(self, digest: str, key: str) -> None:
+        if digest not in self._known_assets:
+            if digest not in self._assets:
+                raise Refusal(f"{key}: no asset has the id {digest[:70]!r}; POST /api/assets returns one")
+            self._known_assets.add(digest)
+
     def _set_one(self, entity: Entity, attribute: str, value: Any) -> None:
         refers_to = attributes()[attribute].refers_to if value is not None else None
         if refers_to == "entity" and value not in self:
             raise Refusal(f"{attribute}: there is no entity {value!r}; {suggest(value, self)}")
-        if refers_to == "asset" and value not in self._known_assets:
-            if value not in self._assets:
-                raise Refusal(f"{attribute}: no asset has the id {value!r}; POST /api/assets returns one")
-            self._known_assets.add(value)
+        if refers_to == "asset":
+            self.check_asset(value, attribute)
         if attribute == "parent":
             self._reparent(entity, value)
-        elif attribute == "position":
-            entity.pose = cast(Vec3, value or ORIGIN) + entity.pose[3:]
-            self.hand_over(entity, (0,))
-        elif attribute == "rotation":
-            entity.pose = entity.pose[:3] + cast(Quat, value or UNROTATED)
-            self.hand_over(entity, (1,))
+        elif attribute in PARTS:
+            placement, columns = list(entity.placement), PART_COLUMNS[POSE_PARTS[attribute][0]]
+            value = attributes()[attribute].default if value is None else value
+            placement[columns] = [value] if attribute == "scale" else value
+            entity.placement = cast(Placement, tuple(placement))
+            self.hand_over(entity, POSE_PARTS[attribute])
         elif value is None:
             entity.values.pop(attribute, None)
+        elif attribute == "shows" and value in self.lineage(entity.name):
+            raise Refusal(f"shows: {value!r} would be shown within itself")
         else:
             entity.values[attribute] = value
 
-    def hand_over(self, entity: Entity, parts: Container[int]) -> None:
-        """Start a new epoch for parts of a pose, so that motion from before it is dropped."""
-        position, rotation = entity.epochs
-        entity.epochs = (self.revision if 0 in parts else position, self.revision if 1 in parts else rotation)
+    def hand_over(self, entity: Entity, parts: Iterable[int]) -> None:
+        """Start a new epoch for parts of a placement, so that motion from before it is dropped."""
+        epochs = list(entity.epochs)
+        for part in parts:
+            epochs[part] = self.revision
+        entity.epochs = (epochs[0], epochs[1], epochs[2])
 
     def _reparent(self, entity: Entity, parent: str | None) -> None:
         above = list(self.lineage(parent)) if parent else []
@@ -118,25 +131,46 @@ class Draft:
             raise Refusal(f"parent: {parent!r} is {MAX_DEPTH} levels deep already, which is the limit")
         slot = self.find(parent).slot if parent else ROOT
         if slot != entity.parent:
+            if (
+                entity.parent != ROOT
+                and entity.origin == self._at(entity.parent).origin == SITE
+                and not entity.name.endswith(".room")
+            ):
+                raise Refusal("parent: a head or a wand stays in its room; move the room instead")
             entity.parent, self.reshaped = slot, True
             self._adopted.setdefault(slot, set()).add(entity.slot)
 
     def delete(self, entity: Entity) -> Iterator[str]:
         """Remove an entity and all that is under it, yielding the names. People step off instead."""
         self.reshaped = True
-        waiting = [entity.slot]
+        waiting = [entity]
         while waiting:
-            doomed = self._at(waiting.pop())
-            for slot in self._scene.children.get(doomed.slot, set()) | self._adopted.get(doomed.slot, set()):
-                if slot in self.removed or (child := self._at(slot)).parent != doomed.slot:
-                    continue
+            doomed = waiting.pop()
+            for child in self.children(doomed):
                 if child.origin == SITE and doomed.origin != SITE:
-                    pose = self._scene.world_pose(self._scene.by_slot.get(slot, child))
-                    self.assign(
-                        self.open(child.name), {"parent": None, "position": pose[:3], "rotation": pose[3:]}
+                    rider = self.open(child.name)
+                    rider.parent, rider.holder = ROOT, None
+                    rider.placement = (
+                        self._scene.world_placement(child.slot)
+                        if child.slot in self._scene.by_slot
+                        else UNPLACED
                     )
+                    self.hand_over(rider, range(len(PARTS)))
                 else:
-                    waiting.append(slot)
+                    waiting.append(child)
             self.removed.add(doomed.slot)
             self.changed.pop(doomed.slot, None)
             yield doomed.name
+
+    def drop_dangling_references(self) -> None:
+        """Or a later entity of the same name would be taken for the one that was deleted."""
+        for entity in [
+            self._at(slot) for slot in (self._scene.referring | self.changed.keys()) - self.removed
+        ]:
+            for attribute, value in list(entity.values.items()):
+                if (
+                    attribute in attributes()
+                    and attributes()[attribute].refers_to == "entity"
+                    and value not in self
+                ):
+                    del self.open(entity.name).values[attribute]

@@ -1,59 +1,130 @@
-"""Keeps the world's script running in a process of its own, where it can spin or crash harmlessly."""
+"""Keeps the world's script running in a process of its own, where it can spin or crash harmlessly.
+
+When the script is saved, a new process runs it beside the old, and takes over only once its declaration
+has been accepted. That process is started ahead of time, with the SDK already imported.
+"""
 
 import asyncio
 import logging
+import subprocess
 import sys
+import time
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cyclorama_core.service.children import Child, describe_exit, stop_children
+from cyclorama_core.service.children import describe_exit, spawn
 from cyclorama_core.service.lifecycle import Lab
 
 log = logging.getLogger(__name__)
+_Process = subprocess.Popen[bytes]
+_MOST_WATCHED = 200
+_LONGEST_PAUSE_S = 30.0
 
 
 class ScriptHost:
-    def __init__(self, script: Path, error_file: Path, lab: Lab) -> None:
+    def __init__(self, script: Path, folder: Path, lab: Lab) -> None:
         self.state = "starting"
         self.fault: str | None = None
-        self._script, self._error_file = script, error_file
-        self._declared = False
-        self._child = Child(
-            "script",
-            [sys.executable, "-u", "-P", "-m", "cyclorama_world.script_runner", str(script), str(error_file)],
-            lab.broker.environment()
-            | {"CYCLORAMA_HOSTED": "1", "CYCLORAMA_PARTICIPANT": next(iter(lab.site.participants))},
-        )
+        self._script, self._folder = script, folder
+        self._environment = lab.broker.environment() | {
+            "CYCLORAMA_HOSTED": "1",
+            "CYCLORAMA_PARTICIPANT": next(iter(lab.site.participants)),
+        }
+        self._running: _Process | None = None
+        self._candidate: _Process | None = None
+        self._spare: _Process | None = None
+        self._run_at: float | None = 0.0
+        self._pause, self._running_since = 0.1, 0.0
+
+    def run_again(self) -> None:
+        self._run_at = 0.0
 
     def on_declared(self) -> None:
-        self.state, self.fault, self._declared = "running", None, True
+        if self._candidate:
+            _end(self._running)
+            self._running, self._candidate, self._running_since = self._candidate, None, time.monotonic()
+        self.state, self.fault = "running", None
 
     async def run(self) -> None:
+        seen = self._files()
         try:
             while True:
-                self._declared, saved_at = False, self._saved_at()
-                self._error_file.unlink(missing_ok=True)
-                while (status := self._child.tend()) is None:
-                    await asyncio.sleep(0.1)
-                self._ended(status)
-                # A script that cannot even start, or that is done, will do the same until it is changed.
-                while status >= 0 and (status == 0 or not self._declared) and self._saved_at() == saved_at:
-                    await asyncio.sleep(0.25)
+                if (files := self._files()) != seen:
+                    seen, self._run_at = files, time.monotonic() + 0.03  # an editor may save in two steps
+                self._tend()
+                await asyncio.sleep(0.04 if self._run_at else 0.1)
         finally:
-            stop_children([self._child], patience_s=0.5)
+            for process in (self._running, self._candidate, self._spare):
+                _end(process)
 
-    def _ended(self, status: int) -> None:
-        if status == 0 and self._declared:
-            self.state = "finished"
-            return
-        why = self._error_file.read_text("utf-8") if self._error_file.exists() else describe_exit(status)
-        self.state = "failed"
-        self.fault = f"{self._script.name} " + (why if status else "ended without calling world.run()")
-        log.warning("%s; the scene stays as it is", self.fault)
+    def _files(self) -> dict[Path, tuple[int, int]]:
+        """The script and the modules beside it."""
+        files = {}
+        for path in [self._script, *islice(self._script.parent.glob("*.py"), _MOST_WATCHED)]:
+            with suppress(OSError):
+                files[path] = ((stat := path.stat()).st_mtime_ns, stat.st_size)
+        return files
 
-    def _saved_at(self) -> float | None:
-        return self._script.stat().st_mtime if self._script.exists() else None
+    def _tend(self) -> None:
+        now = time.monotonic()
+        if self._run_at is not None and now >= self._run_at:
+            _end(self._candidate)
+            self._candidate = self._spare if self._spare and self._spare.poll() is None else self._start()
+            self._run_at = self._spare = None
+            assert self._candidate.stdin is not None
+            self._candidate.stdin.close()  # which is what it waits for
+        elif self._candidate and self._candidate.poll() is not None:
+            self._report(self._candidate, "ended without calling world.run()")
+            self._candidate = None  # it would do the same until it is changed
+        elif self._running and (status := self._running.poll()) is not None:
+            ended, self._running, self.state = self._running, None, "finished"
+            if status:
+                self._report(ended, "")
+                self._pause = (
+                    0.2
+                    if now - self._running_since > _LONGEST_PAUSE_S
+                    else min(2 * self._pause, _LONGEST_PAUSE_S)
+                )
+                self._run_at = now + self._pause
+        elif not (self._spare or self._candidate):
+            self._spare = self._start()
+
+    def _start(self) -> _Process:
+        command = [
+            sys.executable,
+            "-u",
+            "-P",
+            "-m",
+            "cyclorama_world.script_runner",
+            str(self._script),
+            str(self._folder),
+        ]
+        return spawn(command, self._environment, stdin=subprocess.PIPE)
+
+    def _report(self, process: _Process, if_no_error: str) -> None:
+        error_file = self._folder / f"error-{process.pid}.txt"
+        why = describe_exit(process.returncode) if process.returncode else if_no_error
+        self.fault = f"{self._script.name} {error_file.read_text('utf-8') if error_file.exists() else why}"
+        self.state = "running" if self._running else "failed"
+        error_file.unlink(missing_ok=True)
+        log.warning(
+            "%s; %s",
+            self.fault,
+            "the last good world goes on" if self._running else "the scene stays as it is",
+        )
 
     def status(self) -> dict[str, Any]:
-        process = self._child.process
-        return {"file": self._script.name, "state": self.state, "pid": process.pid if process else None}
+        return {
+            "file": self._script.name,
+            "state": self.state,
+            "pid": self._running.pid if self._running else None,
+        }
+
+
+def _end(process: _Process | None) -> None:
+    if process:
+        process.kill()
+        with process:
+            process.wait()

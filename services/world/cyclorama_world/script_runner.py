@@ -1,15 +1,24 @@
-"""The script's process: `python -m cyclorama_world.script_runner SCRIPT ERROR_FILE`."""
+"""The script's process: `python -m cyclorama_world.script_runner SCRIPT FOLDER`.
 
+It loads the SDK, waits for its input to be closed, and then runs the script. An error is left in FOLDER.
+"""
+
+import os
 import runpy
 import sys
 import traceback
 from pathlib import Path
 
+import cyclorama  # noqa: F401
+from cyclorama_core.scene.attributes import attributes
 from cyclorama_core.service.process import give_way
 
 
-def main(script: Path, error_file: Path) -> None:
+def main(script: Path, folder: Path) -> None:
+    attributes()
+    sys.stdin.read()
     give_way()
+    sys.dont_write_bytecode = True  # Python would miss a module that is saved twice within a second
     sys.argv = [str(script)]
     sys.path.insert(0, str(script.parent))  # as `python SCRIPT` does
     try:
@@ -18,8 +27,11 @@ def main(script: Path, error_file: Path) -> None:
         report = traceback.TracebackException.from_exception(error)
         own = [index for index, frame in enumerate(report.stack) if frame.filename == str(script)]
         where = f" at line {report.stack[own[-1]].lineno}" if own else ""
+        if isinstance(error, SyntaxError) and not own:
+            where = f" at line {error.lineno}"
         del report.stack[: own[0] if own else len(report.stack)]
         print("".join(report.format()), file=sys.stderr, end="")
+        error_file = folder / f"error-{os.getpid()}.txt"
         error_file.write_text(f"failed{where}: {type(error).__name__}: {error}"[:1000], "utf-8")
         sys.exit(1)
 

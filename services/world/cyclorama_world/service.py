@@ -1,16 +1,19 @@
-"""Orders edits, logs them, tells the replicas, and answers for the scene and its assets."""
+"""The world on the bus: edits, snapshots, queries, assets and signals, and the ticking of behaviours."""
 
 import asyncio
 import logging
-import secrets
+from collections import deque
 from contextlib import suppress
+from functools import partial
+from itertools import count
 from pathlib import Path
 
+from cyclorama_core.assets.images import is_image, open_image
 from cyclorama_core.assets.mesh import Mesh
-from cyclorama_core.assets.store import AssetStore
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Nothing, Report
+from cyclorama_proto.edits import Clear, Edit
 from cyclorama_proto.errors import Refusal, SetupError
 from cyclorama_proto.motion import Motion
 from cyclorama_proto.scene import (
@@ -21,33 +24,38 @@ from cyclorama_proto.scene import (
     AssetId,
     Beacon,
     Commit,
-    Edit,
     Findings,
     Query,
+    Signal,
 )
-from cyclorama_world.editor import Editor
+from cyclorama_world.authority import Authority, history_of
+from cyclorama_world.engine import Engine
 from cyclorama_world.script_host import ScriptHost
 from cyclorama_world.site_declaration import declare_site
-from cyclorama_world.storage import Deposed, Log, read_snapshot, write_snapshot
+from cyclorama_world.storage import Deposed, Log, MemoryLog
+from cyclorama_world.surroundings import WorldSurroundings
 
 log = logging.getLogger(__name__)
-_CHECKPOINT_S = 10
-_CHECKPOINT_COMMITS = 2000
+_TICK_S = 1 / 30
+_CHECKPOINT_S, _CHECKPOINT_COMMITS, _ASSET_SWEEP_S = 10, 2000, 3600
 
 
 class WorldService(Service):
-    def __init__(self, lab: Lab, script: Path, data: Path) -> None:
+    def __init__(self, lab: Lab, script: Path | None, data: Path, commits: MemoryLog | None = None) -> None:
         super().__init__(lab)
-        folder = data / "worlds" / lab.setup.world
-        self._snapshot_file = folder / "scene.msgpack"
-        self._assets = AssetStore(data / "assets")
-        self._editor = Editor(lab.site, self._assets)
-        self._scene = self._editor.scene
-        self._log = Log(lab.bus)
-        self._script = ScriptHost(script, folder / "script-error.txt", lab)
-        self._one_at_a_time = asyncio.Lock()
-        self._unsaved = False
-        self._saved_revision = 0
+        folder, bus = data / "worlds" / lab.setup.world, lab.bus
+        self._authority = Authority(
+            lab.site, folder, commits or Log(bus), lab.clock, partial(bus.post, subjects.COMMITS)
+        )
+        self._scene = self._authority.scene
+        people, send = list(lab.site.participants), partial(bus.post, subjects.MOTION)
+        self._engine = Engine(
+            WorldSurroundings(self._scene, people, self._authority.assets, lab.clock.now, send)
+        )
+        self._authority.on_change = self._engine.changed
+        self._script = ScriptHost(script, folder, lab) if script else None
+        self._signals: deque[Signal] = deque()
+        self._work = asyncio.Event()
         self._storage_fault: str | None = None
         self._deposed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
@@ -56,26 +64,28 @@ class WorldService(Service):
         bus = self.lab.bus
         await bus.listen(subjects.COMMITS, self._overhear)
         await bus.listen(subjects.MOTION, self._move)
+        await bus.listen(subjects.SIGNALS, self._hear)
         await bus.answer(subjects.EDIT, self._edit)
+        await bus.answer(subjects.RESET, self._reset)
         await bus.answer(subjects.SNAPSHOT, self._snapshot)
         await bus.answer(subjects.QUERY, self._query)
         await bus.answer(subjects.PUT_ASSET, self._put_asset)
         await bus.answer(subjects.GET_ASSET, self._get_asset)
         try:
-            await first_of(self._script.run(), self._keep_house())
+            await first_of(
+                self._keep_house(), self._run_behaviours(), *([self._script.run()] if self._script else [])
+            )
         finally:
-            if self._unsaved and not self._deposed.done():
-                await write_snapshot(self._snapshot_file, self._scene.snapshot())
+            if not self._deposed.done():
+                await self._authority.checkpoint(trim_log=False)
 
     async def _recover(self) -> None:
-        snapshot = read_snapshot(self._snapshot_file)
-        self._editor.apply(snapshot or Commit(secrets.token_hex(8), 0, 1, {}, whole=True))
-        if snapshot is None:  # from now on, the log's entries can be matched to this scene
-            await write_snapshot(self._snapshot_file, self._scene.snapshot())
-        self._saved_revision = self._scene.revision
+        await self._authority.load()
         while True:
             try:
-                await self._commit(declare_site(self.lab.site))  # this also fences out any earlier writer
+                await self._authority.commit(
+                    declare_site(self.lab.site)
+                )  # this fences out any earlier writer
                 return
             except Deposed:
                 continue  # that writer is still at work, and got in first
@@ -86,39 +96,72 @@ class WorldService(Service):
                 await asyncio.sleep(1)
 
     async def _commit(self, edit: Edit) -> None:
-        if self._log.in_doubt:
-            async for logged in self._log.catch_up():
-                if logged.scene == self._scene.id and logged.revision > self._scene.revision + 1:
-                    raise SetupError(f"{self._snapshot_file} is older than the broker's log; restore both")
-                if (logged.scene, logged.revision) == (self._scene.id, self._scene.revision + 1):
-                    self._announce(logged)
-        commit = self._editor.prepare(edit)
-        await self._log.append(commit)
-        self._announce(commit)
-
-    def _announce(self, commit: Commit) -> None:
-        self.lab.bus.post(subjects.COMMITS, commit)
-        self._editor.apply(commit)
-        self._unsaved = True
+        try:
+            if self._deposed.done():
+                raise Deposed
+            signals = await self._authority.commit(edit)
+        except SetupError as error:
+            self._stand_down(error)
+            raise Refusal(str(error), "unavailable") from None
+        for signal in signals:
+            self.lab.bus.post(subjects.SIGNALS, signal)
+        self._signals += signals
+        self._work.set()
 
     async def _edit(self, edit: Edit) -> Accepted:
         if edit.origin == SITE:
             raise Refusal("only the site file speaks for the site")
-        async with self._one_at_a_time:
-            try:
-                if self._deposed.done():
-                    raise Deposed
-                await self._commit(edit)
-            except SetupError as error:
-                self._stand_down(error)
-                raise Refusal(str(error), "unavailable") from None
-            if edit.declares and edit.origin == SCRIPT:
-                self._script.on_declared()
-            shown = self._scene.by_name.get(edit.show or "")
-            return Accepted(self._scene.revision, self._scene.view(shown) if shown else None)
+        await self._commit(edit)
+        if edit.declares and edit.origin == SCRIPT and self._script:
+            self._script.on_declared()
+            self._engine.faults.clear()
+        shown = self._scene.by_name.get(edit.show or "")
+        return Accepted(self._scene.revision, self._scene.view(shown) if shown else None)
+
+    async def _reset(self, _: Nothing) -> Accepted:
+        await self._commit(Edit([Clear(forget_declarations=True)]))
+        await self._commit(declare_site(self.lab.site))
+        if self._script:
+            self._script.run_again()
+        return Accepted(self._scene.revision)
+
+    def _hear(self, signal: Signal) -> None:
+        self._signals.append(signal)
+        self._work.set()
+
+    async def _run_behaviours(self) -> None:
+        engine, loop = self._engine, asyncio.get_running_loop()
+        due = loop.time()
+        while True:
+            self._work.clear()
+            self._authority.now()
+            if self._signals:
+                engine.hear(self._signals.popleft())
+            if loop.time() >= due:
+                due = max(due + _TICK_S, loop.time() + _TICK_S / 2)
+                engine.finish_motors()
+                engine.tick()
+            while engine.requests:
+                request = engine.requests.popleft()
+                try:
+                    await self._commit(Edit(request.changes))
+                except Refusal as refusal:
+                    engine.refused(request, refusal)
+                    if refusal.reason == "unavailable":
+                        engine.requests.appendleft(request)
+                        await asyncio.sleep(0.5)
+            if self._signals:
+                await asyncio.sleep(0)
+                continue
+            with suppress(TimeoutError):
+                async with asyncio.timeout(None if engine.is_idle else max(0.001, due - loop.time())):
+                    await self._work.wait()
 
     def _overhear(self, message: Commit | Beacon) -> None:
-        if message.scene == self._scene.id and message.revision > self._scene.revision:
+        if (
+            history_of(message.scene) == history_of(self._scene.id)
+            and message.revision > self._scene.revision
+        ):
             self._stand_down(Deposed())
 
     def _stand_down(self, error: SetupError) -> None:
@@ -127,58 +170,64 @@ class WorldService(Service):
 
     def _move(self, motion: Motion) -> None:
         self._scene.move(motion)
-        self._unsaved = True
+        self._authority.unsaved = True
 
     async def _snapshot(self, _: Nothing) -> Commit:
-        return self._scene.snapshot()
+        return self._authority.snapshot()
 
     async def _query(self, query: Query) -> Findings:
-        scene = self._scene
+        scene, time = self._scene, self._authority.now()
         entities = scene.by_name.values() if query.entities is None else map(scene.find, query.entities)
-        return Findings(scene.revision, list(map(scene.view, entities)), scene.flow if query.flow else None)
+        return Findings(
+            scene.revision, list(map(scene.view, entities)), scene.flow if query.flow else None, time
+        )
 
     async def _put_asset(self, asset: Asset) -> AssetId:
-        Mesh.unpack(asset.content)
-        return AssetId(await asyncio.to_thread(self._assets.put, asset.content))
+        await asyncio.to_thread(open_image if is_image(asset.content) else Mesh.unpack, asset.content)
+        return AssetId(await asyncio.to_thread(self._authority.assets.put, asset.content))
 
     async def _get_asset(self, wanted: AssetId) -> Asset:
-        content = await asyncio.to_thread(self._assets.get, wanted.digest)
+        content = await asyncio.to_thread(self._authority.assets.get, wanted.digest)
         if content is None:
             raise Refusal("the world's data folder does not hold it, or holds a damaged copy", "unknown")
         return Asset(content)
 
     async def _keep_house(self) -> None:
-        seconds = 0
-        while True:
-            self.lab.bus.post(subjects.COMMITS, Beacon(self._scene.id, self._scene.revision))
+        authority = self._authority
+        for second in count(1):
+            self.lab.bus.post(subjects.COMMITS, Beacon(self._scene.id, self._scene.revision, authority.now()))
             with suppress(TimeoutError):
                 await asyncio.wait_for(asyncio.shield(self._deposed), 1)
-            seconds += 1
-            logged = self._scene.revision - self._saved_revision
-            if self._unsaved and (seconds >= _CHECKPOINT_S or logged >= _CHECKPOINT_COMMITS):
-                seconds = 0
-                await self._checkpoint()
-
-    async def _checkpoint(self) -> None:
-        """Save moving poses, and cut the log back to what the file lacks."""
-        async with self._one_at_a_time:
-            snapshot, sequence, self._unsaved = self._scene.snapshot(), self._log.sequence, False
-        try:
-            await write_snapshot(self._snapshot_file, snapshot)
-            if snapshot.revision > self._saved_revision:
-                await self._log.forget_through(sequence)
-            self._saved_revision, self._storage_fault = snapshot.revision, None
-        except (OSError, Refusal) as error:
-            self._unsaved, self._storage_fault = True, f"cannot checkpoint the scene: {error}"
+            self._engine.check_motors()
+            self._work.set()
+            logged = self._scene.revision - authority.saved_revision
+            try:
+                if logged >= _CHECKPOINT_COMMITS or (
+                    second % _CHECKPOINT_S == 0 and (authority.unsaved or self._scene.motors)
+                ):
+                    await authority.checkpoint()
+                    self._storage_fault = None
+                if second % _ASSET_SWEEP_S == _CHECKPOINT_S:
+                    authority.remove_unused_assets()
+            except (OSError, Refusal) as error:
+                self._storage_fault = f"cannot checkpoint the scene: {error}"
 
     def report(self) -> Report:
+        script, time = self._script, self._authority.now()
+        faults = [script.fault if script else None, self._storage_fault, *self._engine.faults]
         return Report(
             "world",
-            "starting" if self._script.state == "starting" else "ready",
-            [fault for fault in (self._script.fault, self._storage_fault) if fault],
+            "starting" if script and script.state == "starting" else "ready",
+            [fault for fault in faults if fault],
             {
                 "revision": self._scene.revision,
                 "entities": len(self._scene.by_slot),
-                "script": self._script.status(),
+                "time": round(time.seconds, 3),
+                "script": script.status() if script else None,
             },
         )
+
+
+def simulated(lab: Lab, data: Path, commits: list[bytes]) -> Service:
+    """The same service, without a broker's log or a script of its own."""
+    return WorldService(lab, None, data, MemoryLog(commits))

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from cyclorama_proto.scene import SITE, Bind, Change, Edit, ProcessorSpec, Put, SetDataset, SetProcessor
+from cyclorama_proto.edits import Bind, Change, Edit, Put, SetDataset, SetProcessor
+from cyclorama_proto.scene import SITE, ProcessorSpec
 from cyclorama_proto.site import Mount, Site
 from cyclorama_proto.values import IDENTITY
 
@@ -13,7 +14,9 @@ _AT_REST = {"head": (0.0, 1.6, 0.0), "wand": (0.25, 1.2, -0.35)}
 def declare_site(site: Site) -> Edit:
     changes: list[Change] = []
     for name, participant in site.participants.items():
-        changes.append(Put(f"{name}.room", {"eye_separation": participant.eye_separation}))
+        changes.append(
+            Put(f"{name}.room", dict.fromkeys(("parent", "position", "rotation", "scale", "viewpoint")))
+        )
         for part, position in _AT_REST.items():
             changes.append(Put(f"{name}.{part}", {"parent": f"{name}.room", "position": position}))
         for part, mount in participant.mounts.items():

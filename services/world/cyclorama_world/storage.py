@@ -100,5 +100,24 @@ class Log:
             raise _unavailable(error) from None
 
 
+class MemoryLog:
+    """For simulations. Its entries outlast a world service, as the broker's do."""
+
+    def __init__(self, entries: list[bytes]) -> None:
+        self.sequence, self.in_doubt, self._entries = 0, True, entries
+
+    async def catch_up(self) -> AsyncIterator[Commit]:
+        for entry in filter(None, self._entries[self.sequence :]):
+            yield _decode_commit(entry)
+        self.sequence, self.in_doubt = len(self._entries), False
+
+    async def append(self, commit: Commit) -> None:
+        self._entries.append(wire.encode(commit))
+        self.sequence += 1
+
+    async def forget_through(self, sequence: int) -> None:
+        self._entries[:sequence] = [b""] * sequence
+
+
 def _unavailable(error: Exception) -> Refusal:
     return Refusal(f"the broker did not confirm the scene's log: {error}", "unavailable")

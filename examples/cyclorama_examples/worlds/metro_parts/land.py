@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cyclorama import Mesh
-from cyclorama_examples.worlds.metro_parts.kit import Array, grid_triangles, mix, rgb, smoothstep
+from cyclorama_examples.worlds.kit import Array, grid_triangles, mix, rgb, smoothstep
 
 SUN = (-0.62, 0.52, 0.42)
 RAIL_HEIGHT = 5.0

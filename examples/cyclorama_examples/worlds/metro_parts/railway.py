@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from cyclorama import Mesh, rotation
+from cyclorama_examples.worlds.kit import Array, Kit, Point
 from cyclorama_examples.worlds.metro_parts import land
-from cyclorama_examples.worlds.metro_parts.kit import Array, Kit, Point
 
 START = 84.0
 """Metres along the line at which the train is when the world starts."""

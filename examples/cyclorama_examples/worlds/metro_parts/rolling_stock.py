@@ -1,7 +1,7 @@
 """The train. Each car's origin is on the rails, and it runs towards -Z."""
 
 from cyclorama import Mesh
-from cyclorama_examples.worlds.metro_parts.kit import Kit
+from cyclorama_examples.worlds.kit import Kit
 
 FLOOR_HEIGHT = 1.05
 LIVERIES = ("#1f5fa8", "#2c7a57")

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cyclorama import Mesh, World, rotation
+from cyclorama_examples.worlds.kit import Array, Kit, Point, mix, rgb
 from cyclorama_examples.worlds.metro_parts import land
-from cyclorama_examples.worlds.metro_parts.kit import Array, Kit, Point, mix, rgb
 
 _X, _Z = land.LOOKOUT_AT
 LOOKOUT: tuple[Point, tuple[float, float, float, float]] = (

@@ -3,15 +3,19 @@
 import asyncio
 from typing import TYPE_CHECKING, Annotated, Any
 
-from fastapi import APIRouter, Body, Request, Response
+import msgspec
+from fastapi import APIRouter, Body, Query, Request, Response
 from pydantic import BeforeValidator, Field, create_model
 
+from cyclorama_core.assets.images import is_image
 from cyclorama_core.assets.obj import parse_obj
 from cyclorama_core.scene.attributes import attributes, check_values
+from cyclorama_gateway.routes.behaviours import behaviours_of
 from cyclorama_gateway.routes.common import Gateway, reply
 from cyclorama_proto import subjects
+from cyclorama_proto.edits import Delete, Put, Update
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.scene import Asset, Delete, EntityView, Put, Update
+from cyclorama_proto.scene import Asset, EntityView
 from cyclorama_proto.values import Quat, Settings, Vec3
 
 router = APIRouter(tags=["entities"])
@@ -21,6 +25,8 @@ _READ_ONLY: dict[str, Any] = {
     "id": (int, Field(description="Never reused.")),
     "world_position": (Vec3, ...),
     "world_rotation": (Quat, ...),
+    "behaviours": (dict[str, Any], ...),
+    "holder": (str | None, Field(description="The participant who has grabbed it.")),
     "bindings": (dict[str, str], Field(description="The source of each bound attribute.")),
 }
 _WRITABLE: dict[str, Any] = {
@@ -31,7 +37,7 @@ _Entity = create_model("Entity", **_READ_ONLY, **_WRITABLE)
 _DEFAULTS = {name: attribute.default for name, attribute in attributes().items()}
 
 
-def _writable_part(body: object) -> object:
+def _writable_part(body: Any) -> Any:
     """So that what GET returned can be changed and sent back."""
     return (
         {key: value for key, value in body.items() if key not in _READ_ONLY}
@@ -54,14 +60,32 @@ def _given(body: Settings) -> dict[str, Any]:
 
 def _flat(view: EntityView | None) -> dict[str, Any]:
     assert view is not None
-    fields = ("name", "id", "parent", "position", "rotation", "world_position", "world_rotation", "bindings")
-    return {"name": view.name} | _DEFAULTS | view.values | {field: getattr(view, field) for field in fields}
+    fields = msgspec.structs.asdict(view) | {"behaviours": behaviours_of(view)}
+    del fields["values"]
+    return {"name": view.name} | _DEFAULTS | view.values | fields
 
 
 @router.get("/entities", response_model=dict[str, _Entity])
 async def list_entities(gateway: Gateway) -> Response:
     """Every entity, by name."""
     return reply({view.name: _flat(view) for view in (await gateway.query(None)).entities})
+
+
+@router.patch("/entities")
+async def change_entities(
+    body: Annotated[dict[str, dict[str, Any] | None], Body(examples=[{"ball": _EXAMPLE, "old": None}])],
+    gateway: Gateway,
+    replace: Annotated[
+        bool, Query(description="As PUT does, which also creates, rather than as PATCH.")
+    ] = False,
+) -> dict[str, int]:
+    """Change many entities by name, in order, all or none. `null` deletes one."""
+    kind = Put if replace else Update
+    changes = [
+        Delete(name) if values is None else kind(name, _writable_part(values))
+        for name, values in body.items()
+    ]
+    return {"revision": (await gateway.edit(*changes)).revision}
 
 
 @router.get("/entities/{name}", response_model=_Entity)
@@ -87,15 +111,19 @@ async def delete_entity(name: str, gateway: Gateway) -> None:
     await gateway.edit(Delete(name))
 
 
-_OBJ_BODY = {"requestBody": {"required": True, "content": {"model/obj": {"schema": {"type": "string"}}}}}
+_FILE_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
 
 
-@router.post("/assets", openapi_extra=_OBJ_BODY)
-async def upload_model(request: Request, gateway: Gateway) -> dict[str, str]:
-    """Store a Wavefront OBJ file. The reply's `model` is the value for an entity's `model`."""
+@router.post("/assets", openapi_extra=_FILE_BODY)
+async def upload_asset(request: Request, gateway: Gateway) -> dict[str, str]:
+    """Store an OBJ, PNG or JPEG file. The reply has the value for an entity's `model` or `image`."""
     content = await request.body()
+    if is_image(content):
+        return {"image": (await gateway.lab.bus.ask(subjects.PUT_ASSET, Asset(content), timeout_s=60)).digest}
     try:
         packed = await asyncio.to_thread(lambda: parse_obj(content).pack())
     except Refusal as refusal:
-        raise Refusal(f"the body is not a usable OBJ file: {refusal}", refusal.reason) from None
+        raise Refusal(
+            f"the body is not a PNG, a JPEG or a usable OBJ file: {refusal}", refusal.reason
+        ) from None
     return {"model": (await gateway.lab.bus.ask(subjects.PUT_ASSET, Asset(packed), timeout_s=60)).digest}

@@ -9,8 +9,9 @@ from pydantic import Field
 from cyclorama_core.dataflow.sources import Sources
 from cyclorama_core.sensors.catalogue import device_kinds
 from cyclorama_gateway.routes.common import Gateway, reply
+from cyclorama_proto.edits import Bind, SetDataset, SetProcessor
 from cyclorama_proto.errors import Refusal, suggest
-from cyclorama_proto.scene import Bind, Flow, ProcessorSpec, SetDataset, SetProcessor
+from cyclorama_proto.scene import Flow, ProcessorSpec
 from cyclorama_proto.values import Settings
 
 router = APIRouter(tags=["flow"])

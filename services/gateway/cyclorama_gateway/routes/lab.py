@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from fastapi import APIRouter, Response
 
+from cyclorama_core.behaviours.behaviour import behaviour_type
 from cyclorama_core.dataflow.processor import Processor
 from cyclorama_core.plugins import registry
 from cyclorama_core.scene.attributes import attributes
@@ -56,7 +57,7 @@ async def get_sensor(name: str, gateway: Gateway) -> Response:
 
 @router.get("/description")
 async def description(gateway: Gateway) -> Response:
-    """What an application can use here: sensors, attributes, processor types and drivers' commands."""
+    """What an application can use here: sensors, attributes, behaviour and processor types, and drivers' commands."""
     lab = gateway.lab
 
     async def commands(question: subjects.Question[Command, Outcome], names: list[str]) -> dict[str, Any]:
@@ -78,6 +79,10 @@ async def description(gateway: Gateway) -> Response:
             "screens": await commands(subjects.SCREEN_COMMAND, list(lab.site.screens)),
             "processors": {
                 name: _describe(registry.load("processors", name)) for name in registry.names("processors")
+            },
+            "behaviours": {
+                name: {"doc": inspect.getdoc(kind), "settings": kind.settings_type.model_json_schema()}
+                for name, kind in ((name, behaviour_type(name)) for name in registry.names("behaviours"))
             },
             "attributes": {
                 name: {

@@ -6,8 +6,8 @@ from cyclorama_core.clock import NS
 from cyclorama_core.pose.algebra import (
     add,
     conjugate,
-    dot,
     from_turn,
+    length,
     multiply,
     read_pose,
     scale,
@@ -28,13 +28,8 @@ FURTHEST_M, FURTHEST_RAD = 0.15, math.radians(25)
 
 
 @inside_kernels
-def _length(vector: Vec3) -> float:
-    return math.sqrt(dot(vector, vector))
-
-
-@inside_kernels
 def _at_most(vector: Vec3, limit: float) -> Vec3:
-    return scale(vector, limit / max(limit, _length(vector)))
+    return scale(vector, limit / max(limit, length(vector)))
 
 
 @kernel("void(f8[:, ::1], i8, f8[::1], i8, i8, i8, f8[::1])")
@@ -58,7 +53,7 @@ def extrapolate(
     pose, before = read_pose(history, (count - 1) % len(history)), read_pose(history, earlier)
     velocity = scale(subtract(pose[:3], before[:3]), NS / span)
     spin = scale(to_turn(multiply(pose[3:], conjugate(before[3:]))), NS / span)
-    if _length(velocity) > _FASTEST_M_S or _length(spin) > _FASTEST_RAD_S:
+    if length(velocity) > _FASTEST_M_S or length(spin) > _FASTEST_RAD_S:
         return
     ahead = min(max((display_time - measured if horizon < 0 else horizon) / NS, 0.0), LONGEST_PREDICTION_S)
     result[0], result[1], result[2] = add(pose[:3], _at_most(scale(velocity, ahead), FURTHEST_M))

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from cyclorama_core.dataflow.processor import Port, Processor, Tick
-from cyclorama_core.pose.algebra import compose
+from cyclorama_core.pose.algebra import nest
 from cyclorama_proto.sensors import TIMESTAMP, TRACKED, Reading, blank_readings
 from cyclorama_proto.values import Settings
 
@@ -20,5 +20,5 @@ class Hierarchy(Processor):
     def evaluate(self, tick: Tick, parent: Reading, child: Reading) -> Reading:
         above, below = tuple(parent.tolist()), tuple(child.tolist())
         timestamp, tracked = min(above[TIMESTAMP], below[TIMESTAMP]), min(above[TRACKED], below[TRACKED])
-        self._result[: TRACKED + 1] = (*compose(above[:7], below[:7]), timestamp, tracked)
+        self._result[: TRACKED + 1] = (*nest(above[:8], below[:8]), timestamp, tracked)
         return self._result

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from cyclorama_core.clock import NS
 from cyclorama_core.dataflow.processor import Port, Processor, Tick
-from cyclorama_core.pose.algebra import compose, normalise, rotate, scale, subtract
+from cyclorama_core.pose.algebra import flatten, length, nest, normalise, rotate, scale, subtract
 from cyclorama_proto.sensors import Reading
 from cyclorama_proto.values import ORIGIN, Number, Settings, Vec3, from_angles
 
@@ -52,9 +52,9 @@ class Movement(Processor):
         seconds = min(max(elapsed / NS, 0.0), _LONGEST_STEP_S)
         spin, centre = from_angles(yaw=-_deflection(turn) * self._turn_rate * seconds), pivot or ORIGIN
         shift = subtract(scale(velocity, seconds), subtract(rotate(spin, centre), centre))
-        moved = compose(tuple(pose[:7].tolist()), shift + spin)
+        moved = nest(tuple(pose[:8].tolist()), shift + spin + (1.0,))
         result = pose.copy()
-        result[:7] = moved[:3] + normalise(moved[3:])
+        result[:7] = moved[:3] + normalise(moved[3:7])
         return result
 
 
@@ -64,14 +64,16 @@ class Fly(Processor):
     class Options(Settings):
         speed: Annotated[Number, Field(ge=0)] = 3.0
         """Metres a second at full throttle."""
+        level: bool = False
+        """Keep to the horizontal, for walking."""
 
     inputs: ClassVar = {"direction": Port("rotation"), "throttle": Port("number")}
     output = "vector"
     settings_type = Options
 
     def evaluate(self, tick: Tick, direction: tuple[float, float, float, float], throttle: float) -> Vec3:
-        return (
-            rotate(direction, (0.0, 0.0, -self.settings.speed * _deflection(throttle)))
-            if throttle
-            else ORIGIN
-        )
+        if not throttle:
+            return ORIGIN
+        heading = rotate(direction, (0.0, 0.0, -1.0))
+        heading = flatten(heading, (0.0, 1.0, 0.0)) if self.settings.level else heading
+        return scale(heading, self.settings.speed * _deflection(throttle) / max(length(heading), 1e-6))

@@ -38,6 +38,9 @@ class DTrack(SensorDriver):
     def accepts(self, sender: tuple[str, int]) -> bool:
         return self._only_sender in (None, sender[0])
 
+    def heard_from(self, sender: tuple[str, int]) -> None:
+        """Called for each sound datagram."""
+
     def read(self) -> None:
         for _ in range(_MOST_AT_ONCE):
             if not self._read_one():
@@ -53,6 +56,7 @@ class DTrack(SensorDriver):
         elif (count := self._parser.parse(self.udp.buffer, length, arrival)) < 0:
             self._garbled += 1
         else:
+            self.heard_from(sender)
             self.sensors.absorb(self._parser.samples, count)
         return True
 

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclorama_core.pose.algebra import dot, from_axes, read_vector, write_pose
+from cyclorama_core.pose.algebra import cross, dot, from_axes, read_vector, write_pose
 from cyclorama_core.pose.kernels import inside_kernels, kernel
 from cyclorama_proto.sensors import (
     AXES,
@@ -130,8 +130,7 @@ def _take_pose(scratch: Reading, samples: Reading, index: int) -> bool:
         return True
     write_pose(samples, index, read_vector(scratch, _POSITION, 0) + from_axes(x, y, z))
     samples[index, TRACKED] = 1
-    across = (x[1] * y[2] - x[2] * y[1], x[2] * y[0] - x[0] * y[2], x[0] * y[1] - x[1] * y[0])
-    return abs(dot(x, x) - 1) + abs(dot(y, y) - 1) + abs(dot(z, z) - 1) + abs(dot(across, z) - 1) < 0.1
+    return abs(dot(x, x) - 1) + abs(dot(y, y) - 1) + abs(dot(z, z) - 1) + abs(dot(cross(x, y), z) - 1) < 0.1
 
 
 @inside_kernels

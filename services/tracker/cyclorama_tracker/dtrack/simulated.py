@@ -73,12 +73,12 @@ class SimulatedDTrack(DTrack):
             return UdpPort(self.settings, 0, self.clock)
 
     def accepts(self, sender: tuple[str, int]) -> bool:
-        if sender == self._own_address:
-            return self._simulating
-        if accepted := super().accepts(sender):
+        return self._simulating if sender == self._own_address else super().accepts(sender)
+
+    def heard_from(self, sender: tuple[str, int]) -> None:
+        if sender != self._own_address:
             self._simulating = False
             self._sending.cancel()
-        return accepted
 
     @command
     def hold(

@@ -21,6 +21,8 @@ def primitive(shape: str) -> Mesh:
         return _turned([*base, (0.5, -0.5, 1, 0), (0.5, 0.5, 1, 0), (0.5, 0.5, 0, 1), (0, 0.5, 0, 1)])
     if shape == "cone":
         return _turned([*base, (0.5, -0.5, 2, 1), (0, 0.5, 2, 1)])
+    if shape == "panel":
+        return _squares(np.array([[0.0, 0.0, 1.0]]), reach=0.0)
     if shape == "plane":
         return _squares(np.array([[0.0, 1.0, 0.0]]), reach=0.0)
     return _squares(np.concatenate([np.eye(3), -np.eye(3)]), reach=0.5)

@@ -1,0 +1,1 @@
+"""Ray casts and touch tests against the real triangles of the scene."""

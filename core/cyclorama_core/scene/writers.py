@@ -1,0 +1,54 @@
+"""Each value has one writer at a time: a binding, a hand, a motor, or else the author."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+from cyclorama_proto.errors import Refusal
+from cyclorama_proto.scene import POSE_PARTS, Binding, Entity
+
+AUTHOR, PARTICIPANT, MOTOR = range(3)
+PARTS = ("position", "rotation", "scale")
+Bindings = Mapping[tuple[str, str], Binding]
+
+
+def covered(attribute: str) -> tuple[str, ...]:
+    return ("position", "rotation") if attribute == "pose" else (attribute,)
+
+
+def by_target(bindings: Iterable[Binding]) -> dict[tuple[str, str], Binding]:
+    """Bindings by entity and attribute, where one of `pose` stands under both of its parts."""
+    return {
+        (binding.entity, attribute): binding
+        for binding in bindings
+        for attribute in covered(binding.attribute)
+    }
+
+
+def motor_of(entity: Entity, attribute: str) -> str | None:
+    """The name of the motor that is writing an attribute."""
+    return next(
+        (name for name, spec in entity.behaviours.items() if spec.run and attribute in spec.run.writes), None
+    )
+
+
+def writer_of(entity: Entity, part: str, bindings: Bindings) -> int:
+    if entity.holder or (entity.name, part) in bindings:
+        return PARTICIPANT
+    return MOTOR if motor_of(entity, part) else AUTHOR
+
+
+def objection(entity: Entity, attribute: str, bindings: Bindings) -> Refusal | None:
+    """Why nobody else may write this now. A motor that would end anyway gives way instead."""
+    if binding := bindings.get((entity.name, attribute)):
+        writer = f"{binding.source}; first remove the binding {binding.entity}/{binding.attribute}"
+    elif entity.holder and (attribute in POSE_PARTS or attribute == "parent"):
+        writer = f"the hand of {entity.holder}, who is holding it"
+    elif (
+        (name := motor_of(entity, attribute))
+        and (run := entity.behaviours[name].run)
+        and math.isinf(run.duration)
+    ):
+        writer = f"its behaviour {name!r}; first detach that"
+    else:
+        return None
+    return Refusal(f"{entity.name}'s {attribute} is written by {writer}", "conflict")

@@ -1,0 +1,67 @@
+"""A broker inside the process, with just the part of a NATS client that `Bus` uses."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, NamedTuple
+
+from cyclorama_core.bus.broker import Broker
+
+
+class _Message(NamedTuple):
+    subject: str
+    data: bytes
+    reply: str
+    headers: dict[str, str] | None
+
+
+@dataclass(frozen=True)
+class MemoryBroker(Broker):
+    address: str = "memory"
+    secret: str = ""
+    loses: Callable[[str], bool] = lambda subject: False
+    """Asked for each delivery."""
+    clients: list["_Client"] = field(default_factory=list)
+    numbers: "count[int]" = field(default_factory=count)
+
+    async def connect(self, name: str, on_reconnect: Callable[[], Awaitable[None]]) -> Any:
+        self.clients.append(client := _Client(self))
+        return client
+
+
+class _Client:
+    pending_data_size, is_connected, is_closed = 0, True, False
+
+    def __init__(self, broker: MemoryBroker) -> None:
+        self._broker, self._loop = broker, asyncio.get_running_loop()
+        self._subscriptions: list[tuple[re.Pattern[str], Callable[[_Message], Any]]] = []
+
+    def new_inbox(self) -> str:
+        return f"_INBOX.{next(self._broker.numbers)}"
+
+    async def subscribe(self, subject: str, cb: Callable[[_Message], Any]) -> None:
+        self._subscriptions.append((re.compile(re.escape(subject).replace(r"\*", "[^.]+")), cb))
+
+    async def publish(self, subject: str, data: bytes, reply: str, headers: dict[str, str] | None) -> None:
+        others = [client for client in self._broker.clients if client is not self]
+        if not sum(client._offer(_Message(subject, data, reply, headers)) for client in others) and reply:
+            self._offer(_Message(reply, b"", "", None))
+
+    def _offer(self, message: _Message) -> bool:
+        handlers = [handler for pattern, handler in self._subscriptions if pattern.fullmatch(message.subject)]
+        for handler in handlers:
+            if not self._broker.loses(message.subject):
+                self._loop.call_soon(self._deliver, handler, message)
+        return bool(handlers)
+
+    def _deliver(self, handler: Callable[[_Message], Any], message: _Message) -> None:
+        with suppress(StopIteration):  # the bus's handlers never suspend
+            if not self.is_closed:
+                handler(message).send(None)
+
+    async def close(self) -> None:
+        self.is_connected, self.is_closed = False, True
+        self._broker.clients.remove(self)

@@ -1,0 +1,199 @@
+"""The real world and participant services and a world's script, in one process and on one virtual clock."""
+
+import asyncio
+import math
+import runpy
+import sys
+import tempfile
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, ExitStack
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from cyclorama._entity import Entity, RotationLike, VectorLike
+from cyclorama._world import RUNNER, World
+from cyclorama.testing._memory_broker import MemoryBroker
+from cyclorama.testing._virtual_time import VirtualLoop
+from cyclorama_core.clock import SiteClock
+from cyclorama_core.plugins import registry
+from cyclorama_core.pose.algebra import carry, subtract, unnest
+from cyclorama_core.service.lifecycle import Service, first_of, join, offer_setup
+from cyclorama_proto import subjects
+from cyclorama_proto.control import Command, Setup
+from cyclorama_proto.errors import Refusal
+from cyclorama_proto.site import Site
+from cyclorama_proto.values import UNROTATED, Vec3, to_rotation, to_vector
+
+T = TypeVar("T")
+_A_MOMENT_S = 0.05
+
+
+class Simulation:
+    """Time passes only in `step` and in the calls that give input. An error in a handler is raised from there.
+
+    Args:
+        world: A script's path, a built-in world's name, or a `World`.
+        participants: The people at the site. Each call that gives input takes one as `by`.
+    """
+
+    def __init__(
+        self, world: str | Path | World, participants: Sequence[str] = ("main",), frame_rate: float = 60
+    ) -> None:
+        self.script: dict[str, Any] = {}
+        """The script's global names."""
+        self.world = world if isinstance(world, World) else self._load(registry.locate("world", str(world)))
+        self._site = Site.model_validate(
+            {
+                "name": "simulation",
+                "frame_rate": frame_rate,
+                "devices": {f"{name}-gear": {"driver": "scripted"} for name in participants},
+                "participants": {
+                    name: {"head": f"{name}-gear.head", "wand": f"{name}-gear.wand", "prediction": 0}
+                    for name in participants
+                },
+            }
+        )
+        self._broker, self._loop = MemoryBroker(), VirtualLoop()
+        self._errors: list[BaseException] = []
+        self._commits: list[bytes] = []
+        self._services: dict[str, Service] = {}
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._wands: dict[str, Vec3] = dict.fromkeys(participants, (0.25, 1.2, -0.35))
+        self._buttons: dict[str, set[int]] = {name: set() for name in participants}
+        self._stack, self._connection = ExitStack(), AsyncExitStack()
+
+    def _load(self, script: Path) -> World:
+        worlds: list[World] = []
+        token = RUNNER.set(worlds.append)
+        sys.path.insert(0, str(script.parent))
+        try:
+            self.script = runpy.run_path(str(script), run_name="__main__")
+        finally:
+            sys.path.remove(str(script.parent))
+            RUNNER.reset(token)
+        if not worlds:
+            raise Refusal(f"{script} does not call world.run()")
+        return worlds[0]
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self._data = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            self._runner = stack.enter_context(asyncio.Runner(loop_factory=lambda: self._loop))
+            stack.callback(lambda: self._loop.run_until_complete(self._connection.aclose()))
+            self.world._tasks.on_error = self._errors.append
+            self._runner.get_loop().set_exception_handler(
+                lambda _, what: self._errors.append(what.get("exception") or RuntimeError(what))
+            )
+            self.run(self._start())
+            self.step(_A_MOMENT_S)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    async def _start(self) -> None:
+        for kind in ("world", "participant"):
+            self._tasks[kind] = asyncio.create_task(self._serve(kind))
+        await self._connection.enter_async_context(self.world._connected(self._broker, True, self._clock()))
+
+    def _clock(self) -> SiteClock:
+        return SiteClock(self._loop.nanoseconds)
+
+    async def _serve(self, kind: str) -> None:
+        setup = Setup(self._site.model_dump_json(), "simulated")
+        try:
+            async with join(self._broker, kind, setup, self._clock()) as lab:
+                extra = (self._data, self._commits) if kind == "world" else ()
+                self._services[kind] = service = registry.load("simulated_services", kind)(lab, *extra)
+                await first_of(service.run(), *([offer_setup(lab)] if kind == "world" else []))
+        except Exception as error:
+            self._errors.append(error)
+
+    def run(self, work: Awaitable[T]) -> T:
+        """Let time pass until something that can be awaited, such as a tween, is done."""
+
+        async def awaited() -> T:
+            async with asyncio.timeout(3600):
+                return await work
+
+        result = self._loop.run_until_complete(awaited())
+        if self._errors:
+            raise self._errors.pop(0)
+        self.world._session.outbox.raise_if_refused()
+        return result
+
+    def step(self, seconds: float = 1 / 60) -> None:
+        self.run(asyncio.sleep(seconds))
+
+    def step_until(self, condition: Callable[[], object], timeout: float = 60.0) -> float:
+        """Returns how long it took."""
+        start = self._loop.time()
+        while not condition():
+            if self._loop.time() - start > timeout:
+                raise TimeoutError(f"that did not happen within {timeout} simulated seconds")
+            self.step()
+        return self._loop.time() - start
+
+    def __getitem__(self, name: str) -> Entity:
+        return self.world.entity(self.world._session.scene.find(name).name)
+
+    @property
+    def faults(self) -> list[str]:
+        """What `/api/status` would list, such as behaviours that have failed."""
+        return [fault for service in self._services.values() for fault in service.report().faults]
+
+    def move_head(
+        self, position: VectorLike, rotation: RotationLike = UNROTATED, by: str | None = None
+    ) -> None:
+        """In the room."""
+        self._give(by, head={"position": to_vector(position), "rotation": to_rotation(rotation)})
+
+    def move_wand(
+        self, position: VectorLike, rotation: RotationLike = UNROTATED, by: str | None = None
+    ) -> None:
+        """In the room."""
+        self._wands[self._who(by)] = to_vector(position)
+        self._give(by, wand={"position": to_vector(position), "rotation": to_rotation(rotation)})
+
+    def point_at(self, target: Entity | str | VectorLike, by: str | None = None) -> None:
+        """Turn the wand towards an entity's origin, or a place in the world."""
+        target = self[target] if isinstance(target, str) else target
+        place = target.world_position if isinstance(target, Entity) else to_vector(target)
+        room, wand = self[f"{self._who(by)}.room"]._world_placement(), self._wands[self._who(by)]
+        x, y, z = subtract(carry(unnest(room), place), wand)
+        aim = {
+            "yaw": math.degrees(math.atan2(-x, -z)),
+            "pitch": math.degrees(math.atan2(y, math.hypot(x, z))),
+        }
+        self.move_wand(wand, aim, by)
+
+    def press(self, button: int = 0, by: str | None = None) -> None:
+        """0 is the trigger."""
+        self._buttons[self._who(by)].add(button)
+        self._give(by, buttons=list(self._buttons[self._who(by)]))
+
+    def release(self, button: int = 0, by: str | None = None) -> None:
+        self._buttons[self._who(by)].discard(button)
+        self._give(by, buttons=list(self._buttons[self._who(by)]))
+
+    def click(
+        self, target: Entity | str | VectorLike | None = None, button: int = 0, by: str | None = None
+    ) -> None:
+        """Point, if there is a target, then press and release."""
+        if target is not None:
+            self.point_at(target, by)
+        self.press(button, by)
+        self.release(button, by)
+
+    def push_stick(self, right: float = 0.0, forward: float = 0.0, by: str | None = None) -> None:
+        """It stays there until it is pushed again."""
+        self._give(by, stick=(right, forward))
+
+    def _who(self, by: str | None) -> str:
+        return by or next(iter(self._site.participants))
+
+    def _give(self, by: str | None, **state: object) -> None:
+        bus = self.world._session.connected().bus
+        self.run(bus.ask(subjects.DEVICE_COMMAND, Command("set", state), f"{self._who(by)}-gear"))
+        self.step(_A_MOMENT_S)

@@ -1,0 +1,178 @@
+"""Reconciles what a script or a site file declares with a scene that has lived on since its last run.
+
+Only what differs from that origin's last declaration is applied. So a changed line wins, and everything
+else keeps its run-time value, or stays deleted.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from cyclorama_core.scene.attributes import attributes
+from cyclorama_core.scene.writers import covered, objection
+from cyclorama_proto.edits import Attach, Bind, Change, Delete, Put, SetDataset, SetProcessor, Tune, Update
+from cyclorama_proto.errors import Refusal
+from cyclorama_proto.scene import BehaviourSpec, ProcessorSpec
+from cyclorama_world.transaction import Transaction
+
+
+class _Declared(Struct, array_like=True):
+    made: bool = False
+    """Otherwise it is somebody else's entity, of which some attributes are declared."""
+    values: dict[str, Any] = field(default_factory=dict)
+    behaviours: dict[str, BehaviourSpec] = field(default_factory=dict)
+    bindings: dict[str, str] = field(default_factory=dict)
+
+
+class Declaration(Struct):
+    entities: dict[str, _Declared] = field(default_factory=dict)
+    processors: dict[str, ProcessorSpec] = field(default_factory=dict)
+    datasets: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def fold(changes: Iterable[Change]) -> tuple[Declaration, list[Change]]:
+    """The state that some changes leave, and those of them, such as signals, that leave none."""
+    declaration = Declaration()
+    events: list[Change] = []
+    entities = declaration.entities
+    for change in changes:
+        match change:
+            case Put(name, values):
+                entities[name] = _Declared(True, dict(values))
+            case Update(name, values):
+                entities.setdefault(name, _Declared()).values.update(values)
+            case Delete(name) if name in entities and entities[name].made:
+                _forget(entities, name)
+            case Bind(name, attribute, source):
+                _set(entities.setdefault(name, _Declared()).bindings, attribute, source)
+            case Attach(name, label, spec, to_children):
+                for target in _targets(entities, name, to_children):
+                    _set(target.behaviours, label, spec)
+            case Tune(name, label, settings, to_children):
+                for target in _targets(entities, name, to_children):
+                    if before := target.behaviours.get(label):
+                        target.behaviours[label] = replace(before, settings=before.settings | settings)
+            case SetProcessor(name, processor):
+                _set(declaration.processors, name, processor)
+            case SetDataset(name, given):
+                _set(
+                    declaration.datasets,
+                    name,
+                    None if given is None else declaration.datasets.get(name, {}) | given,
+                )
+            case _:
+                events.append(change)
+    return declaration, events
+
+
+def _targets(entities: dict[str, _Declared], name: str, children: bool) -> list[_Declared]:
+    if children:
+        return [declared for declared in entities.values() if declared.values.get("parent") == name]
+    return [entities.setdefault(name, _Declared())]
+
+
+def _is_made(declaration: Declaration, name: Any) -> bool:
+    return isinstance(name, str) and name in declaration.entities and declaration.entities[name].made
+
+
+def _set(table: dict[str, Any], key: str, value: object) -> None:
+    if value is None:
+        table.pop(key, None)
+    else:
+        table[key] = value
+
+
+def _forget(entities: dict[str, _Declared], name: str) -> None:
+    gone = {name}
+    while gone:
+        for each in gone:
+            del entities[each]
+        gone = {each for each, declared in entities.items() if declared.values.get("parent") in gone}
+
+
+def _differing(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    return [key for key in old | new if key not in old or key not in new or old[key] != new[key]]
+
+
+class Reconciler:
+    def __init__(self, transaction: Transaction, old: Declaration, new: Declaration) -> None:
+        self._transaction, self._draft, self._make = transaction, transaction.draft, transaction.make
+        self._old, self._new = old, new
+        self._references = [
+            name for name, attribute in attributes().items() if attribute.refers_to == "entity"
+        ]
+        self._made: dict[str, None] = {}
+
+    def apply(self) -> None:
+        old, new = self._old, self._new
+        changed, rewired = _differing(old.entities, new.entities), _differing(old.processors, new.processors)
+        for name in changed:
+            self._make_if_missing(name)
+        for name in [name for name in changed if name not in self._made] + list(self._made):
+            if name in self._draft or name in new.entities:
+                before = None if name in self._made else old.entities.get(name)
+                self._settle(name, before or _Declared(), new.entities.get(name) or _Declared())
+        for name in rewired:
+            if name in new.processors or name in self._transaction.processors:
+                self._make(SetProcessor(name, new.processors.get(name)))
+        for change in self._dataset_changes():
+            self._make(change)
+        for name in changed:
+            if name in self._draft and _is_made(old, name) and not _is_made(new, name):
+                self._make(Delete(name))
+
+    def _make_if_missing(self, name: str) -> None:
+        """With whatever it refers to, which may have been deleted at run time."""
+        waiting = [name]
+        while waiting:
+            declared = self._new.entities.get(name := waiting.pop())
+            if declared and declared.made and name not in self._draft:
+                self._draft.create(name, self._transaction.origin)
+                self._made[name] = None
+            referred = [declared.values.get(key) for key in self._references] if declared else []
+            waiting += [
+                str(each) for each in referred if _is_made(self._new, each) and each not in self._draft
+            ]
+
+    def _settle(self, name: str, old: _Declared, new: _Declared) -> None:
+        """What the declaration itself has driving a changed value lets go while that value is set."""
+        entity = self._draft.open(name)
+        values = {key: new.values.get(key) for key in _differing(old.values, new.values)}
+        rebound = _differing(old.bindings, new.bindings)
+        rebound += [key for key in new.bindings if key not in rebound and values.keys() & set(covered(key))]
+        for attribute in rebound:
+            with suppress(Refusal):  # somebody has unbound it already
+                self._make(Bind(name, attribute, None))
+        restarted = _differing(old.behaviours, new.behaviours)
+        for label in old.behaviours.keys() & entity.behaviours.keys():
+            writes = run.writes if (run := entity.behaviours[label].run) else ()
+            if label in restarted or values.keys() & set(writes):
+                restarted.append(label)
+                self._make(Attach(name, label, None))
+                values |= {
+                    key: new.values.get(key) for key in writes
+                }  # a motor starts from the declared value
+        bindings = self._transaction.bindings
+        self._make(
+            Update(
+                name, {key: value for key, value in values.items() if not objection(entity, key, bindings)}
+            )
+        )
+        for label in [label for label in new.behaviours if label in restarted]:
+            self._make(Attach(name, label, new.behaviours[label]))
+        for attribute in [attribute for attribute in new.bindings if attribute in rebound]:
+            self._make(Bind(name, attribute, new.bindings[attribute]))
+
+    def _dataset_changes(self) -> Iterator[Change]:
+        for name in _differing(self._old.datasets, self._new.datasets):
+            before, after = self._old.datasets.get(name, {}), self._new.datasets.get(name)
+            if after is not None:
+                exists = name in self._transaction.datasets
+                yield SetDataset(
+                    name, {key: after[key] for key in after if not exists or before.get(key) != after[key]}
+                )
+            elif name in self._transaction.datasets:
+                yield SetDataset(name, None)

@@ -1,0 +1,76 @@
+"""What behaviours can see and do beyond editing."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from cyclorama_core.scene.store import Scene, SceneChange
+from cyclorama_core.scene.tables import pose_table
+from cyclorama_proto.errors import Refusal
+from cyclorama_proto.motion import Motion, PoseRows
+from cyclorama_proto.scene import Entity
+from cyclorama_proto.values import Placement
+from cyclorama_world.editor import Assets
+
+if TYPE_CHECKING:
+    from cyclorama_core.rays.caster import RayCaster
+    from cyclorama_core.scene.hierarchy import Hierarchy
+
+T = TypeVar("T")
+
+
+class WorldSurroundings:
+    def __init__(
+        self,
+        scene: Scene,
+        people: list[str],
+        assets: Assets,
+        now: Callable[[], int],
+        send: Callable[[Motion], None],
+    ) -> None:
+        self.scene = scene
+        self._people, self._assets, self._now, self._send = people, assets, now, send
+        self._heads: dict[str, Placement] | None = None
+        self._casting: tuple[Hierarchy, RayCaster] | None = None
+        self._resolved = False
+
+    def look_again(self) -> None:
+        """Things may have moved."""
+        self._heads, self._resolved = None, False
+
+    def changed(self, change: SceneChange) -> None:
+        if self._casting:
+            self._casting[0].stale |= change.reshaped
+            self._casting[1].changed(change)
+
+    def heads(self) -> dict[str, Placement]:
+        if self._heads is None:
+            scene = self.scene
+            self._heads = {
+                person: scene.world_placement(scene.find(f"{person}.head").slot) for person in self._people
+            }
+        return self._heads
+
+    def rays(self) -> "RayCaster":
+        if self._casting is None:  # most worlds never cast a ray, and are spared loading numba
+            from cyclorama_core.rays.caster import RayCaster
+            from cyclorama_core.scene.hierarchy import Hierarchy
+
+            world, rooms = pose_table(), [f"{person}.room" for person in self._people]
+            self._casting = Hierarchy(self.scene, world), RayCaster(self.scene, world, rooms, self._fetch)
+        if not self._resolved:
+            self._resolved = True
+            self.scene.motors.place(self.scene.local, self.scene.seconds)
+            self._casting[0].resolve_all()
+        return self._casting[1]
+
+    def _fetch(self, digest: str, decode: Callable[[bytes], T], deliver: Callable[[T], None]) -> None:
+        with suppress(Refusal):  # the screens report a model that cannot be used
+            deliver(decode(self._assets.get(digest) or b""))
+
+    def move(self, entity: Entity, placement: Placement) -> None:
+        rows = PoseRows(np.uint32(entity.slot).tobytes(), np.array(placement, np.float32).tobytes())
+        self.scene.move(motion := Motion(self.scene.revision, self._now(), False, rows))
+        self._send(motion)
