@@ -17,4 +17,4 @@ class Row:
 
     def __str__(self):
         beside = f"  peer {self.peer:.4g}, {self.ratio} times ours" if self.peer else ""
-        return f"{self.name:<28}{self.ours:>9.4g} {self.unit:<7}{beside}  {self.note}".rstrip()
+        return f"{self.name:<32}{self.ours:>9.4g} {self.unit:<7}{beside}  {self.note}".rstrip()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from cyclorama_core.files import data_home, data_lock
+from cyclorama_core.data_folders import data_home, data_lock
 from cyclorama_proto.errors import SetupError
 
 

@@ -16,7 +16,7 @@ from cyclorama_core.bus.broker import Broker
 from cyclorama_core.display.driver import WindowClosed
 from cyclorama_core.plugins import registry
 from cyclorama_core.service.lifecycle import serve
-from cyclorama_core.service.process import EXIT_WINDOW_CLOSED, give_way, run_until_stopped
+from cyclorama_core.service.process import EXIT_WINDOW_CLOSED, run_until_stopped
 from cyclorama_core.site_file import load_site
 from cyclorama_proto.control import Setup
 from cyclorama_proto.errors import SetupError
@@ -80,7 +80,6 @@ def _work(name: str, broker: Broker, options: Options) -> Coroutine[Any, Any, No
 
     from cyclorama_gateway.server import run_gateway
 
-    give_way()
     published_at, token = os.environ.get("CYCLORAMA_PUBLISHED_AT"), os.environ.get("CYCLORAMA_TOKEN")
     return run_gateway(broker, options.host, options.port, published_at or None, token or None)
 

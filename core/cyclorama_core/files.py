@@ -5,7 +5,6 @@ import tempfile
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock, Timeout
 
 
 def cache_folder(subject: str) -> Path:
@@ -32,21 +31,3 @@ def write_atomically(path: Path, content: bytes) -> None:
             os.fsync(folder)
         finally:
             os.close(folder)
-
-
-def data_home() -> Path:
-    """Where labs keep their data unless they are told otherwise."""
-    return Path(platformdirs.user_data_dir("cyclorama", appauthor=False))
-
-
-def data_lock(folder: Path) -> FileLock:
-    """A running lab holds this."""
-    return FileLock(folder / "lock", timeout=0)
-
-
-def is_in_use(folder: Path) -> bool:
-    try:
-        with data_lock(folder):
-            return False
-    except Timeout:
-        return True

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cyclorama._world import World
 from cyclorama_core.bus.broker import Broker
-from cyclorama_core.files import data_home, is_in_use
+from cyclorama_core.data_folders import data_home, is_in_use
 from cyclorama_proto.errors import SetupError
 
 _PATIENCE_S = 10

@@ -29,7 +29,7 @@ from cyclorama_core.clock import SiteClock
 from cyclorama_core.scene.attributes import check_values
 from cyclorama_core.scene.solids import Shape
 from cyclorama_core.service.lifecycle import join
-from cyclorama_core.service.process import run_until_stopped
+from cyclorama_core.service.process import give_way, run_until_stopped
 from cyclorama_proto import subjects
 from cyclorama_proto.edits import Put, Send, SetProcessor, SetRate
 from cyclorama_proto.errors import checked
@@ -209,6 +209,7 @@ class World:
 
     async def _run(self, broker: Broker, hosted: bool) -> None:
         async with self._connected(broker, hosted):
+            give_way()
             await asyncio.Future()
 
     @asynccontextmanager

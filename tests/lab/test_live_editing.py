@@ -14,6 +14,7 @@ from tests.support.geometry import centre_of
 from tests.support.lab import clean_environment, running_lab, wait_for
 from tests.support.plugin import swaps, with_plugin
 from tests.support.sites import cave
+from tests.support.tracker import datagram
 
 WORLD = """from cyclorama import World
 from palette import PAINT
@@ -38,6 +39,7 @@ def lab(tmp_path, controller):
     environment = with_plugin(tmp_path)
     environment["PYTHONPATH"] += f":{tmp_path / 'site-packages'}"
     site = cave(controller.port, ("front", "right"), every_screen='renderer = "logging"')
+    controller.stream(datagram())
     with running_lab(tmp_path, site, WORLD, environment) as running:
         yield running
 
@@ -206,4 +208,4 @@ def test_walls_draw_images_text_echoes_and_animated_looks(lab):
     lab.put("/entities/wall/behaviours/tween", settings={"color": "blue", "duration": 3600, "ease": "linear"})
     lab.put("/time", rate=100)
     wait_for(lambda: 0 < lab.image("right")[64, 64, 2] < 200 and 0 < lab.image("front")[62, 64, 2] < 200)
-    assert lab.http.post("/assets", content=png([red])[:60]).status_code == 422
+    assert lab.http.post("/assets", content=png([red])[:45]).status_code == 422

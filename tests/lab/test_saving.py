@@ -70,7 +70,6 @@ def test_a_saved_world_opens_whole_in_another_lab(tmp_path, saved):
         assert without_origins(content_of(lab)) == without_origins(content)
         assert (abs(lab.image("view").astype(int) - picture) > 8).mean() < 0.002
         lab.put("/time", rate=1)
-        lab.patch("/entities/main.room", scale=1)
         lab.post("/entities/block/signals/release")
         wait_for(lambda: lab.get("/entities/block")["position"][1] == pytest.approx(1.0, abs=1e-3))
 
@@ -108,7 +107,7 @@ def test_a_damaged_file_is_refused_and_the_scene_is_untouched(tmp_path, saved):
 
 def test_after_killing_everything_it_comes_back_where_it_was(tmp_path):
     with running_lab(tmp_path, SITE, "workshop") as lab:
-        lab.post("/devices/gear/set", wand={"position": [-0.75, 1, -1.68]})
+        lab.post("/devices/gear/set", wand={"position": [-0.75, 1, -2.68]})
         lab.post("/devices/gear/set", buttons=[0])
         wait_for(lambda: lab.get("/entities/block")["holder"])
         lab.patch("/entities/can", color="purple")

@@ -51,7 +51,7 @@ def test_mistakes_raise_at_their_line(lab, world, mistake, message):
 
 
 def test_timers_and_async_handlers(lab, world):
-    log = []
+    log, start = [], world.time
     repeating = world.every(1)(lambda: log.append("tick"))
 
     @world.after(2.5)
@@ -61,16 +61,16 @@ def test_timers_and_async_handlers(lab, world):
         log.append(world.time)
 
     lab.step(100)
-    assert log == ["tick", "tick", pytest.approx(62.55, abs=0.01)]
+    assert log == ["tick", "tick", pytest.approx(start + 62.5, abs=0.01)]
 
 
 def test_a_timeline_gives_its_cues_in_order_and_can_start_late_or_stop(lab, world):
-    show, log = world.timeline(), []
+    show, log, start = world.timeline(), [], world.time
     show.cue(3, "finale")
     show.at(1)(lambda: log.append("lights"))
     world.on_cue("finale")(lambda cue: log.append(cue.name))
     lab.run(show.play())
-    assert world.time == pytest.approx(3.05, abs=0.02)
+    assert world.time == pytest.approx(start + 3, abs=0.02)
     show.play(start=2)
     lab.run(world.next_cue("finale"))
     show.play()
@@ -100,11 +100,12 @@ def test_an_error_in_a_handler_fails_the_test():
 
 def test_the_workshop_does_what_its_slides_say():
     with Simulation("workshop") as lab:
+        lab.world.participant().place()
         lab.step(1)
         slide, block, lid = lab["slides"].image, lab["block"], lab["lid"]
         lab.point_at(block)
         lab.press()
-        lab.move_wand((-1.6, 1.2, -0.1))
+        lab.move_wand((1.5, 1.2, -0.1))
         lab.step(0.2)
         lab.release()
         lab.step(6)

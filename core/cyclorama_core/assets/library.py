@@ -23,14 +23,19 @@ class AssetLibrary:
         self.faults: dict[str, str] = {}
         self._bus = bus
         self._cache = AssetStore(cache_folder("assets"))
-        self._one_at_a_time = asyncio.Lock()  # so that a second request for an asset finds it cached
+        self._fetching: dict[str, asyncio.Task[bytes]] = {}
 
     def request(self, digest: str, decode: Callable[[bytes], T], deliver: Callable[[T], None]) -> None:
         """Calls `decode` in a thread, and then `deliver` from the event loop."""
 
+        if digest not in self._fetching:
+            self._fetching[digest] = asyncio.create_task(self._content(digest))
+            self._fetching[digest].add_done_callback(lambda _: self._fetching.pop(digest))
+        content = self._fetching[digest]
+
         async def load() -> None:
             try:
-                deliver(await asyncio.to_thread(decode, await self._content(digest)))
+                deliver(await asyncio.to_thread(decode, await content))
             except (Refusal, OSError) as error:
                 self.faults[digest] = f"asset {digest[:12]} cannot be used: {error}"
             finally:
@@ -43,12 +48,11 @@ class AssetLibrary:
             task.cancel()
 
     async def _content(self, digest: str) -> bytes:
-        async with self._one_at_a_time:
-            content = await asyncio.to_thread(self._cache.get, digest)
-            if content is None:
-                content = (await self._bus.insist(subjects.GET_ASSET, AssetId(digest))).content
-                await asyncio.to_thread(self._keep, content)
-            return content
+        content = await asyncio.to_thread(self._cache.get, digest)
+        if content is None:
+            content = (await self._bus.insist(subjects.GET_ASSET, AssetId(digest))).content
+            await asyncio.to_thread(self._keep, content)
+        return content
 
     def _keep(self, content: bytes) -> None:
         try:

@@ -119,7 +119,11 @@ def first_hit(
         if not _enters(boxes, node, origin, inverse, limit):
             continue
         if links[node, 1] == 0:
-            stack[waiting], stack[waiting + 1] = links[node, 0], links[node, 0] + 1
+            child = links[node, 0]  # the nearer is searched first, since a hit there cuts the other short
+            second_is_nearer = (
+                dot(subtract(read_vector(boxes, child + 1, 3), read_vector(boxes, child, 3)), direction) < 0
+            )
+            stack[waiting], stack[waiting + 1] = child + 1 - second_is_nearer, child + second_is_nearer
             waiting += 2
         for index in range(links[node, 0], links[node, 0] + links[node, 1]):
             a, b, c = _corners(triangles, index)

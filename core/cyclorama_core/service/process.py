@@ -1,7 +1,9 @@
 """What surrounds a service's event loop: signals, logging, priority and the watchdog."""
 
 import asyncio
+import ctypes
 import faulthandler
+import gc
 import logging
 import os
 import signal
@@ -21,6 +23,8 @@ def run_until_stopped(name: str, work: Coroutine[Any, Any, None], watchdog: bool
     """Run `work` until it ends, or until Ctrl-C or SIGTERM cancels it."""
     logging.basicConfig(level=logging.INFO, format=f"%(asctime)s {name}: %(message)s", datefmt="%X")
     logging.getLogger("OpenGL").setLevel(logging.ERROR)
+
+    gc.set_threshold(20_000, 20, 100)  # a large commit would otherwise set off a full collection many times
 
     async def stopped() -> None:
         stop, loop = asyncio.Event(), asyncio.get_running_loop()
@@ -53,3 +57,11 @@ def give_way() -> None:
         with suppress(PermissionError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         os.nice(3)
+
+
+def settle_memory() -> None:
+    """Call when start-up is over. A full collection over the libraries' objects would cost two frames."""
+    gc.collect()
+    gc.freeze()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -11,6 +11,7 @@ world = World("workshop")
 world.set_sky(sun=(0.3, 0.8, 0.6))
 parts.add_room(world)
 visitor = world.participant()
+visitor.place((0, 0, 1))
 visitor.walk()
 visitor.teleport_with(2)
 visitor.show_ray()
@@ -37,7 +38,7 @@ world.add(
     "ramp",
     shape="box",
     size=(0.7, 0.03, 1.3),
-    position=(-1.6, 0.4, -1.7),
+    position=(1.5, 0.4, -1.7),
     rotation={"pitch": 36},
     color="#d9c7a3",
 )
@@ -55,7 +56,7 @@ magnifier.attach("magnifier")
 magnifier.attach("fall").then("align")
 
 # The clock's hands and pendulum are motors, so they cost no messages.
-clock = world.add("clock", shape="box", size=(0.6, 0.6, 0.08), position=(-1.75, 2.3, -3.4), color="#6b4a32")
+clock = world.add("clock", shape="box", size=(0.6, 0.6, 0.08), position=(-1.45, 2.4, -3.4), color="#6b4a32")
 world.add(
     "clock.face",
     parent=clock,
@@ -86,14 +87,14 @@ def set_the_clock() -> None:
 
 
 door = world.add("door", shape="box", size=(1.1, 2.15, 0.05), position=(2.5, 1.075, -3.42), color="#3b6ea8")
-door.attach("door", slide=(1.05, 0, 0), radius=2.2)
+door.attach("door", slide=(1.05, 0, 0), radius=2)
 
 screen = world.add("slides", shape="panel", size=(1.92, 1.08, 1), position=(0.1, 2.05, -3.44), unlit=True)
 screen.attach("slide-show", images=parts.slides(), interval=8)
 
 # Widgets. The slider reaches the mobile through a connection, without the script.
-desk = world.add("desk", position=(1.75, 1.3, -1.9), rotation={"yaw": -35})
-mobile = world.add("mobile", position=(-2.7, 1.9, -2.2))
+desk = world.add("desk", position=(-1.75, 1.25, -1.9), rotation={"yaw": 25})
+mobile = world.add("mobile", position=(-2.6, 2.3, -2.9))
 mobile.attach("rotation", speed=20)
 turn = np.linspace(0, 2 * np.pi, 14, endpoint=False)
 beads = world.add_group(

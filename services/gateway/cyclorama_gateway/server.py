@@ -10,6 +10,7 @@ import uvicorn
 from cyclorama_core.bus.broker import Broker
 from cyclorama_core.service.lifecycle import first_of, serve
 from cyclorama_core.service.ports import listen, require_token_if_open
+from cyclorama_core.service.process import give_way
 from cyclorama_gateway.app import make_app
 from cyclorama_gateway.service import GatewayService, Link
 
@@ -36,6 +37,7 @@ async def run_gateway(
         proxy_headers=False,
         timeout_graceful_shutdown=1,
     )
+    give_way()
     server = _Server(config)
     serving = asyncio.create_task(server.serve([listen(host, port, "REST")]))
 

@@ -1,7 +1,6 @@
 """Puts the participant together: devices, the pipeline, local screens and the frame master."""
 
 import asyncio
-import gc
 from contextlib import AsyncExitStack
 from functools import partial
 
@@ -12,6 +11,7 @@ from cyclorama_core.display.host import ScreenHost
 from cyclorama_core.scene.replica import Replica
 from cyclorama_core.scene.store import SceneChange
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
+from cyclorama_core.service.process import settle_memory
 from cyclorama_participant.barrier import Barrier
 from cyclorama_participant.frame_loop import FrameLoop
 from cyclorama_participant.outputs import Outbox, Packets
@@ -62,7 +62,7 @@ class ParticipantService(Service):
             loop = FrameLoop(pipeline, replica, self._sensors, self._screens, self._walls, pacer, lab.clock)
             self._loop = loop
             if lab.site.screens:
-                gc.freeze()  # a full collection over the libraries' objects would cost two frames
+                settle_memory()
             await first_of(
                 loop.run(partial(self._after_frame, loop)),
                 replica.follow(lab.bus),

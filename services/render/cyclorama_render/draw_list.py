@@ -1,7 +1,7 @@
 """What to draw, as arrays: each entity's look, and the instances grouped by picture and mesh. No GL here."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,12 +12,20 @@ from cyclorama_core.scene.tables import slot_table
 from cyclorama_core.scene.writers import motor_of
 from cyclorama_proto.motion import Slots
 from cyclorama_proto.scene import Entity
-from cyclorama_proto.values import srgb, triple
+from cyclorama_proto.values import Vec3, srgb, triple
 from cyclorama_render.attributes import COLOR, IMAGE, SKY, TEXT, TEXT_COLOR, UNLIT
-from cyclorama_render.lettering import Lettering
 
 LOOK_FLOATS = 7
 """Size along each axis, linear red, green and blue, and 1 if it is lit."""
+
+
+class Lettering(NamedTuple):
+    text: str
+    aspect: float
+    """Width over height."""
+    color: Vec3
+
+
 Picture = str | Lettering
 """An image's digest, or some text."""
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Annotated, Any, ClassVar, TypeVar
 
 import numpy as np
+from PIL.Image import Image
 from pydantic import Field
 
 from cyclorama_core.assets.images import open_image
@@ -18,8 +19,7 @@ from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_proto.control import Eye
 from cyclorama_proto.motion import Slots
 from cyclorama_proto.values import Number
-from cyclorama_render.draw_list import DrawList
-from cyclorama_render.lettering import Lettering, letter
+from cyclorama_render.draw_list import DrawList, Lettering, Picture
 from cyclorama_render.offscreen import Offscreen
 from cyclorama_render.surface import Surface
 from cyclorama_render.window import Window, has_display
@@ -91,16 +91,21 @@ class OpenGLRenderer(RendererDriver):
                 buffers.add(key, mesh, meshes)
         textures.keep_only(pictures := draw_list.pictures())
         for picture in pictures - textures.names.keys():
-            if (
-                image := letter(picture)
-                if isinstance(picture, Lettering)
-                else self._asset(picture, open_image)
-            ):
+            if image := self._image(picture):
                 textures.add(picture, image)
         self._arrived.clear()
         self._painter.set_instances(draw_list)
         self._painter.set_light(draw_list.sky, self._brightness)
         self._latched: tuple[bytes, list[tuple[Slots, int]]] = (b"", [])
+
+    def _image(self, picture: Picture) -> Image | None:
+        if not isinstance(picture, Lettering):
+            return self._asset(picture, open_image)
+        from cyclorama_render.lettering import (
+            letter,  # many worlds have no text, and can spare the font engine
+        )
+
+        return letter(picture)
 
     def _asset(self, digest: str, decode: Callable[[bytes], T]) -> T | None:
         """None until it has arrived, when the list is made again."""

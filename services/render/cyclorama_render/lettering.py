@@ -2,23 +2,15 @@
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
 
 from font_roboto import RobotoMedium
 from PIL import Image, ImageDraw, ImageFont
 
-from cyclorama_proto.values import Vec3
+from cyclorama_render.draw_list import Lettering
 
 _MEASURING_SIZE = 100
 _LINE_SPACING, _MARGIN = 1.25, 0.1
 _PIXELS_PER_LINE, _LARGEST_SIDE = 64, 2048
-
-
-class Lettering(NamedTuple):
-    text: str
-    aspect: float
-    """Width over height."""
-    color: Vec3
 
 
 @lru_cache(maxsize=32)

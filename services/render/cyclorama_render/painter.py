@@ -1,6 +1,7 @@
 """Draws a scene with OpenGL: every mesh and instance in one call for each eye and texture."""
 
 from ctypes import c_void_p
+from functools import cached_property
 from importlib.resources import files
 from itertools import groupby
 from operator import itemgetter
@@ -33,7 +34,6 @@ class Painter:
 
     def __init__(self) -> None:
         self._scene_program, self._sky_program = _program("scene"), _program("sky")
-        self._textured_program = _program("scene", "#define TEXTURED\n")
         self.textures = Textures()
         GL.glBindVertexArray(GL.glGenVertexArrays(1))
         self.meshes = MeshBuffers()
@@ -56,6 +56,10 @@ class Painter:
         """For each texture, where 0 is none: where its commands start, and their number."""
         GL.glBindBuffer(GL.GL_UNIFORM_BUFFER, self._view_buffer)
         GL.glBufferData(GL.GL_UNIFORM_BUFFER, self._views, GL.GL_DYNAMIC_DRAW)
+
+    @cached_property
+    def _textured_program(self) -> int:
+        return _program("scene", "#define TEXTURED\n")
 
     def set_light(self, sky: dict[str, Any] | None, brightness: float) -> None:
         settings, self._has_sky = sky or dict(Sky()), sky is not None

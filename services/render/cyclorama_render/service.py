@@ -1,6 +1,5 @@
 """A render service: stands by until it gets a screen, then draws it in frame lock."""
 
-import gc
 import logging
 from contextlib import AsyncExitStack
 
@@ -10,6 +9,7 @@ from cyclorama_core.display.host import ScreenHost
 from cyclorama_core.scene.replica import Replica
 from cyclorama_core.scene.store import Scene
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
+from cyclorama_core.service.process import settle_memory
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Report
 from cyclorama_proto.errors import SetupError, suggest
@@ -67,7 +67,7 @@ class RenderService(Service):
             await frames.listen(subjects.FRAMES, wall.receive)
             stack.callback(send, WallLeaves(screen))
             self._host = host
-            gc.freeze()
+            settle_memory()
             await first_of(wall.run(), replica.follow(lab.bus))
 
     def report(self) -> Report:

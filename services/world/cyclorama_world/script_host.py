@@ -36,6 +36,7 @@ class ScriptHost:
         self._candidate: _Process | None = None
         self._spare: _Process | None = None
         self._run_at: float | None = 0.0
+        self._spare_at = time.monotonic() + 5  # the lab has enough to do while it starts
         self._pause, self._running_since = 0.1, 0.0
 
     def run_again(self) -> None:
@@ -88,7 +89,7 @@ class ScriptHost:
                     else min(2 * self._pause, _LONGEST_PAUSE_S)
                 )
                 self._run_at = now + self._pause
-        elif not (self._spare or self._candidate):
+        elif not (self._spare or self._candidate) and now > self._spare_at:
             self._spare = self._start()
 
     def _start(self) -> _Process:

@@ -11,13 +11,11 @@ from pathlib import Path
 
 import cyclorama  # noqa: F401
 from cyclorama_core.scene.attributes import attributes
-from cyclorama_core.service.process import give_way
 
 
 def main(script: Path, folder: Path) -> None:
     attributes()
     sys.stdin.read()
-    give_way()
     sys.dont_write_bytecode = True  # Python would miss a module that is saved twice within a second
     sys.argv = [str(script)]
     sys.path.insert(0, str(script.parent))  # as `python SCRIPT` does

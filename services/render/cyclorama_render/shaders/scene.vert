@@ -17,6 +17,8 @@ out vec2 spot;
 // Each side gets the whole picture, the right way round for someone who faces it.
 vec2 spot_on_side(vec3 p, vec3 n) {
     vec3 facing = abs(n);
+    bool edge_of_slab = dot(facing, abs(p)) > 0.49 && dot(facing, size) > 4.0 * min(size.x, min(size.y, size.z));
+    if (edge_of_slab) return vec2(0.0);
     if (facing.z >= max(facing.x, facing.y)) return vec2(p.x * sign(n.z), -p.y) + 0.5;
     if (facing.x >= facing.y) return vec2(-p.z * sign(n.x), -p.y) + 0.5;
     return vec2(p.x, p.z * sign(n.y)) + 0.5;
