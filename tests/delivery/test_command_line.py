@@ -69,6 +69,8 @@ def test_no_gl(tmp_path, environment, words):
         (["up", "--site", "bad.toml"], "bad.toml: unknown key 'nam'; did you mean 'name'?"),
         (["up", "--host", "0.0.0.0"], "needs a token"),
         (["serve", "render"], "set CYCLORAMA_BROKER"),
+        (["save", "x", "--url", "http://127.0.0.1:0"], "no lab answers"),
+        (["emulate", "dtrack", "--to", "127.0.0.1:0"], "Invalid argument"),
         (["check", "bad.toml"], "bad.toml: unknown key"),
         (["check", "absent.obj"], "absent.obj: No such file"),
         (["check", "room.fbx"], ".fbx files are not supported"),
@@ -112,6 +114,8 @@ def test_a_script_run_alone_opens_the_simulator(tmp_path):
 
 def test_the_emulator_feeds_a_lab_and_replaces_its_simulated_visitor(tmp_path, controller):
     with running_lab(tmp_path, cave(controller.port).replace("dtrack", "dtrack-simulated")) as lab:
+        controller.send(b"hello")
+        wait_for(lambda: lab.status()["devices"]["art"]["garbled"])
         assert lab.status()["devices"]["art"]["simulating"]
         with subprocess.Popen(
             [CYCLORAMA, "emulate", "dtrack", "--to", f"127.0.0.1:{controller.port}"]

@@ -1,9 +1,11 @@
+import json
 import socket
 
 import httpx
 import psutil
 import pytest
 
+from cyclorama_cli.broker import configure_broker
 from tests.support.lab import free_port, running_lab, wait_for
 from tests.support.sites import cave
 from tests.support.tracker import body, datagram
@@ -73,3 +75,9 @@ def test_a_tracker_port_can_be_limited_to_one_sender(tmp_path, controller):
             allowed.sendto(datagram(body(2, (1, 1, 1))), ("127.0.0.1", controller.port))
         wait_for(lambda: lab.status()["devices"]["art"]["sensors"] == ["body2"])
         assert lab.status()["devices"]["art"]["ignored"] == 1
+
+
+def test_an_empty_secret_file_does_not_leave_the_broker_open(tmp_path):
+    (tmp_path / "secret").write_text("\n")
+    configure_broker("test", tmp_path, tmp_path / "secret", "127.0.0.1:0")
+    assert len(json.loads((tmp_path / "broker" / "broker.conf").read_text())["authorization"]["token"]) > 30

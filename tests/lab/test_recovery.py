@@ -6,6 +6,7 @@ import signal
 import nats
 import pytest
 
+from cyclorama import World
 from cyclorama_proto import subjects, wire
 from cyclorama_proto.control import Nothing
 from tests.support.lab import running_lab, wait_for
@@ -118,3 +119,22 @@ def test_a_second_world_service_fences_out_the_first(lab):
         assert_whole(lab)
     finally:
         lab.process.send_signal(signal.SIGCONT)
+
+
+async def test_an_edit_that_the_broker_died_with_is_sent_again_at_once(lab):
+    async with World().connect(*lab.broker) as world:
+        broker = lab.child("nats-server")
+        broker.suspend()
+        world.entity("note").delete()
+        sending = asyncio.ensure_future(world.flush())
+        await asyncio.sleep(0)
+        broker.kill()
+        await asyncio.wait_for(sending, 30)
+    assert "note" not in lab.get("/entities")
+
+
+def test_walls_follow_the_site_file_when_the_world_restarts(lab, controller):
+    (lab.folder / "site.toml").write_text(cave(controller.port, ("front", "left", "floor")))
+    lab.child("serve world").kill()
+    wait_for(lambda: lab.is_healthy() and list(lab.status()["screens"]) == ["front", "left", "floor"])
+    assert lab.get("/entities/note")["position"] == [1, 2, 3]
