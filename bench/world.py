@@ -180,7 +180,7 @@ def _live():
 
 
 async def _presses(lab, port):
-    """From sending a Flystick's datagram until a replica on the same subject as the participant's has the change."""
+    """From sending a Flystick's datagram until a replica, fed as the participant's is, has the change."""
     durations, udp = [], socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     up, down = (datagram(more=[flystick(buttons=buttons)]) for buttons in (0, 1))
     async with World().connect(*lab.broker) as world:

@@ -8,7 +8,7 @@ NS = 1_000_000_000
 
 
 class SiteClock:
-    """Integer nanoseconds. `now` steps when the participant moves to another boot, so time things with `local`."""
+    """Integer nanoseconds. `now` steps if the participant's machine changes, so time things with `local`."""
 
     def __init__(self, local: Callable[[], int] = time.monotonic_ns) -> None:
         self.local = local

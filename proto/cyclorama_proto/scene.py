@@ -117,7 +117,7 @@ class Commit(Struct, tag=True):
     """What one revision changed. With `whole` it is a snapshot."""
 
     scene: str
-    """`HISTORY:START`. The second part is new each time the world service starts, which may be from a backup."""
+    """`HISTORY:START`. START is new each time the world service starts, which may be from a backup."""
     revision: int
     next_id: int
     declared: dict[str, str]

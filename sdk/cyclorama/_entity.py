@@ -191,7 +191,8 @@ class Entity(Named):
 
     def source(self, attribute: str) -> str:
         """One of its attributes, for something else to follow."""
-        return f"{self._name}.{attribute if attribute in ('pose', 'world_pose') else find_attribute(attribute).name}"
+        known = attribute if attribute in ("pose", "world_pose") else find_attribute(attribute).name
+        return f"{self._name}.{known}"
 
     def on(self, signal: str) -> Callable[[H], H]:
         """Attach a handler, plain or async, which may take the `Signal`."""

@@ -28,7 +28,7 @@ class Room(Entity):
 
 
 class Participant:
-    """All ways of getting about run in the participant's loop, so they stay smooth whatever the script does."""
+    """Getting about runs in the participant's loop, so it stays smooth whatever the script does."""
 
     def __init__(self, world: "World", name: str) -> None:
         self.name, self._world = name, world
@@ -89,7 +89,7 @@ class Participant:
         )
 
     def turn_with(self, button: int | str = 4, centre: VectorLike = ORIGIN) -> None:
-        """While this button is held, the wand turns the world about a place in the room, as on a workbench."""
+        """While this button is held, the wand turns the world about a place in the room."""
         self._use(
             "turntable",
             {"wand": self.wand.source("position"), "button": self.wand.button(button)},
@@ -116,7 +116,7 @@ class Participant:
         on: Entity | None = None,
         scale: float = 1.0,
     ) -> None:
-        """Put the room somewhere in the world, or `on` an entity. At a scale of 10, the world seems a tenth."""
+        """Put the room somewhere, or `on` an entity. At a scale of 10, the world seems a tenth."""
         session = self._world._session
         sources = {
             name: session.source_of(self.room.name, part)

@@ -127,7 +127,7 @@ class World:
         return self._participants[name]
 
     def batch(self) -> AbstractContextManager[None]:
-        """The changes in this `with` block are applied together or, if one is wrong or it raises, not at all."""
+        """Apply this `with` block's changes together or, if one is wrong or it raises, not at all."""
         return self._session.batch()
 
     def on_start(self, handler: H) -> H:
@@ -137,7 +137,7 @@ class World:
 
     @property
     def time(self) -> float:
-        """Seconds of world time. It is saved with the scene, and stands still while paused or switched off."""
+        """Seconds of world time. It is saved with the scene, and stands still while paused or off."""
         return self._session.seconds()
 
     def pause(self) -> None:
@@ -189,7 +189,7 @@ class World:
             }
 
     def flush(self) -> Pending[None]:
-        """Await this until the scene holds every change so far. It raises `Refusal` if one was turned down."""
+        """Wait until the scene holds every change so far. Raises `Refusal` if one was turned down."""
         return Pending(self._session, self._session.flush)
 
     def run(self) -> None:

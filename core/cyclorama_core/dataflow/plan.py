@@ -128,7 +128,7 @@ def _in_order(steps: dict[str, Step], broken: dict[str, str]) -> Iterator[Step]:
 
 
 def _open_loop(loop: list[str], steps: dict[str, Step]) -> bool:
-    """Let one step read an attribute as the frame before left it, so that the loop goes round once a frame."""
+    """Let one step read an attribute as the last frame left it, so the loop goes round once a frame."""
     links = [(feeder, fed) for feeder, fed in pairwise(loop) if isinstance(steps[feeder], BindingStep)]
     if not links:
         return False

@@ -26,7 +26,7 @@ class WindowClosed(Exception):
 
 @dataclass
 class Stage:
-    """Where a renderer finds what to draw. It reads all of this in place. `scene.seconds` is the world time."""
+    """What to draw, which a renderer reads in place. `scene.seconds` is the world time."""
 
     scene: Scene
     assets: AssetLibrary

@@ -23,7 +23,7 @@ class Bvh(NamedTuple):
     boxes: Floats
     """Each node's lowest and highest corner."""
     links: Integers
-    """A leaf's first triangle and their number; or a branch's first child, which the second follows, and 0."""
+    """A leaf's first triangle and their number; or the first of a branch's two children, and 0."""
     triangles: Floats
     """Three corners a row."""
 

@@ -45,7 +45,7 @@ class Hierarchy:
         self._links = self._latched_links = np.zeros((0, 3), np.uint32)
 
     def resolve_all(self, held: Collection[int] = ()) -> Slots:
-        """Returns the slots that moved, good until the next call. `held` have been grabbed but not granted."""
+        """The slots that moved, good until the next call. `held` are grabbed but not yet granted."""
         if self.stale:
             self._put_parents_first(held)
         return self._moved[: _resolve(self._links, self._scene.local, self._world, self._moved)]

@@ -35,7 +35,7 @@ NO_MESH = 0
 
 
 class Solids:
-    """A mesh is known by its key, which is a shape's name or an asset's digest, or by its number in `keys`."""
+    """A mesh is known by its key (a shape's name or an asset's digest), or by its number in `keys`."""
 
     def __init__(self, scene: Scene) -> None:
         self.keys = [""]
@@ -69,7 +69,7 @@ class Solids:
         return {self.keys[number] for number in numbers if number != NO_MESH}
 
     def visible(self) -> tuple[Slots, Slots]:
-        """Each place at which something is shown, and the entity that is shown there. They differ for echoes."""
+        """Each place where something is shown, and the entity shown there. They differ for echoes."""
         scene = self._scene
         hidden = scene.descendants(self._hidden)
         shown = self.mesh_of[: scene.rows] != NO_MESH

@@ -1,4 +1,4 @@
-"""The entity database: entities by name and slot, their placements as arrays, and the flow's configuration."""
+"""The entity database: entities by name and slot, their placements as arrays, and the flow."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

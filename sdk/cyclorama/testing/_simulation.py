@@ -29,7 +29,7 @@ _A_MOMENT_S = 0.05
 
 
 class Simulation:
-    """Time passes only in `step` and in the calls that give input. An error in a handler is raised from there.
+    """Time passes only in `step` and the calls that give input, which raise any handler's error.
 
     Args:
         world: A script's path, a built-in world's name, or a `World`.

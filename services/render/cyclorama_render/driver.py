@@ -29,7 +29,7 @@ _SOFTWARE = ("llvmpipe", "softpipe", "noop")
 
 
 class OpenGLRenderer(RendererDriver):
-    """Lit shapes and meshes, with images and text, instanced, in mono or side-by-side stereo. Needs OpenGL 4.3."""
+    """Lit shapes, meshes, images and text, in mono or side-by-side stereo. Needs OpenGL 4.3."""
 
     _current: ClassVar[Surface | None] = None
 

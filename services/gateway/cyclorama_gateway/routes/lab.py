@@ -57,7 +57,7 @@ async def get_sensor(name: str, gateway: Gateway) -> Response:
 
 @router.get("/description")
 async def description(gateway: Gateway) -> Response:
-    """What an application can use here: sensors, attributes, behaviour and processor types, and drivers' commands."""
+    """The sensors, attributes, behaviours, processors and drivers' commands that can be used here."""
     lab = gateway.lab
 
     async def commands(question: subjects.Question[Command, Outcome], names: list[str]) -> dict[str, Any]:

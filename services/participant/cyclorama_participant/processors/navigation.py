@@ -1,4 +1,4 @@
-"""Ways of getting about. Each takes the room's placement and gives it back changed, so they can be chained."""
+"""Ways of getting about. Each changes the room's placement and passes it on, so they can be chained."""
 
 import math
 from typing import ClassVar
