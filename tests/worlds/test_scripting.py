@@ -122,6 +122,7 @@ def test_the_workshop_does_what_its_slides_say():
         lab.step(0.5)
         assert lid.parent is lab["pot"]
 
+        lab.move_wand((2.5, 1.2, -1))  # clear of the ramp, which one could also teleport on to
         lab.click((2.5, 0, -2.4), button=2)
         lab.step(1.5)
         assert lab["door"].position[0] == pytest.approx(3.55)
