@@ -109,7 +109,7 @@ def save(file: Path, url: Url = _USUAL_URL) -> None:
     from cyclorama_core.files import write_atomically
 
     write_atomically(file, content := fetch(url, "GET", "/scene"))
-    print(f"Saved {file} ({len(content) / 1e6:.1f} MB)")
+    print(f"Saved {file} ({len(content):,} bytes)")
 
 
 @app.command()

@@ -3,10 +3,13 @@ import json
 import shutil
 import subprocess
 import zipfile
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
 
+from cyclorama_core.scene import save_file
 from tests.support.lab import CYCLORAMA, free_port, running_lab, wait_for
 
 SITE = """name = "test"
@@ -74,6 +77,13 @@ def test_a_saved_world_opens_whole_in_another_lab(tmp_path, saved):
         wait_for(lambda: lab.get("/entities/block")["position"][1] == pytest.approx(1.0, abs=1e-3))
 
 
+def test_a_saved_world_that_was_unpacked_and_zipped_again_with_its_folder_is_the_same(tmp_path, saved):
+    shutil.unpack_archive(saved[0], tmp_path / "visit", "zip")
+    again = Path(shutil.make_archive(tmp_path / "again", "zip", tmp_path, "visit"))
+    scene, assets = save_file.unpack(saved[0].read_bytes())
+    assert assets and save_file.unpack(again.read_bytes()) == (scene, assets)
+
+
 def rewritten(content, change):
     source, file = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
@@ -88,6 +98,7 @@ def test_a_damaged_file_is_refused_and_the_scene_is_untouched(tmp_path, saved):
     damaged = {
         "cut off": whole[: len(whole) // 2],
         "damaged": whole[:200] + bytes(50) + whole[250:],
+        "this zip file has none": rewritten(whole, lambda name, data: None if name == "scene.json" else data),
         "has format 2": rewritten(whole, lambda _, data: data.replace(b'"format": 1', b'"format": 2')),
         "no asset has the id": rewritten(whole, lambda name, data: data if name == "scene.json" else None),
         "does not match its name": rewritten(
@@ -117,7 +128,7 @@ def test_after_killing_everything_it_comes_back_where_it_was(tmp_path):
             psutil.Process(lab.process.pid),
             *psutil.Process(lab.process.pid).children(recursive=True),
         ]:
-            if process.is_running():
+            with suppress(psutil.NoSuchProcess):  # children also end with their parents
                 process.kill()
     with running_lab(tmp_path, SITE, "workshop") as lab:
         assert (set(lab.get("/entities")), lab.get("/entities/can")["color"]) == (names, "purple")

@@ -119,14 +119,13 @@ def unpack(content: bytes) -> tuple[SavedScene, dict[str, bytes]]:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_SAVE_BYTES:
                 raise Refusal("the saved world unpacks to over 1 GB, which is the limit", "too_large")
-            if _SCENE not in archive.namelist():
-                raise Refusal(f"this zip file has no {_SCENE}, so it is not a saved world")
-            text = archive.read(_SCENE).decode("utf-8-sig")
+            root = _root(archive.namelist())
+            text = archive.read(root + _SCENE).decode("utf-8-sig")
             if (found := msgspec.json.decode(text, type=_Version).format) != FORMAT:
                 raise Refusal(f"the saved world has format {found}; upgrade Cyclorama, which reads {FORMAT}")
             saved = msgspec.json.decode(text, type=SavedScene)
-            present = [digest for digest in digests_in(saved) if _ASSETS + digest in archive.NameToInfo]
-            assets = {digest: archive.read(_ASSETS + digest) for digest in present}
+            names = {digest: root + _ASSETS + digest for digest in digests_in(saved)}
+            assets = {key: archive.read(name) for key, name in names.items() if name in archive.NameToInfo}
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Refusal(f"{_SCENE} in the saved world: {error}") from None
     except Refusal:
@@ -137,6 +136,14 @@ def unpack(content: bytes) -> tuple[SavedScene, dict[str, bytes]]:
         if digest_of(asset) != digest:
             raise Refusal(f"the asset {digest[:12]} in the saved world does not match its name")
     return saved, assets
+
+
+def _root(members: list[str]) -> str:
+    """Whoever unpacks a saved world to edit it is likely to zip the folder, rather than what is in it."""
+    scenes = [name for name in members if name.rpartition("/")[2] == _SCENE]
+    if len(scenes) != 1:
+        raise Refusal(f"a saved world has one {_SCENE}, but this zip file has {len(scenes) or 'none'}")
+    return scenes[0].removesuffix(_SCENE)
 
 
 def changes_for(saved: SavedScene) -> Iterator[Change]:
