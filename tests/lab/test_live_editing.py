@@ -82,7 +82,7 @@ def test_an_error_is_shown_and_the_last_good_world_goes_on(lab, mistake, message
     (lab.folder / "world.py").write_text(WORLD.replace(*mistake).replace("+= 1", "+= 10"))
     assert message in wait_for(lambda: lab.status()["faults"])[0]
     count_to(lab, 1)
-    assert lab.is_healthy()
+    assert lab.is_healthy() and "in find_attribute" not in lab.log
 
 
 def test_reset_forgets_the_run_time_layer(lab):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import cyclorama  # noqa: F401
 from cyclorama_core.scene.attributes import attributes
+from cyclorama_proto.errors import Refusal
 
 
 def main(script: Path, folder: Path) -> None:
@@ -28,6 +29,9 @@ def main(script: Path, folder: Path) -> None:
         if isinstance(error, SyntaxError) and not own:
             where = f" at line {error.lineno}"
         del report.stack[: own[0] if own else len(report.stack)]
+        if isinstance(error, Refusal):  # it says what is wrong, and the SDK's own frames would bury the line
+            while report.stack and not Path(report.stack[-1].filename).is_relative_to(script.parent):
+                report.stack.pop()
         print("".join(report.format()), file=sys.stderr, end="")
         error_file = folder / f"error-{os.getpid()}.txt"
         error_file.write_text(f"failed{where}: {type(error).__name__}: {error}"[:1000], "utf-8")
