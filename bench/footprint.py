@@ -23,8 +23,8 @@ def run():
         )
     with tempfile.TemporaryDirectory() as folder, running_lab(folder, "cyberstage", "metro") as lab:
         time.sleep(_SETTLING_S)
-        before = _memory_mb(lab)
-        for _ in range(_WATCHING_S):  # somebody has the status page open
+        before, end = _memory_mb(lab), time.monotonic() + _WATCHING_S
+        while time.monotonic() < end:  # somebody has the status page open
             lab.status(), lab.http.get("/screens/front/image.jpg?width=320")
             time.sleep(1)
         after = _memory_mb(lab)
