@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from cyclorama_core.files import write_atomically
-from cyclorama_core.service.ports import listen
+from cyclorama_core.service.ports import listen, local_url
 from cyclorama_proto.errors import SetupError
 
 
@@ -43,5 +43,4 @@ def configure_broker(site_name: str, data: Path, secret_file: Path, address: str
         "max_pending": 512 << 20,
     }
     write_atomically(folder / "broker.conf", json.dumps(settings, ensure_ascii=False, indent=2).encode())
-    reached_at = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-    return [program, "--config", str(folder / "broker.conf")], f"nats://{reached_at}:{port}"
+    return [program, "--config", str(folder / "broker.conf")], local_url("nats", host, port)

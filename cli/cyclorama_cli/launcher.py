@@ -15,7 +15,7 @@ from cyclorama_core.bus.broker import Broker
 from cyclorama_core.plugins import registry
 from cyclorama_core.service.children import Child, describe_exit, stop_children
 from cyclorama_core.service.lifecycle import this_node
-from cyclorama_core.service.ports import listen, require_token_if_open
+from cyclorama_core.service.ports import listen, local_url, require_token_if_open
 from cyclorama_core.service.process import EXIT_SETUP_ERROR, EXIT_WINDOW_CLOSED
 from cyclorama_core.site_file import load_site
 from cyclorama_proto.errors import SetupError
@@ -59,7 +59,7 @@ def launch(
         match_site()
         print(f"Starting world {world} at site {site.name}, with its data in {folder}", flush=True)
         try:
-            return _supervise(children, _url(host, port), match_site)
+            return _supervise(children, local_url("http", host, port), match_site)
         finally:
             stop_children([child for child in children.values() if child is not broker], patience_s=5)
             stop_children([broker], patience_s=2)
@@ -69,11 +69,6 @@ def _for_this_node(site: Site, drawing: list[str]) -> dict[str, list[str]]:
     walls = [name for name in site.walls if site.screens[name].node in (None, this_node())]
     trackers = {"tracker": ["tracker"]} if site.tracker_devices(this_node()) else {}
     return {f"render-{name}": ["render", "--screen", name, *drawing] for name in walls} | trackers
-
-
-def _url(host: str, port: int) -> str:
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _health(url: str) -> tuple[bool, list[str]]:

@@ -84,6 +84,12 @@ def from_angles(yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> Quat
     )
 
 
+def looking_along(direction: Vec3) -> Quat:
+    """Without roll."""
+    x, y, z = direction
+    return from_angles(math.degrees(math.atan2(-x, -z)), math.degrees(math.atan2(y, math.hypot(x, z))))
+
+
 def to_rotation(value: object) -> Quat:
     if isinstance(value, Mapping):
         if wrong := [str(key) for key in value if key not in _ANGLES]:

@@ -23,6 +23,7 @@ VectorLike = Sequence[float] | np.ndarray
 RotationLike = VectorLike | Mapping[str, float]
 """A quaternion, or `{"yaw": ..., "pitch": ..., "roll": ...}` in degrees."""
 GrabLike = bool | Literal["free", "tool", "line", "plane", "rotate", "scale"] | Mapping[str, Any]
+_WAND_SIGNALS = ("press", "unpress", "hover", "unhover")
 Read = TypeVar("Read")
 Written = TypeVar("Written")
 
@@ -196,7 +197,7 @@ class Entity(Named):
 
     def on(self, signal: str) -> Callable[[H], H]:
         """Attach a handler, plain or async, which may take the `Signal`."""
-        if signal in ("press", "unpress", "hover", "unhover"):
+        if signal in _WAND_SIGNALS:
             self.interactive = True
         return self._world._listeners.on(self._name, signal)
 
@@ -215,7 +216,7 @@ class Entity(Named):
 
     def next(self, signal: str) -> Pending[Signal]:
         """Await this to wait for a signal."""
-        if signal in ("press", "unpress", "hover", "unhover") and not self.interactive:
+        if signal in _WAND_SIGNALS and not self.interactive:
             self.interactive = True
         return Pending(self._world._session, lambda: self._world._listeners.next(self._name, signal))
 

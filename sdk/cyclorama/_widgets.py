@@ -79,8 +79,7 @@ class Widgets:
         self, name: str, words: str, width: float = 1.0, height: float = 0.3, **attributes: Unpack[Attributes]
     ) -> Entity:
         """Change it later by assigning to `text`."""
-        look: dict[str, Any] = {"shape": "panel", "size": (width, height, 1), "color": _PLATE, "unlit": True}
-        return self._world._put(Entity, name, {**look, "text": words, **attributes})
+        return self._world._put(Entity, name, {**self._plate(width, height), "text": words, **attributes})
 
     def button(
         self,

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from cyclorama_core.assets.mesh import Mesh
+from cyclorama_core.assets.mesh import Mesh, face_normals
 
 _SEGMENTS, _RINGS = 24, 12
 _Profile = list[tuple[float, float, float, float]]
@@ -48,5 +48,5 @@ def _turned(profile: _Profile) -> Mesh:
     beside = np.roll(here, -1, axis=1)
     triangles = np.stack([here, beside, beside + _SEGMENTS, here, beside + _SEGMENTS, here + _SEGMENTS], -1)
     triangles = triangles.reshape(-1, 3)
-    a, b, c = vertices[triangles.T]
-    return Mesh(vertices, triangles[np.linalg.norm(np.cross(b - a, c - a), axis=1) > 1e-9], normals=normals)
+    has_area = np.linalg.norm(face_normals(vertices, triangles), axis=1) > 1e-9
+    return Mesh(vertices, triangles[has_area], normals=normals)

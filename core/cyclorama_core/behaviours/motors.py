@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from cyclorama_core.behaviours.motor import Base, Motor, Rows, phase
-from cyclorama_core.pose.algebra import add, dot, length, multiply, scale
+from cyclorama_core.pose.algebra import add, dot, length, multiply, scale, subtract
 from cyclorama_proto.values import ORIGIN, Direction, Number, Positive, Quat, Settings, Vec3, Vector
 
 Seconds = NDArray[np.float64]
@@ -169,7 +169,7 @@ class Explosion(Motor):
 
     @classmethod
     def parameters(cls, settings: Options, base: Base) -> Sequence[float]:
-        chance, outward = random.Random(base.seed), add(base.position, scale(settings.centre, -1))
+        chance, outward = random.Random(base.seed), subtract(base.position, settings.centre)
         heading = add(scale(outward, 1 / (length(outward) or 1)), scale(_scatter(chance), 0.4))
         velocity = scale(heading, settings.speed * chance.uniform(0.6, 1.2))
         tumble = (*_turning(_scatter(chance), base.rotation), chance.uniform(1, 5))

@@ -23,6 +23,12 @@ def listen(host: str, port: int, purpose: str) -> socket.socket:
         raise SetupError(f"{purpose} cannot listen on {host}:{port}: {reason}") from None
 
 
+def local_url(scheme: str, host: str, port: int) -> str:
+    """How this machine reaches what listens there."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ip_address(host.strip("[]")).is_loopback

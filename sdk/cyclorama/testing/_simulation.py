@@ -1,7 +1,6 @@
 """The real world and participant services and a world's script, in one process and on one virtual clock."""
 
 import asyncio
-import math
 import runpy
 import sys
 import tempfile
@@ -22,7 +21,7 @@ from cyclorama_proto import subjects
 from cyclorama_proto.control import Command, Setup
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.site import Site
-from cyclorama_proto.values import UNROTATED, Vec3, to_rotation, to_vector
+from cyclorama_proto.values import UNROTATED, Vec3, looking_along, to_rotation, to_vector
 
 T = TypeVar("T")
 _A_MOMENT_S = 0.05
@@ -161,12 +160,7 @@ class Simulation:
         target = self[target] if isinstance(target, str) else target
         place = target.world_position if isinstance(target, Entity) else to_vector(target)
         room, wand = self[f"{self._who(by)}.room"]._world_placement(), self._wands[self._who(by)]
-        x, y, z = subtract(carry(unnest(room), place), wand)
-        aim = {
-            "yaw": math.degrees(math.atan2(-x, -z)),
-            "pitch": math.degrees(math.atan2(y, math.hypot(x, z))),
-        }
-        self.move_wand(wand, aim, by)
+        self.move_wand(wand, looking_along(subtract(carry(unnest(room), place), wand)), by)
 
     def press(self, button: int = 0, by: str | None = None) -> None:
         """0 is the trigger."""

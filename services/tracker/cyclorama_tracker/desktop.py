@@ -9,7 +9,7 @@ from cyclorama_core.clock import NS
 from cyclorama_core.plugins.commands import command
 from cyclorama_core.pose.algebra import add, apply, compose, invert, rotate, scale, subtract
 from cyclorama_core.sensors.driver import Controls, SensorDriver
-from cyclorama_proto.values import Number, Pose, Settings, Vec3, from_angles
+from cyclorama_proto.values import Number, Pose, Settings, Vec3, from_angles, looking_along
 
 _BUTTONS = [{"mouse-left"}, {"space", "1"}, {"2"}, {"3"}, {"4"}]
 _STICK = [("a", "d"), ("s", "w")]
@@ -70,9 +70,8 @@ class DesktopSimulator(SensorDriver):
             target = add(target, scale(subtract(screen.upper_left, screen.lower_left), up))
             if screen.mounted_on == "room":
                 target = apply(invert(head), target)
-        x, y, z = subtract(scale(target, _AIM_DISTANCE / max(math.hypot(*target), 1e-6)), _HAND)
-        yaw, pitch = math.degrees(math.atan2(-x, -z)), math.degrees(math.atan2(y, math.hypot(x, z)))
-        return compose(head, _HAND + from_angles(yaw, pitch))
+        aim = subtract(scale(target, _AIM_DISTANCE / max(math.hypot(*target), 1e-6)), _HAND)
+        return compose(head, _HAND + looking_along(aim))
 
     def shutdown(self) -> None:
         """There is nothing to close."""

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from cyclorama_core.clock import NS
 from cyclorama_core.dataflow.processor import Port, Processor, Tick
-from cyclorama_core.pose.algebra import add, carry, flatten, length, nest, rotate, scale, subtract, unnest
+from cyclorama_core.pose.algebra import carry, flatten, length, nest, rotate, scale, subtract, unnest
 from cyclorama_proto.sensors import Reading
 from cyclorama_proto.values import ORIGIN, UNROTATED, Placement, Positive, Settings, Vec3, Vector, from_angles
 
@@ -144,5 +144,5 @@ class Turntable(_Drag):
     settings_type = Options
 
     def drag(self, pose: Reading, start: Vec3, before: Vec3, now: Vec3) -> Placement:
-        then, angle = (math.atan2(*add(each, scale(self.settings.centre, -1))[::2]) for each in (before, now))
+        then, angle = (math.atan2(*subtract(each, self.settings.centre)[::2]) for each in (before, now))
         return _about(self.settings.centre, ORIGIN + from_angles(math.degrees(then - angle)) + (1.0,))
