@@ -29,6 +29,8 @@ class FramePoses(Struct, tag=1, array_like=True, gc=False):
     whole: bool
     rows: PoseRows
     streams: list[Stream] = field(default_factory=list)
+    postures: bytes = b""
+    """Every body, as in `Postures`."""
 
 
 class FrameViews(Struct, tag=2, array_like=True, gc=False):

@@ -48,6 +48,17 @@ class Motion(Struct, array_like=True, gc=False):
     rows: PoseRows
 
 
+class Postures(Struct, array_like=True, gc=False):
+    """Bodies, relative to their entities. Each is whole in itself, so a lost message spoils no other."""
+
+    revision: int
+    timestamp: int
+    bound: bool
+    """Sent by the participant for the bodies that it moves, rather than by an author."""
+    records: bytes
+    """Little-endian: a slot, twelve measures, the hips' position, and four bytes for each rotation."""
+
+
 class Stream(Struct, array_like=True, gc=False):
     """Geometry that an entity shows in place of its own, until the next. With no indices, it ends."""
 

@@ -73,6 +73,7 @@ COMMITS: Topic[scene.Commit | scene.Beacon] = Topic(
     "commits", scene.Commit | scene.Beacon, "world → replicas"
 )
 MOTION: Topic[motion.Motion] = Topic("motion", motion.Motion, "writers → replicas, except walls")
+POSTURES: Topic[motion.Postures] = Topic("bodies", motion.Postures, "writers → anyone")
 STREAMS: Topic[motion.Stream] = Topic("streams", motion.Stream, "writers → participant")
 FRAMES: Topic[frames.FrameMessage] = Topic("frames", frames.FrameMessage, "participant → walls")
 WALLS: Topic[frames.WallMessage] = Topic("walls", frames.WallMessage, "walls → participant")

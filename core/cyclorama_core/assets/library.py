@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from cyclorama_core.assets.store import AssetStore, digest_of
 from cyclorama_core.bus.connection import Bus
@@ -15,6 +15,8 @@ from cyclorama_proto.scene import ASSET_PART_BYTES, Asset, AssetPart
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+Fetch = Callable[[str, Callable[[bytes], Any], Callable[[Any], None], Callable[[str], None]], None]
+"""As `AssetLibrary.request`."""
 _CACHE_BYTES = 2_000_000_000
 
 

@@ -9,6 +9,7 @@ from cyclorama_core.scene.attributes import Kind
 from cyclorama_proto.values import Settings
 
 if TYPE_CHECKING:
+    from cyclorama_core.assets.library import Fetch
     from cyclorama_core.rays.caster import RayCaster
 
 
@@ -20,11 +21,17 @@ class Tick:
     display_time: int = 0
     """When it is expected to be shown, going by the measured latency."""
     rays: "RayCaster | None" = None
+    seconds: float = 0.0
+    """World time at the display time."""
+    fetch: "Fetch | None" = None
 
 
 @dataclass(frozen=True)
 class Port:
-    """An input. A pose arrives as a reading: see `cyclorama_proto.sensors`."""
+    """An input. A pose arrives as a reading: see `cyclorama_proto.sensors`.
+
+    A skeleton arrives as a reading for each joint, and a body as a `Figure`, which must not be changed.
+    """
 
     kind: Kind
     required: bool = True

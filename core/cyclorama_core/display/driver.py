@@ -39,6 +39,8 @@ class Stage:
     """The slots that wands point at."""
     streams: dict[str, Geometry] = field(default_factory=dict)
     """What some entities show in place of their own geometry, by name. Each change is a new object."""
+    postures: bytes = b""
+    """Every body in this frame; see `cyclorama_core.bodies.wire`."""
     calibrations: dict[str, str] = field(default_factory=dict)
     """The asset with each screen's `Calibration`, for those that have one."""
 

@@ -1,12 +1,13 @@
 """Finds what a ray or a touch meets first, among everything that is visible and solid."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cyclorama_core.assets.library import Fetch
 from cyclorama_core.assets.store import DIGEST
 from cyclorama_core.behaviours.attributes import SOLID
 from cyclorama_core.models.mesh import TRIANGLES
@@ -41,7 +42,6 @@ from cyclorama_proto.motion import Poses
 from cyclorama_proto.scene import ROOT, Entity
 from cyclorama_proto.values import Placement, Vec3
 
-Fetch = Callable[[str, Callable[[bytes], Bvh], Callable[[Bvh], None], Callable[[str], None]], None]
 """Gets an asset by its digest, decodes it and delivers the result, or gives up with why, at once or later."""
 _TREE = np.dtype([("boxes", "i8"), ("links", "i8"), ("triangles", "i8"), ("nodes", "i8"), ("reach", "f4", 4)])
 """Where a tree's arrays are in memory, so that none is ever copied. `reach` is its farthest corner."""

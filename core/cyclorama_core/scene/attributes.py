@@ -11,7 +11,7 @@ from cyclorama_core.plugins import registry
 from cyclorama_proto.errors import Refusal, checked, suggest
 from cyclorama_proto.values import ORIGIN, UNROTATED, Name, Rotation, Scale, Vector
 
-Kind = Literal["pose", "vector", "rotation", "number", "flag", "text"]
+Kind = Literal["pose", "vector", "rotation", "number", "flag", "text", "skeleton", "body"]
 """What a value is, as far as the dataflow graph cares."""
 
 

@@ -2,8 +2,9 @@
 
 from typing import Protocol
 
+from cyclorama_core.assets.library import Fetch
 from cyclorama_core.dataflow.processor import Tick
-from cyclorama_core.rays.caster import Fetch, RayCaster
+from cyclorama_core.rays.caster import RayCaster
 from cyclorama_core.scene.hierarchy import Hierarchy
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.scene.tables import pose_table
@@ -33,7 +34,7 @@ class Pipeline:
         self.rays = RayCaster(
             self.scene, self.world_poses, [f"{name}.room" for name in site.participants], fetch
         )
-        self.tick = Tick(now=1, rays=self.rays)
+        self.tick = Tick(now=1, rays=self.rays, fetch=fetch)
         self.streams = Streams()
         self.smoother = Smoother(self.scene)
         self.graph = Graph(site, self.scene, sensors, self.tick, listener.derive)

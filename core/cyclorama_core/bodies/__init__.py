@@ -1,0 +1,1 @@
+"""Human bodies: the skeleton, what moves it, what it wears, and how it travels."""
