@@ -1,0 +1,1 @@
+"""Motors that change part of a figure: its arms, its fingers and its posture."""
