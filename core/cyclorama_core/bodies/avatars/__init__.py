@@ -1,0 +1,1 @@
+"""Models that a body can wear."""
