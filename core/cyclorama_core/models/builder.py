@@ -121,10 +121,15 @@ class ModelBuilder:
     def add_geometry(self, geometry: Geometry, with_levels: bool = True) -> int:
         if not len(geometry.indices):
             raise Refusal("it has no triangles, lines or points, and what is empty cannot be stored")
-        pool, targets = self._pools[geometry.layout], geometry.morphs.shape[1]
-        check_count(targets, "morph targets on one mesh", MOST_MORPH_TARGETS)
+        check_count(geometry.morphs.shape[1], "morph targets on one mesh", MOST_MORPH_TARGETS)
         self.expect(geometry.vertices.nbytes + geometry.indices.nbytes + geometry.morphs.nbytes)
-        levels = [(geometry, 0.0), *islice(coarser_levels(geometry), (LEVELS - 1) * with_levels)]
+        coarser = islice(coarser_levels(geometry), (LEVELS - 1) * with_levels)
+        return self.add_levels([(geometry, 0.0), *coarser])
+
+    def add_levels(self, levels: Sequence[tuple[Geometry, float]]) -> int:
+        """A geometry and then its coarser copies, each with how far it strays from the first."""
+        geometry = levels[0][0]
+        pool, targets = self._pools[geometry.layout], geometry.morphs.shape[1]
         first, spans = pool.rows, []
         for level, _ in levels:
             indices = level.indices + np.uint32(pool.add(level.vertices) - first)

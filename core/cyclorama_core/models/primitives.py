@@ -1,14 +1,21 @@
-"""The built-in shapes, each one metre across and centred on its origin."""
+"""The built-in shapes. All but the person are one metre across, and centred on their origins."""
 
 from functools import cache
 
 import numpy as np
 
+from cyclorama_core.bodies.person import person_model
+from cyclorama_core.models.builder import model_of
 from cyclorama_core.models.mesh import Mesh, face_normals
+from cyclorama_core.models.model import Model
 
 _SEGMENTS, _RINGS = 24, 12
 _Profile = list[tuple[float, float, float, float]]
 """From the bottom up: radius, height, and the normal's outward and upward parts."""
+
+
+def shape_model(shape: str) -> Model:
+    return person_model() if shape == "person" else model_of(primitive(shape))
 
 
 @cache

@@ -1,7 +1,7 @@
 """Finds what a ray or a touch meets first, among everything that is visible and solid."""
 
 from collections.abc import Collection
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +11,10 @@ from cyclorama_core.assets.library import Fetch
 from cyclorama_core.assets.store import DIGEST
 from cyclorama_core.behaviours.attributes import SOLID
 from cyclorama_core.models.mesh import TRIANGLES
-from cyclorama_core.models.model import LEVELS
+from cyclorama_core.models.model import LEVELS, Model
 from cyclorama_core.models.packed import unpack_model
 from cyclorama_core.models.posing import Rig
-from cyclorama_core.models.primitives import primitive
+from cyclorama_core.models.primitives import shape_model
 from cyclorama_core.pose.algebra import (
     add,
     carry,
@@ -47,6 +47,8 @@ _TREE = np.dtype([("boxes", "i8"), ("links", "i8"), ("triangles", "i8"), ("nodes
 """Where a tree's arrays are in memory, so that none is ever copied. `reach` is its farthest corner."""
 _MOST_TRIANGLES = 4_000_000
 """A model with more is picked at a coarser level of detail."""
+_MOST_IN_A_SHAPE = 10_000
+"""Fewer, since a shape's tree is built in the frame loop."""
 
 
 class Hit(NamedTuple):
@@ -106,8 +108,16 @@ def _search(
 
 
 def _tree_of(parts: tuple[str, ...], content: bytes) -> Bvh:
-    model = unpack_model(content)
-    fitting = (level for level in range(LEVELS) if model.primitives(TRIANGLES, level) <= _MOST_TRIANGLES)
+    return _fitting_tree(unpack_model(content), parts, _MOST_TRIANGLES)
+
+
+@cache
+def _tree_of_shape(shape: str) -> Bvh:
+    return _fitting_tree(shape_model(shape), (), _MOST_IN_A_SHAPE)
+
+
+def _fitting_tree(model: Model, parts: tuple[str, ...], most: int) -> Bvh:
+    fitting = (level for level in range(LEVELS) if model.primitives(TRIANGLES, level) <= most)
     return bvh.build(Rig(model).triangles(model.parts_under(parts), next(fitting, LEVELS - 1)))
 
 
@@ -157,8 +167,7 @@ class RayCaster:
                 arrived, give_up = partial(self._arrived, form), partial(self._give_up, form)
                 self._fetch(form.source, partial(_tree_of, form.parts), arrived, give_up)
             else:
-                mesh = primitive(form.source)
-                self._arrived(form, bvh.build(mesh.vertices["position"][mesh.indices].reshape(-1, 9)))
+                self._arrived(form, _tree_of_shape(form.source))
 
     def _give_up(self, form: Form, _: str) -> None:
         """The screens report a model that cannot be used."""
