@@ -7,6 +7,9 @@ from importlib import import_module
 RENDERING = ["cyclorama_render.gl.issuing"]
 PARTICIPANT = [
     *RENDERING,
+    "cyclorama_core.bodies.motors.arm",
+    "cyclorama_core.bodies.motors.fingers",
+    "cyclorama_core.bodies.motors.posture",
     "cyclorama_core.rays.caster",
     "cyclorama_participant.pipeline",
     "cyclorama_participant.processors.extrapolation",
