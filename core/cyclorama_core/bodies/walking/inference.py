@@ -1,0 +1,133 @@
+"""What a head and two hands tell of the rest of a body."""
+
+import math
+
+from cyclorama_core.bodies import skeleton as s
+from cyclorama_core.bodies.figure import rest_of
+from cyclorama_core.bodies.skeleton import REST, Figure
+from cyclorama_core.bodies.walking.state import (
+    Feet,
+    Walker,
+    capped,
+    fading,
+    norm,
+    on_floor,
+    ramp,
+    spin,
+    within,
+    wrapped,
+    yaw_of,
+)
+from cyclorama_core.pose.algebra import add, rotate, scale, subtract
+from cyclorama_core.pose.kernels import inside_kernels
+from cyclorama_proto.values import Pose, Vec3
+
+Hands = tuple[complex, complex, bool, bool]
+"""Where the left and the right are over the floor, and whether each is tracked."""
+
+_FURTHEST_LOOK = math.radians(70)
+"""The head turns no further than this on the hips."""
+_IDLE_LOOK = math.radians(25)
+"""One who stands makes a smaller turn with the head alone."""
+_LOWEST_HIPS = 0.3
+"""In legs. Below it, the trunk has to bow."""
+
+
+@inside_kernels
+def neck_under(head: Pose, figure: Figure) -> Vec3:
+    """The base of the neck, which takes about half of the head's tilt."""
+    _, up, back = subtract(rest_of(figure, s.EYE), rest_of(figure, s.HEAD))
+    half = (figure[s.HEAD, REST + 1] - figure[s.NECK, REST + 1]) / 2
+    return subtract(head[:3], add(rotate(head[3:], (0.0, up + half, back)), scale((0.0, 1.0, 0.0), half)))
+
+
+@inside_kernels
+def _told_by_travel(walker: Walker, yaw: float) -> float:
+    """The turn from `yaw` that lines the hips up with the way, forwards or backwards."""
+    if walker.speed < 0.2:
+        return 0.0
+    way = wrapped(math.atan2(-walker.velocity.real, walker.velocity.imag) - yaw)
+    # A slow side step is made square on, but nobody runs sideways.
+    slowly, quickly = math.sin(2 * way) / 2, way - math.copysign(math.pi, way) * ramp(abs(way), 1.8, 2.5)
+    pull = slowly + (quickly - slowly) * ramp(walker.speed, 0.9, 1.6)
+    return within(pull, _FURTHEST_LOOK) * ramp(walker.speed, 0.2, 0.7)
+
+
+@inside_kernels
+def _told_by_hands(walker: Walker, neck: complex, hands: Hands) -> tuple[float, float]:
+    """A turn from the heading, and how much it counts. Hands are mostly ahead, each on its own side."""
+    left, right, has_left, has_right = hands
+    ahead = (left - neck) * has_left + (right - neck) * has_right
+    across = (right - left) * (has_left and has_right)
+    facing = (across - 0.5j * ahead * ramp(norm(ahead), 0.2, 0.6)) * spin(-walker.heading)
+    return math.atan2(facing.imag, facing.real), norm(facing) / walker.leg
+
+
+@inside_kernels
+def steer(walker: Walker, head: Pose, neck: complex, hands: Hands, seconds: float) -> None:
+    """Turn the hips and the chest. An actor's head and hands have no say."""
+    yaw = yaw_of(head[3:]) if walker.has_head else 0.0
+    look = wrapped(yaw - walker.heading)
+    wanted, twist = look + _told_by_travel(walker, yaw), 0.0
+    if walker.has_head:
+        still = ramp(walker.speed, 0.7, 0.2)
+        if not walker.is_stepping:
+            wanted -= within(wanted, _IDLE_LOOK) * 0.9
+        by_hands, weight = _told_by_hands(walker, neck, hands)
+        # Swinging arms say more of the step than of the way, and crossed ones say nothing.
+        weight *= (0.15 + 1.85 * still) * ramp(abs(wrapped(by_hands - look)), 2.2, 1.4)
+        wanted = (wanted + weight * by_hands) / (1 + weight)
+        twist = (0.4 * look + weight * by_hands * 0.6) / (1 + weight)
+    else:
+        twist = 0.4 * look
+    turn = wanted * fading(seconds, 0.12)
+    walker.heading = wrapped(walker.heading + look - within(look - turn, _FURTHEST_LOOK))
+    walker.twist += (twist - walker.twist) * fading(seconds, 0.08)
+
+
+@inside_kernels
+def balance(walker: Walker, feet: Feet, head: Pose, neck: Vec3, figure: Figure, share: float) -> complex:
+    """Lean the trunk, by this share of the change, and return the point that the feet belong under.
+
+    A head that sinks while it looks down is bowing, and one that stays level is crouching.
+    """
+    trunk, right = figure[s.NECK, REST + 1] - walker.leg, spin(walker.heading)
+    drop = max(0.0, figure[s.NECK, REST + 1] - neck[1] - 0.04 * walker.leg)
+    crown = on_floor(rotate(head[3:], (0.0, 1.0, 0.0))) * right.conjugate()
+    bowed = drop * (0.15 + 0.75 * ramp(crown.imag, 0.2, 0.85)) * ramp(drop, 0.0, 0.15)
+    bowed = min(max(bowed, trunk + _LOWEST_HIPS * walker.leg - neck[1]), 1.1 * trunk)
+    walker.bow += (math.acos(1 - bowed / trunk) - walker.bow) * share
+
+    tilt = complex(0.3 * crown.real, 0.15 * crown.imag + 0.05 * walker.vigour + 0.1 * walker.run)
+    # Bowing sends the hips back, and keeps the weight over the feet.
+    centre = on_floor(neck) - right * trunk * (tilt + 0.6j * math.sin(walker.bow))
+    # One who stands leaves the hips over the feet, in part.
+    over = capped(centre - (feet[0].at + feet[1].at) / 2, 0.25 * walker.leg) * right.conjugate()
+    lean = tilt + 1j * walker.bow + over * (0.5 / trunk * ramp(walker.speed, 0.6, 0.2))
+    walker.lean += (lean - walker.lean) * share
+    return complex(centre)
+
+
+@inside_kernels
+def phase_error(walker: Walker, angle: float, neck: Vec3, hands: Hands, seconds: float) -> float:
+    """About the radians by which the person's own steps are ahead of the gait's `angle`.
+
+    An arm swings with the other side's leg, and the head rises over each foot and sways towards it.
+    """
+    left, right, has_left, has_right = hands
+    back, rate, here = spin(-walker.heading), math.pi / walker.step_s, on_floor(neck)
+    arms = (((right - here) * has_right - (left - here) * has_left) * back).imag
+    bob = neck[1] * (1 - 2 * walker.run)
+    cues = ((arms, 0.15, 1.0, -1.95), (bob, 0.04, 2.0, 0.0), (0.0, 1.0, 1.0, 0.0))
+    error = 0.0
+    for index, (value, telling, beats, peak) in enumerate(cues):
+        if seconds == 0:
+            walker.cues[index], walker.rhythms[index] = value, 0.0
+            continue
+        walker.cues[index] += (value - walker.cues[index]) * fading(seconds, 1.0)
+        rhythm = value - walker.cues[index]
+        slope = (rhythm - walker.rhythms[index]) / (seconds * rate * beats)
+        walker.rhythms[index] = rhythm
+        ahead = complex(rhythm, -slope) * spin(peak - beats * angle)
+        error += math.atan2(ahead.imag, ahead.real) * min(1.0, norm(ahead) / (telling * walker.leg)) / beats
+    return error

@@ -1,0 +1,201 @@
+"""When each foot lifts, and where it lands.
+
+The timing is that of Boulic, Magnenat-Thalmann and Thalmann's walking model (1990): in lengths of the leg,
+a stride is 1.346 times the root of the speed.
+"""
+
+import math
+
+from cyclorama_core.bodies.walking.ground import slope_of
+from cyclorama_core.bodies.walking.state import (
+    Feet,
+    Foot,
+    Walker,
+    capped,
+    fading,
+    norm,
+    ramp,
+    spin,
+    within,
+    wrapped,
+)
+from cyclorama_core.pose.kernels import inside_kernels
+
+_QUICKEST_S, _SLOWEST_S = 0.28, 0.62
+"""For one step."""
+_TOE_OUT, _FURTHEST_TWIST = math.radians(7), math.radians(55)
+_HEEL_STRIKE, _TOE_OFF = math.radians(20), math.radians(58)
+# In legs:
+_STANCE, _TRACK, _NARROWEST = 0.11, 0.07, 0.1
+"""From the middle to each foot, standing and walking; and the least from one foot to the other."""
+_IN_PLACE, _OUT_OF_PLACE = 0.03, 0.14
+"""A person's feet step until they are within the first of their places, and start again at the second."""
+
+
+@inside_kernels
+def set_pace(walker: Walker, seconds: float) -> None:
+    """Suit the gait to the speed."""
+    leg, way = walker.leg, walker.velocity * spin(-walker.heading)
+    # Steps that do not go straight ahead are shorter, and so are those of bent legs.
+    haste = walker.speed + 2 * abs(way.real) + 0.5 * max(0.0, -way.imag) + 0.7 * abs(walker.turning)
+    haste *= 1 + 1.5 * walker.crouch
+    step_s = 1.346 / 2 * math.sqrt(leg / max(haste, 1e-3))
+    walker.step_s = min(max(step_s, _QUICKEST_S * math.sqrt(leg)), _SLOWEST_S * math.sqrt(leg / 0.925))
+    share = fading(seconds, 0.1)
+    walker.run += (ramp(walker.speed / math.sqrt(leg), 2.0, 2.7) - walker.run) * share
+    walking = 0.496 + 0.143 / max(walker.step_s, 0.4)
+    running = 2 - min(0.76, 0.95 * leg / max(1e-3, walker.speed * walker.step_s))
+    walker.swing = walking + (running - walking) * walker.run
+    vigour = within(way.imag / (1.4 * math.sqrt(leg)), 1.15)
+    walker.vigour += (vigour - walker.vigour) * share
+
+
+@inside_kernels
+def angle_of(walker: Walker) -> float:
+    """The phase in radians, from when the body passes over the left foot."""
+    return float(math.pi * (walker.phase - 1 - walker.swing / 2))
+
+
+@inside_kernels
+def _stance_s(walker: Walker) -> float:
+    return float((2 - walker.swing) * walker.step_s)
+
+
+@inside_kernels
+def _lead(walker: Walker) -> float:
+    """The share of its time on the ground for which a foot is ahead of the body."""
+    return 0.5 - 0.15 * ramp(walker.vigour, 0.0, 0.7)
+
+
+@inside_kernels
+def _place_for(walker: Walker, side: int, ahead_s: float) -> tuple[complex, float]:
+    """Where a foot belongs, and its yaw, when the body has gone on for so long."""
+    outward, heading = 2 * side - 1, walker.heading + within(walker.turning * ahead_s, 0.9)
+    right = spin(heading)
+    width = walker.leg * (_STANCE + (_TRACK - _STANCE) * ramp(walker.vigour, 0.0, 0.7) + 0.04 * walker.crouch)
+    width += 0.4 * abs((walker.velocity * right.conjugate()).real) * walker.step_s
+    at = walker.centre + walker.velocity * ahead_s + right * outward * min(width, 0.3 * walker.leg)
+    return at, heading - outward * _TOE_OUT
+
+
+@inside_kernels
+def _misplacement(walker: Walker, feet: Feet, side: int) -> float:
+    """In legs, a moment from now."""
+    at, yaw = _place_for(walker, side, 0.2)
+    return float(norm(at - feet[side].at) / walker.leg + 0.22 * abs(wrapped(yaw - feet[side].yaw)))
+
+
+@inside_kernels
+def stand(walker: Walker, feet: Feet) -> None:
+    """Put both feet in their places at once."""
+    walker.is_stepping, walker.velocity, walker.speed, walker.turning = False, 0j, 0.0, 0.0
+    for side in range(2):
+        foot = feet[side]
+        foot.at, foot.yaw = _place_for(walker, side, 0.0)
+        foot.height, foot.progress, foot.pitch, foot.lift = 0.0, 2.0, 0.0, 0.0
+
+
+@inside_kernels
+def _lift(foot: Foot, progress: float) -> None:
+    foot.left_at, foot.left_height, foot.left_yaw = foot.at, foot.height, foot.yaw
+    foot.progress, foot.first_pitch = progress, foot.pitch
+
+
+@inside_kernels
+def _start(walker: Walker, feet: Feet) -> None:
+    """The first step is with the foot on the side that the body goes to, or with the one left behind."""
+    left, right = _misplacement(walker, feet, 0), _misplacement(walker, feet, 1)
+    if max(left, right) > (_OUT_OF_PLACE if walker.has_head else _IN_PLACE):
+        sideways = (walker.velocity * spin(-walker.heading)).real
+        side = int(right - left + 0.5 * sideways - 0.1 * walker.turning - 0.5 * walker.rhythms[0] > 0)
+        walker.is_stepping, walker.phase = True, float(side)
+        _lift(feet[side], 0.0)
+
+
+@inside_kernels
+def _hurry(walker: Walker, feet: Feet) -> float:
+    """The steps a second that lift the next foot before the body has left it too far behind."""
+    foot = feet[1 - int(walker.phase)]
+    if foot.progress < 1 or walker.speed < 0.1:
+        return 0.0
+    behind = ((walker.centre - foot.at) * walker.velocity.conjugate()).real / walker.speed
+    usual = walker.speed * _stance_s(walker) * (1 - _lead(walker))
+    left_s = (usual + 0.14 * walker.leg - behind) / walker.speed
+    return float(min((1 - walker.phase % 1) / max(left_s, 1e-3), 2 / walker.step_s))
+
+
+@inside_kernels
+def _fly(walker: Walker, feet: Feet, side: int) -> None:
+    foot, other, outward = feet[side], feet[1 - side], 2 * side - 1
+    progress = min(1.0, foot.progress)
+    ahead_s = (1 - progress) * walker.swing * walker.step_s + _lead(walker) * _stance_s(walker)
+    at, yaw = _place_for(walker, side, ahead_s)
+    right = spin(yaw) * outward
+    crossed = _NARROWEST * walker.leg - ((at - other.at) * right.conjugate()).real
+    at += right * min(max(0.0, crossed), 0.25 * walker.leg) * ramp(abs(walker.vigour), 0.6, 0.2)
+    along = ramp(progress, 0.0, 1.0)
+    foot.at = foot.left_at + (at - foot.left_at) * along
+    foot.yaw = foot.left_yaw + wrapped(yaw - foot.left_yaw) * along
+    foot.height = foot.left_height + (slope_of(walker) * walker.speed * ahead_s - foot.left_height) * along
+
+    clearance = 0.015 + 0.025 * ramp(norm(at - foot.left_at), 0.0, 0.3)
+    kick = walker.run * min(0.55, 0.11 * walker.speed) * max(0.0, walker.vigour) * (1 - progress) ** 1.2
+    foot.lift = walker.leg * (clearance + kick) * math.sin(math.pi * progress)
+    trailing = foot.first_pitch * (1 + 1.5 * progress + 4 * progress * walker.run)
+    foot.pitch = trailing + (_landing_pitch(walker) - trailing) * ramp(progress, 0.05, 0.95)
+
+
+@inside_kernels
+def _landing_pitch(walker: Walker) -> float:
+    """The heel lands first or, going backwards, the toes."""
+    return float(_HEEL_STRIKE * walker.vigour * (1 - 0.7 * walker.run))
+
+
+@inside_kernels
+def _roll(walker: Walker, foot: Foot, seconds: float) -> None:
+    """From heel to toe. A foot that the body has left gives way, by pivoting or by being dragged."""
+    stood, push = foot.progress - 1, walker.vigour * (1.0 if walker.vigour > 0 else 0.25)
+    leaving = max(0.0, (stood - 0.45) / 0.55) ** 2
+    foot.pitch = _landing_pitch(walker) * ramp(stood, 0.2, -0.05) - _TOE_OFF * push * leaving
+    foot.lift = 0.0
+    foot.yaw = walker.heading + within(wrapped(foot.yaw - walker.heading), _FURTHEST_TWIST)
+    foot.at = walker.centre + capped(foot.at - walker.centre, 1.1 * walker.leg)
+    if not walker.is_stepping:
+        foot.height -= foot.height * fading(seconds, 0.2)
+
+
+@inside_kernels
+def step(walker: Walker, feet: Feet, urge: float, seconds: float) -> None:
+    """`urge` is the share by which the cadence should rise, to fall in with the person's own."""
+    steps = seconds * max((1 + urge) / walker.step_s, _hurry(walker, feet) if walker.is_stepping else 0.0)
+    for side in range(2):
+        foot = feet[side]
+        was_up, in_air = foot.progress < 1, min(steps, max(0.0, 1 - foot.progress) * walker.swing)
+        foot.progress = min(
+            2.0, foot.progress + in_air / walker.swing + (steps - in_air) / (2 - walker.swing)
+        )
+        if was_up and foot.progress >= 1:
+            _fly(walker, feet, side)
+    if not walker.is_stepping:
+        if min(feet[0].progress, feet[1].progress) >= 1:
+            _start(walker, feet)
+    else:
+        before, walker.phase = int(walker.phase), (walker.phase + min(steps, 1.0)) % 2
+        side = int(walker.phase)
+        if side != before:
+            walker.is_stepping = max(_misplacement(walker, feet, 0), _misplacement(walker, feet, 1)) > (
+                2 * _IN_PLACE if walker.has_head else _IN_PLACE
+            )
+            if walker.is_stepping:
+                _lift(feet[side], walker.phase % 1 / walker.swing)
+    for side in range(2):
+        if feet[side].progress < 1:
+            _fly(walker, feet, side)
+        else:
+            _roll(walker, feet[side], seconds)
+
+    angle, share = angle_of(walker), fading(seconds, 0.04)
+    effort = (0.5 + 0.5 * min(1.0, abs(walker.vigour))) * walker.is_stepping
+    walker.stride += (-math.sin(angle + 0.55) * walker.vigour - walker.stride) * share
+    walker.sway += (math.cos(angle + 0.2) * effort - walker.sway) * share
+    walker.bob += (math.cos(2 * angle + 0.45) * walker.is_stepping - walker.bob) * share
