@@ -1,8 +1,8 @@
 import pytest
 
+from cyclorama_core.bodies.names import joints_among
 from cyclorama_proto.sensors import SensorView
 from cyclorama_proto.skeleton import JOINT_ROWS, JOINTS, gather_skeletons
-from cyclorama_tracker.mocap.bones import joints_among
 
 JOINTS_IN_ORDER = (
     "hips spine chest neck head left_shoulder left_upper_arm left_lower_arm left_hand"

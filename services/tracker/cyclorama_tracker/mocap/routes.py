@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from cyclorama_core.bodies.names import joints_among
 from cyclorama_core.pose.algebra import dot, write_pose
 from cyclorama_core.pose.kernels import inside_kernels
 from cyclorama_proto.sensors import HEARD, ROW, TIMESTAMP, TRACKED, Reading
 from cyclorama_proto.skeleton import JOINT_ROWS, JOINTS
 from cyclorama_proto.values import Pose
-from cyclorama_tracker.mocap.bones import joints_among
 from cyclorama_tracker.mocap.cast import BODIES, Cast, CastSettings
 
 Routes = NDArray[np.int64]
