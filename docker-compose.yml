@@ -8,6 +8,7 @@ x-environment: &environment
   CYCLORAMA_NODE: ${CYCLORAMA_NODE:-compose}
   CYCLORAMA_SITE: ${CYCLORAMA_SITE:-desktop}
   CYCLORAMA_WORLD: ${CYCLORAMA_WORLD:-metro}
+  CYCLORAMA_OPTIONS: ${CYCLORAMA_OPTIONS:-}
 
 x-service: &service
   image: localhost/cyclorama

@@ -1,5 +1,7 @@
 """The command line. Each command imports only what it needs, because start-up time counts."""
 
+import os
+import shlex
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -41,7 +43,7 @@ class ServiceName(StrEnum):
     GATEWAY = "gateway"
 
 
-_WORLD_HELP = "A built-in world (metro, workshop, gallery, sound-spheres, empty) or a script."
+_WORLD_HELP = "A built-in world (metro, workshop, gallery, sound-spheres, hummingbird, empty) or a script."
 _SITE_HELP = "A built-in site (desktop, cyberstage, cube, powerwall, workbench, dome, headset) or a file."
 Site = Annotated[str, typer.Option(envvar="CYCLORAMA_SITE", help=_SITE_HELP)]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port for REST and the status page.")]
@@ -62,10 +64,15 @@ def up(
     broker_listen: Annotated[
         str, typer.Option(help=_LISTEN_HELP, show_default="a free port")
     ] = "127.0.0.1:0",
+    options: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="An option of the world's own.")
+    ] = None,
 ) -> None:
     """Run a whole lab on this machine, until Ctrl-C."""
     from cyclorama_cli.launcher import launch
 
+    if options:
+        os.environ["CYCLORAMA_OPTIONS"] = shlex.join(options)
     raise typer.Exit(launch(world, site, host, port, data, headless, broker_listen))
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from cyclorama_core.dataflow.body_chain import drive_sources
 from cyclorama_core.dataflow.plan import fitting
-from cyclorama_core.dataflow.site_flow import processor_problems
+from cyclorama_core.dataflow.site_flow import processor_problems, site_flow
 from cyclorama_core.dataflow.sources import Sources
 from cyclorama_core.outputs.catalogue import OutputKind, wanted_sources
 from cyclorama_core.plugins import registry
@@ -86,6 +87,15 @@ def _driver_problems(site: Site) -> Iterator[str]:
             hint = suggest(sensor.lower(), kinds[device_name].rows)
             yield f"{key}: {device_name} has no sensor {sensor!r}; {hint}"
     yield from _output_problems(site, kinds)
+    yield from _body_problems(site, kinds)
+
+
+def _body_problems(site: Site, devices: dict[str, DeviceKind]) -> Iterator[str]:
+    entities = [f"{name}.{part}" for name in site.participants for part in ("room", "head", "wand", "body")]
+    for name, person in site.participants.items():
+        if person.body and devices.keys() == site.devices.keys():
+            _, problems = drive_sources(person.body, Sources(site, devices, site_flow(site), entities))
+            yield from (f"participants.{name}.body.{key}: {why}" for key, why in problems.items())
 
 
 def _output_problems(site: Site, devices: dict[str, DeviceKind]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_v
 
 from cyclorama_proto.errors import suggest
 from cyclorama_proto.skeleton import JOINTS
-from cyclorama_proto.values import AnyCase, Number, Settings, Size, Transform, shorthand_for
+from cyclorama_proto.values import AnyCase, Number, Settings, Size, Token, Transform, shorthand_for
 
 
 def to_joint(name: str) -> str:
@@ -34,12 +34,16 @@ BoneNames = dict[Joint, Annotated[str, Field(max_length=200)]]
 class Drive(Settings):
     """What moves a body. With nothing given, it walks as its entity moves."""
 
+    person: Token | None = None
+    """A participant whose own body it is. What is not given here is then as the site has it."""
     skeleton: _Source | None = None
     """A device's skeleton, such as `motive.skeleton0`, or a processor that gives a body."""
     rest: Annotated[Literal["auto", "unrotated", "standing"], AnyCase] = "auto"
     """The skeleton's rest pose: where its joints are unrotated, or how it stands when it is measured."""
     sensors: dict[Joint, _Source] = Field(default_factory=dict)
     """Sensors that are worn, by the joint at the top of the part that each is strapped to."""
+    streamed: StrictBool = False
+    """Its author sends its postures."""
     head: _Source | None = None
     """The point between the eyes."""
     left_hand: _Source | None = None
@@ -54,7 +58,7 @@ class Drive(Settings):
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        given = [key for key in ("skeleton", "sensors", "head") if getattr(self, key)]
+        given = [key for key in ("skeleton", "sensors", "streamed", "head") if getattr(self, key)]
         if len(given) > 1:
             raise ValueError(f"{' and '.join(given)} would each move the whole body; give one")
         if self.sensors and (lacking := {"hips", "head"} - self.sensors.keys()):
@@ -62,11 +66,8 @@ class Drive(Settings):
         return self
 
 
-def _drive(value: object) -> object:
-    return {} if value is True else value
-
-
-DriveLike = Annotated[Drive, shorthand_for("skeleton"), BeforeValidator(_drive)]
+_TRUE_IS_PLAIN = BeforeValidator(lambda value: {} if value is True else None if value is False else value)
+DriveLike = Annotated[Drive, shorthand_for("skeleton"), _TRUE_IS_PLAIN]
 
 
 class Measures(Settings):
@@ -102,6 +103,30 @@ class Fit(Settings):
     names: BoneNames = Field(default_factory=dict)
     keep_size: StrictBool = False
     """Show it at the size of its file, and not at the body's height."""
+
+
+class FitFile(Fit):
+    """A fit as it is saved, with what was measured of the person."""
+
+    measures: Measures | None = None
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        fit = stored(self)
+        measures = fit.pop("measures", None)
+        return {"fit": fit or None} | ({"measures": measures} if measures else {})
+
+
+class OwnBody(Drive):
+    """A participant's body, in a site file. It follows their head and wand, unless more is given."""
+
+    avatar: str | None = None
+    """A model file, beside the site file. The default is the built-in person."""
+    fit: str | None = None
+    """A saved fit, beside the site file."""
+
+
+OwnBodyLike = Annotated[OwnBody | None, shorthand_for("skeleton"), _TRUE_IS_PLAIN]
 
 
 class Playback(Settings):

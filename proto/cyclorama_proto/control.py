@@ -21,6 +21,12 @@ class Setup(Struct, tag=True):
     """The assets that hold screens' warps and masks."""
 
 
+class Measure(Struct):
+    """The person who moves this body stands upright now. The outcome is stored as its `measures`."""
+
+    entity: str
+
+
 class Time(Struct, tag=True):
     """The site clock, now."""
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from cyclorama_proto.audio import MOST_CHANNELS, Audio, Headphones, Loudspeaker
+from cyclorama_proto.bodies import OwnBodyLike
 from cyclorama_proto.coordinates import Coordinates, Units
 from cyclorama_proto.distortion import Distortion
 from cyclorama_proto.errors import suggest
@@ -130,6 +131,7 @@ class Participant(Settings):
     eye_separation: EyeSeparation = 0.064
     prediction: Horizon = "auto"
     """Seconds that the head is predicted ahead. "auto" follows the measured latency."""
+    body: OwnBodyLike = None
 
     @property
     def mounts(self) -> dict[str, Mount]:

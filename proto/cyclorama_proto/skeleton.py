@@ -49,6 +49,12 @@ class JointView(Struct):
     age: float | None
 
 
+class BodyView(Struct):
+    height: float
+    joints: dict[str, tuple[float, float, float, float, float, float, float]]
+    """Each one's position and rotation, relative to the body's entity."""
+
+
 def gather_skeletons(sensors: Mapping[str, SensorView]) -> dict[str, dict[str, JointView]]:
     """The joints among these sensors, by skeleton (`device.skeleton0`) and joint."""
     found: dict[str, dict[str, SensorView]] = {}

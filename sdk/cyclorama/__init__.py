@@ -15,12 +15,15 @@ Space is right-handed with Y up and -Z forward, in metres. Quaternions are x, y,
 """
 
 from cyclorama._attach import attach
+from cyclorama._avatars import Avatar, Person
 from cyclorama._behaviour import Behaviour
+from cyclorama._body import Body
 from cyclorama._entity import Attributes, Entity
 from cyclorama._flow import Dataset, Processor
 from cyclorama._gestures import Gestures
 from cyclorama._group import Group
 from cyclorama._participant import Participant
+from cyclorama._posture import Motion, Posture
 from cyclorama._signals import Signal
 from cyclorama._sound import Sound
 from cyclorama._time import Timeline, Timer
@@ -34,7 +37,9 @@ from cyclorama_proto.values import from_angles as rotation
 
 __all__ = [
     "Attributes",
+    "Avatar",
     "Behaviour",
+    "Body",
     "Button",
     "Dataset",
     "Entity",
@@ -43,8 +48,11 @@ __all__ = [
     "Lines",
     "Menu",
     "Mesh",
+    "Motion",
     "Participant",
+    "Person",
     "Points",
+    "Posture",
     "Press",
     "Processor",
     "PushButton",

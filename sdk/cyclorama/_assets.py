@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -19,8 +20,17 @@ from cyclorama_core.models.packed import pack_model
 from cyclorama_proto.errors import Refusal, checked
 
 log = logging.getLogger("cyclorama")
+
+
+class Made(ABC):
+    """An asset that a script generates. It does not change, so it is converted once."""
+
+    @abstractmethod
+    def _pack(self) -> bytes: ...
+
+
 ImageLike = str | Path | Image.Image
-ModelLike = str | Path | Geometry
+ModelLike = str | Path | Geometry | Made
 _FREELY_NAMED = ("morphs", "sound")
 """Within these, a key such as `image` stands for no asset."""
 
@@ -50,6 +60,7 @@ def plain(session: Session, value: Any, key: str = "") -> Any:
 
 def _asset(session: Session, given: Any, convert: Callable[[Any], bytes]) -> str:
     """A forest is often one mesh or file, many times over, and is converted once."""
+    convert = type(given)._pack if isinstance(given, Made) else convert
     origin = convert, _fingerprint(given)
     if digest := session.outbox.digests.get(origin):
         return digest
@@ -59,27 +70,29 @@ def _asset(session: Session, given: Any, convert: Callable[[Any], bytes]) -> str
 
 def _fingerprint(given: ModelLike | ImageLike) -> Hashable:
     """It changes with the content, since a script may draw on an image and assign it again."""
+    if isinstance(given, Made):
+        return given
     if isinstance(given, Geometry):
         return given.corners, given.layout, hash(given.vertices.tobytes()), hash(given.indices.tobytes())
     if isinstance(given, Image.Image):
         palette = (*(given.getpalette() or ()), given.info.get("transparency"))
         return given.mode, given.size, palette, hash(given.tobytes())
-    return _version(_beside_script(given))
+    return _version(beside_script(given))
 
 
 def _version(path: Path) -> tuple[Path, int]:
     return path, path.stat().st_mtime_ns if path.is_file() else 0
 
 
-def _beside_script(path: str | Path) -> Path:
+def beside_script(path: str | Path) -> Path:
     script = getattr(sys.modules["__main__"], "__file__", None)
     return (Path(script).parent if script else Path()) / Path(path).expanduser()
 
 
-def _model_file(model: ModelLike) -> bytes:
+def _model_file(model: str | Path | Geometry) -> bytes:
     if isinstance(model, Geometry):
         return pack_model(model)
-    return _read_model(*_version(_beside_script(model)))
+    return _read_model(*_version(beside_script(model)))
 
 
 @lru_cache(maxsize=8)
@@ -97,16 +110,31 @@ def _image_file(image: ImageLike) -> bytes:
         open_image(content := to_png(image))
         return content
     try:
-        return image_asset(_beside_script(image).read_bytes())
+        return image_asset(beside_script(image).read_bytes())
     except OSError as error:
-        raise Refusal(f"{_beside_script(image)}: {error.strerror}") from None
+        raise Refusal(f"{beside_script(image)}: {error.strerror}") from None
     except Refusal as refusal:
-        raise Refusal(f"{_beside_script(image)}: {refusal}") from None
+        raise Refusal(f"{beside_script(image)}: {refusal}") from None
 
 
 def _sound_file(path: str | Path) -> bytes:
-    return read_sound(_beside_script(path))
+    return read_sound(beside_script(path))
+
+
+def motion_file(path: str | Path, **overrides: Any) -> bytes:
+    from cyclorama_core.bodies.files.performance import motion_asset, unpack_motion
+
+    path = beside_script(path)
+    try:
+        content = motion_asset(path.read_bytes(), path.name, **overrides)
+    except OSError as error:
+        raise Refusal(f"{path}: {error.strerror}") from None
+    except Refusal as refusal:
+        raise Refusal(f"{path}: {refusal}") from None
+    for remark in unpack_motion(content).notes:
+        log.warning("%s: %s", path, remark)
+    return content
 
 
 _CONVERTERS: dict[str, Callable[[Any], bytes]] = {"model": _model_file, "sound_file": _sound_file}
-_CONVERTERS |= dict.fromkeys(("image", "images"), _image_file)
+_CONVERTERS |= {"motion": motion_file, **dict.fromkeys(("image", "images"), _image_file)}

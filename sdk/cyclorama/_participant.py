@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from cyclorama._assets import ModelLike
+from cyclorama._body import Body, FitLike, body_values
 from cyclorama._entity import Entity, Field, RotationLike, VectorLike
 from cyclorama._session import Pending
 from cyclorama._wand import Wand
@@ -47,6 +49,21 @@ class Participant:
         return self._world.add(
             name, parent=self.wand, shape="box", size=size, position=ahead, color=color, unlit=True
         )
+
+    def embody(
+        self, avatar: ModelLike | None = None, *, height: float | None = None, fit: FitLike | None = None
+    ) -> Body:
+        """Give them a body, which follows their head and wand, or whatever more the site tracks.
+
+        Without an `avatar`, they wear the one that they brought, or else the built-in person.
+        With a `height`, the room is scaled so that they are that tall in the world.
+        """
+        values = body_values(avatar, fit, person=self.name, height=height) | {"parent": self.room}
+        with self._world.batch():
+            body = self._world._put(Body, f"{self.name}.body", values)
+            if height:
+                self.room.bind("scale", f"{body.name}.growth")
+        return body
 
     def fly(self, speed: float = 3.0, turn_rate: float = 60.0) -> None:
         """Push the wand's stick forward to fly where it points, in metres a second, and sideways to turn."""

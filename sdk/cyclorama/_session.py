@@ -23,7 +23,7 @@ from cyclorama_core.service.lifecycle import Lab
 from cyclorama_proto import subjects
 from cyclorama_proto.edits import Change, Update
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.motion import Motion, PoseRows, Slots, Stream
+from cyclorama_proto.motion import Motion, PoseRows, Postures, Slots, Stream
 from cyclorama_proto.scene import POSE_PARTS, Entity
 
 T = TypeVar("T")
@@ -107,6 +107,7 @@ class Session:
         """Set if the world runs in the background, behind a prompt."""
         self._moved_at = slot_table(np.int64)
         self._streams: dict[str, tuple[Stream, int]] = {}
+        self._postures: dict[str, tuple[Callable[[int], bytes], int]] = {}
 
     @property
     def is_outside_its_thread(self) -> bool:
@@ -222,6 +223,25 @@ class Session:
         if not stream.indices:
             del self._streams[stream.entity]
 
+    @on_loop
+    def pose(self, name: str, pack: Callable[[int], bytes] | None) -> None:
+        """`pack` gives the body's record, for its slot. With None, it is not sent again."""
+        self._postures.pop(name, None)
+        if pack is None:
+            return
+        entity, is_confirmed = self.scene.by_name.get(name), name not in self.outbox.values
+        if self.lab and entity and is_confirmed:
+            self._postures[name] = (pack, now := self.lab.clock.now())
+            self.lab.bus.post(subjects.POSTURES, Postures(self.scene.revision, now, False, pack(entity.slot)))
+        elif not is_confirmed:
+            self._postures[name] = (pack, 0)
+            self.outbox.afterwards[name] = partial(self._repeat_postures, 0)
+
+    def _repeat_postures(self, now: int) -> None:
+        for name, (pack, sent) in list(self._postures.items()):
+            if not sent or now - sent > _REFRESH_S * 1e9:
+                self.pose(name, pack)
+
     def _repeat_streams(self, now: int) -> None:
         for name, (stream, sent) in list(self._streams.items()):
             if name not in self.scene.by_name and name not in self.outbox.values:
@@ -233,6 +253,7 @@ class Session:
         """A lost message is mended by the next, but the last has no next, so it is sent again for a while."""
         while True:
             self._repeat_streams(lab.clock.now())
+            self._repeat_postures(lab.clock.now())
             await asyncio.sleep(_REFRESH_S)
             now, moved_at = lab.clock.now(), self._moved_at[: self.scene.rows]
             resting_s = (now - moved_at) / 1e9

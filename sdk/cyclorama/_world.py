@@ -15,10 +15,12 @@ import msgspec
 from numpy.typing import ArrayLike
 
 from cyclorama._assets import ImageLike, ModelLike, plain
+from cyclorama._body import Body, FitLike, body_values
 from cyclorama._entity import WAND_SIGNALS, Attributes, Entity, VectorLike, source_name
 from cyclorama._flow import Dataset, Processor
 from cyclorama._gestures import Gestures
 from cyclorama._group import Group
+from cyclorama._options import Options
 from cyclorama._participant import Participant
 from cyclorama._session import Pending, Session
 from cyclorama._signals import H, Listeners, Signal
@@ -40,6 +42,7 @@ from cyclorama_proto.scene import ProcessorSpec
 from cyclorama_proto.sensors import ButtonEvent, PacketOrder, SensorView
 from cyclorama_proto.values import to_name
 
+T = TypeVar("T")
 _Handle = TypeVar("_Handle", bound=Entity)
 RUNNER: ContextVar[Callable[["World"], None] | None] = ContextVar("runner", default=None)
 """What `World.run` hands over to, while a test is loading a script."""
@@ -55,6 +58,7 @@ class World:
         self._session.replica.on_change.append(self._listeners.changed)
         self._handles: WeakValueDictionary[str, Entity] = WeakValueDictionary()
         self._participants: dict[str, Participant] = {}
+        self._options = Options(os.environ.get("CYCLORAMA_OPTIONS", ""))
 
     def add(self, name: str, **attributes: Unpack[Attributes]) -> Entity:
         """An entity, in place of any that has this name. Without a shape, it only carries its children."""
@@ -63,6 +67,27 @@ class World:
     def add_model(self, name: str, model: ModelLike, **attributes: Unpack[Attributes]) -> Entity:
         """An entity that shows a `Mesh`, `Lines`, `Points`, or a glTF, OBJ, PLY or STL file."""
         return self._put(Entity, name, {**attributes, "model": model})
+
+    def add_body(
+        self,
+        name: str,
+        avatar: ModelLike | None = None,
+        *,
+        skeleton: object = None,
+        height: float | None = None,
+        fit: FitLike | None = None,
+        **attributes: Unpack[Attributes],
+    ) -> Body:
+        """A human figure, which walks as it is moved, or follows a `skeleton` such as `"suit.skeleton0"`.
+
+        `avatar` is a `Person`, an `Avatar`, or a skinned glTF, a VRM or a segmented OBJ file.
+        """
+        values = body_values(avatar, fit, skeleton=skeleton and source_name(skeleton), height=height)
+        return self._put(Body, name, {**values, **attributes})
+
+    def body(self, name: str) -> Body:
+        """The handle of a body, whoever made it."""
+        return self._handle(Body, name)
 
     def add_sound(
         self,
@@ -179,6 +204,15 @@ class World:
             self._participants[name] = person
         return self._participants[name]
 
+    def option(self, name: str, default: T) -> T:
+        """What `cyclorama up --set NAME=VALUE` gave, as the default's type, or as text if that is None."""
+        return self._options.value(name, default)
+
+    def file_option(self, name: str) -> Path | None:
+        """An option that names a file, from the folder in which the lab was started."""
+        given: str | None = self._options.value(name, None)
+        return Path(given).expanduser().absolute() if given else None
+
     def batch(self) -> AbstractContextManager[None]:
         """Apply this `with` block's changes together or, if one is wrong or it raises, not at all."""
         return self._session.batch()
@@ -247,6 +281,7 @@ class World:
 
     def run(self) -> None:
         """Run until stopped. Started with plain `python`, this opens the desktop simulator."""
+        self._options.refuse_unknown()
         if runner := RUNNER.get():
             runner(self)
             return

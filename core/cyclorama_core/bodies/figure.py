@@ -30,6 +30,7 @@ FIGURE, BUILD = "f8[:, ::1]", "f8[::1]"
 _STANDARD_MEASURES = np.array(
     [s.ANKLE_HEIGHT, 0.135, 0.42, 0.425, 0.18, 0.56, 0.11, 0.05, 0.36, 0.29, 0.255, 0.094]
 )
+_NECK_OVER_SHOULDERS = 0.56 / 0.505
 MEASURES_M = dict(zip(s.MEASURES, _STANDARD_MEASURES.tolist(), strict=True))
 """The standard body's, as `find_build` takes them."""
 
@@ -117,8 +118,9 @@ def find_build(figure: Figure, build: Build) -> None:
     build[1] = figure[s.FOOT, REST + 2] - figure[s.TOES, REST + 2]
     build[2], build[3] = _bone(figure, s.FOOT), _bone(figure, s.LOWER_LEG)
     build[4] = _apart(figure, s.UPPER_LEG, s.UPPER_LEG + s.RIGHT)
-    build[5] = figure[s.NECK, REST + 1] - figure[s.UPPER_LEG, REST + 1]
-    build[6] = _apart(figure, s.HEAD, s.NECK)
+    hips = figure[s.UPPER_LEG, REST + 1]  # skeletons agree on where the shoulders are, but not the neck
+    build[5] = (figure[s.UPPER_ARM, REST + 1] - hips) * _NECK_OVER_SHOULDERS
+    build[6] = figure[s.HEAD, REST + 1] - hips - build[5]
     build[7] = figure[s.EYE, REST + 1] - figure[s.HEAD, REST + 1]
     build[8] = _apart(figure, s.UPPER_ARM, s.UPPER_ARM + s.RIGHT)
     build[9], build[10] = _bone(figure, s.LOWER_ARM), _bone(figure, s.HAND)

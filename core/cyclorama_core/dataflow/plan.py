@@ -9,14 +9,13 @@ from typing import Literal
 from cyclorama_core.dataflow.processor import Port, Processor
 from cyclorama_core.dataflow.sources import Source, Sources
 from cyclorama_core.plugins import registry
-from cyclorama_core.scene.attributes import Kind, find_attribute
+from cyclorama_core.scene.attributes import Kind, attributes, find_attribute
 from cyclorama_core.scene.writers import PARTS, by_target, covered
 from cyclorama_proto.errors import Refusal, checked, suggest
 from cyclorama_proto.scene import Binding, ProcessorSpec
 from cyclorama_proto.values import Settings
 
 MAX_STEPS = 2000
-_POSE_FIELDS = ("pose", "world_pose", *PARTS)
 
 
 @dataclass
@@ -95,7 +94,8 @@ def make_plan(sources: Sources, lineage: Callable[[str], Iterable[str]]) -> Plan
         except Refusal as refusal:
             broken[label] = str(refusal)
             continue
-        plain = source.owner == "dataset" or (source.owner == "entity" and source.field not in _POSE_FIELDS)
+        is_value = source.field in attributes() and source.field not in PARTS
+        plain = source.owner == "dataset" or (source.owner == "entity" and is_value)
         timing: Literal["eager", "lazy"] = "eager" if plain else "lazy"
         steps[label] = BindingStep(label, [source], set(feeders(source)), timing=timing, binding=binding)
     return Plan(list(_in_order(steps, broken)), broken)

@@ -12,8 +12,10 @@ from cyclorama_core.sensors.catalogue import AXIS_NAMES, STANDARD_BUTTONS, Devic
 from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.scene import Flow
 from cyclorama_proto.site import Site
+from cyclorama_proto.skeleton import JOINTS
 
 _POSE_FIELDS: dict[str, Kind] = {"pose": "pose", "world_pose": "pose"}
+_BODY_FIELDS: dict[str, Kind] = {"posture": "body", "growth": "number", **dict.fromkeys(JOINTS, "pose")}
 _SENSOR_FIELDS: dict[str, Kind] = {
     "tracked": "flag",
     "position": "vector",
@@ -65,6 +67,8 @@ class Sources:
         device, _, rest = text.partition(".")
         if device in self.devices and rest.partition(".")[0] in self.devices[device].rows:
             return self._sensor(text)
+        if device in self.devices and f"{rest}_hips" in self.devices[device].rows:
+            return Source("sensor", f"{text}_hips", "skeleton", "skeleton")
         if text in self.flow.processors:
             spec = self.flow.processors[text]
             processor: type[Processor] = registry.load("processors", spec.type)
@@ -103,6 +107,8 @@ class Sources:
     def _attribute(self, entity: str, field: str) -> Source:
         if field in _POSE_FIELDS:
             return Source("entity", entity, field, "pose")
+        if field in _BODY_FIELDS:
+            return Source("entity", entity, field, _BODY_FIELDS[field])
         if field in attributes() and (kinds := attributes()[field].kinds):
             return Source("entity", entity, field, kinds[0])
         if sensor := self._worn_sensors().get(entity):

@@ -69,7 +69,7 @@ def describe(scene: Scene) -> SavedScene:
     saved.entities = {
         name: entity
         for name, entity in saved.entities.items()
-        if entity != _Entity() or scene.by_name[name].origin != SITE
+        if scene.by_name[name].origin != SITE or (entity != _Entity() and not name.endswith(".body"))
     }
     saved.processors = {
         n: _Processor(p.type, p.inputs, p.settings)

@@ -13,7 +13,18 @@ from starlette.responses import FileResponse
 from starlette.types import ASGIApp
 
 from cyclorama_gateway.guard import Guard
-from cyclorama_gateway.routes import assets, audio, behaviours, devices, drivers, entities, flow, lab, scene
+from cyclorama_gateway.routes import (
+    assets,
+    audio,
+    behaviours,
+    bodies,
+    devices,
+    drivers,
+    entities,
+    flow,
+    lab,
+    scene,
+)
 from cyclorama_gateway.routes.common import reply
 from cyclorama_gateway.service import Link
 from cyclorama_proto.errors import Reason, Refusal, describe_problem
@@ -36,7 +47,7 @@ def make_app(link: Link, token: str | None) -> ASGIApp:
     )
     app.state.link = link
     documented_token = [Depends(HTTPBearer(auto_error=False))] if token else []  # the guard does the checking
-    for routes in (lab, entities, assets, behaviours, flow, scene, devices, drivers, audio):
+    for routes in (lab, entities, assets, behaviours, flow, scene, devices, drivers, audio, bodies):
         app.include_router(routes.router, prefix="/api", dependencies=documented_token)
     app.mount("/console", StaticFiles(directory=_CONSOLE))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from cyclorama_core.clock import SiteClock
+from cyclorama_core.display.driver import Stage
 from cyclorama_core.display.host import ScreenHost
 from cyclorama_core.scene.replica import Replica
 from cyclorama_core.service.latency import Durations
@@ -31,6 +32,7 @@ class FrameLoop:
     def __init__(
         self,
         pipeline: Pipeline,
+        stage: Stage,
         replica: Replica,
         sensors: SensorDatabase,
         screens: dict[int, ScreenHost],
@@ -44,7 +46,7 @@ class FrameLoop:
         self._pipeline, self._replica, self._sensors = pipeline, replica, sensors
         self._screens = [(host, pipeline.viewer.views[index]) for index, host in screens.items()]
         self._walls, self._pacer, self._clock = walls, pacer, clock
-        self._motion_work = 0
+        self._stage, self._motion_work = stage, 0
         self._swapped, self._in_lock = 0, set[str]()
 
     def receive_motion(self, motion: Motion) -> None:
@@ -65,7 +67,10 @@ class FrameLoop:
         await clock.sleep_until(schedule.prepare_at)
         started = clock.now()
         self._replica.hold_at(pipeline.scene.id, pipeline.scene.revision)
+        if pipeline.graph.readers.bodies:
+            self._sensors.read()
         moved = pipeline.prepare(started, schedule.display_time)
+        self._stage.postures = pipeline.bodies.packed
         walls.send_poses(frame, schedule.display_time, moved, pipeline.streams.advance(started))
         for host, _ in self._screens:
             host.prepare(frame, schedule.display_time)

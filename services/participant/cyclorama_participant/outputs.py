@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from cyclorama_core.bodies.figure import height_of
 from cyclorama_core.bus.connection import Bus
 from cyclorama_core.clock import NS, SiteClock
 from cyclorama_core.sensors.bank import sensor_view
@@ -14,9 +15,10 @@ from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_proto import subjects
 from cyclorama_proto.edits import Derive, Edit, Grab, Release
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.motion import Motion, PoseRows
+from cyclorama_proto.motion import Motion, PoseRows, Postures
 from cyclorama_proto.scene import Signal
 from cyclorama_proto.sensors import ButtonEvent, Packet, PacketOrder
+from cyclorama_proto.skeleton import JOINTS, BodyView
 
 log = logging.getLogger(__name__)
 _MOST_SOURCES = 256
@@ -41,6 +43,8 @@ class Outbox:
         if rows.slots and ((revision, rows) != self._sent or now - self._sent_at > NS):
             self._sent, self._sent_at = (revision, rows), now
             self._bus.post(subjects.MOTION, Motion(revision, now, True, rows))
+        if pipeline.bodies.packed:
+            self._bus.post(subjects.POSTURES, Postures(revision, now, True, pipeline.bodies.packed))
 
     def derive(self, change: Derive) -> None:
         self._waiting[change.entity, change.attribute] = change
@@ -108,4 +112,8 @@ class Packets:
         if source.owner == "processor" and source.name not in graph.readers.outputs:
             return None
         value = graph.readers.of(source)()
+        if source.kind == "body":
+            return BodyView(height_of(value), dict(zip(JOINTS, value[:, :7].round(5).tolist(), strict=True)))
+        if source.kind == "skeleton":
+            raise Refusal(f"{text} is a whole skeleton; ask for its joints, such as {source.name}")
         return sensor_view(value, self._clock.now()) if source.kind == "pose" else value

@@ -9,6 +9,7 @@ from cyclorama_core.scene.hierarchy import Hierarchy
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.scene.tables import pose_table
 from cyclorama_participant import hands
+from cyclorama_participant.bodies.company import Company
 from cyclorama_participant.graph import Graph
 from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_participant.smoothing import Smoother
@@ -38,6 +39,7 @@ class Pipeline:
         self.streams = Streams()
         self.smoother = Smoother(self.scene)
         self.graph = Graph(site, self.scene, sensors, self.tick, listener.derive)
+        self.bodies = Company(self.scene, self.world_poses, self.graph, self.tick)
         self.hands = hands.Hands(site, self.scene, self.rays, listener)
         self.hierarchy = Hierarchy(self.scene, self.world_poses)
         self.viewer = Viewer(site, self.scene, self.world_poses)
@@ -58,6 +60,7 @@ class Pipeline:
         self.streams.forget(change.removed)
         self.rays.changed(change)
         self.graph.changed(change)
+        self.bodies.changed(change)
         self.hands.changed(change.entities, change.removed)
         self.hierarchy.stale |= change.reshaped or change.rewired
         self._scene_changed = True
@@ -77,7 +80,12 @@ class Pipeline:
         self.hands.holds_changed, scene.seconds = False, scene.time.at(display_time)
         self.smoother.show(now, display_time)
         scene.motors.place(scene.local, scene.seconds)
-        return self.hierarchy.resolve_all(self.hands.held)
+        self.tick.now, self.tick.display_time, self.tick.seconds = now, display_time, scene.seconds
+        if self.bodies.follows_the_flow:
+            self.graph.evaluate()
+        moved = self.hierarchy.resolve_all(self.hands.held)
+        self.bodies.pose()
+        return moved
 
     def latch(self, now: int, display_time: int) -> None:
         """The part that is on the way from the sensor to the eye."""

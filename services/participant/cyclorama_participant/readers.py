@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from cyclorama_core.bodies.figure import new_figure
 from cyclorama_core.dataflow.processor import Tick
 from cyclorama_core.dataflow.sources import Source
 from cyclorama_core.scene.attributes import attributes
@@ -13,7 +14,11 @@ from cyclorama_core.sensors.catalogue import AXIS_NAMES
 from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_proto.scene import POSE_PARTS
 from cyclorama_proto.sensors import AXES, BUTTONS, ROW, TIMESTAMP, TRACKED, Reading, blank_readings
-from cyclorama_proto.values import triple
+from cyclorama_proto.skeleton import JOINT_ROWS
+from cyclorama_proto.values import UNPLACED, triple
+
+if TYPE_CHECKING:
+    from cyclorama_participant.bodies.body import Body
 
 Reader = Callable[[], Any]
 
@@ -24,6 +29,8 @@ class Readers:
         """Each processor's latest output."""
         self.derived: dict[tuple[str, str], Any] = {}
         """Bound values as they were last computed, which the world may not have committed yet."""
+        self.bodies: dict[int, Body] = {}
+        """By slot."""
         self._scene, self._sensors, self._tick = scene, sensors, tick
 
     def of(self, source: Source | None) -> Reader:
@@ -47,6 +54,9 @@ class Readers:
         (bank, reading), field = self._sensors.find(source.name), source.field
         if not field:
             return lambda: reading
+        if source.kind == "skeleton":
+            joints = bank.readings[int(reading.item(ROW)) :][: len(JOINT_ROWS)]
+            return lambda: joints
         if field in bank.kind.bits:
             mask = 1 << bank.kind.bits[field]
             return lambda: bool(int(reading.item(BUTTONS)) & mask)
@@ -71,6 +81,8 @@ class Readers:
             return self._as_reading(lambda: scene.world_placement(slot))
         if field in POSE_PARTS:
             return _part(pose, field)
+        if field not in attributes():
+            return self._body(slot, field)
         attribute, key = attributes()[field], (source.name, field)
 
         def read() -> Any:
@@ -82,6 +94,18 @@ class Readers:
             return tuple(value) if isinstance(value, list) else value
 
         return read
+
+    def _body(self, slot: int, field: str) -> Reader:
+        """An entity without a body stands at rest, with every joint at its origin."""
+        bodies, at_rest = self.bodies, new_figure()
+        if field == "posture":
+            return lambda: bodies[slot].figure if slot in bodies else at_rest
+        if field == "growth":
+            return lambda: bodies[slot].growth if slot in bodies else 1.0
+        row = JOINT_ROWS[field]
+        return self._as_reading(
+            lambda: (*bodies[slot].figure[row, :7].tolist(), 1.0) if slot in bodies else UNPLACED
+        )
 
     def _as_reading(self, pose: Reader) -> Reader:
         """World data is always tracked, and as new as the frame."""

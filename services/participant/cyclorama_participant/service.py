@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 from functools import partial
 
 from cyclorama_core.assets.library import AssetLibrary
+from cyclorama_core.bodies.attributes import MEASURED
 from cyclorama_core.clock import NS
 from cyclorama_core.display.driver import Stage
 from cyclorama_core.display.host import ScreenHost
@@ -22,7 +23,9 @@ from cyclorama_participant.publisher import Publisher
 from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_participant.walls import Walls
 from cyclorama_proto import subjects
-from cyclorama_proto.control import Lock, Nothing, Report, Spread, Time
+from cyclorama_proto.bodies import stored
+from cyclorama_proto.control import Lock, Measure, Nothing, Outcome, Report, Spread, Time
+from cyclorama_proto.edits import Edit, Update
 
 
 class ParticipantService(Service):
@@ -59,6 +62,7 @@ class ParticipantService(Service):
             await self._ears.listen()
 
             await lab.bus.listen(subjects.STREAMS, lambda new: pipeline.streams.receive(new, lab.clock.now()))
+            await lab.bus.listen(subjects.POSTURES, lambda new: pipeline.bodies.receive(new, lab.clock.now()))
 
             drivers = [screen.driver for screen in self._screens.values()]
             follows_refresh, is_led = (
@@ -74,7 +78,9 @@ class ParticipantService(Service):
 
             replica = Replica(pipeline.scene, lambda motion: loop.receive_motion(motion))
             replica.on_change.append(self._changed)
-            loop = FrameLoop(pipeline, replica, self._sensors, self._screens, self._walls, pacer, lab.clock)
+            loop = FrameLoop(
+                pipeline, self._stage, replica, self._sensors, self._screens, self._walls, pacer, lab.clock
+            )
             self._loop = loop
             if lab.site.screens:
                 settle_memory()
@@ -92,7 +98,13 @@ class ParticipantService(Service):
         async def tell_time(_: Nothing) -> Time:
             return Time(self.lab.clock.now())
 
+        async def measure(order: Measure) -> Outcome:
+            measures = stored(self._pipeline.bodies.measure(order.entity))
+            await bus.ask(subjects.EDIT, Edit([Update(order.entity, {MEASURED.name: measures})]))
+            return Outcome(measures)
+
         await self._sensors.serve(bus)
+        await bus.answer(subjects.MEASURE, measure)
         await bus.answer(subjects.CLOCK, tell_time)
         await bus.answer(subjects.PACKET, self._packets.answer)
 
@@ -127,7 +139,7 @@ class ParticipantService(Service):
             return Report("participant", "starting")
         local = {screen.name: Lock("running", screen.frame) for screen in self._screens.values()}
         faults = [f"{label}: {why}" for label, why in self._pipeline.graph.faults.items()]
-        faults += filter(None, [self._pipeline.streams.fault])
+        faults += filter(None, [self._pipeline.streams.fault, *self._pipeline.bodies.faults()])
         faults += self._publisher.faults() if scene.revision else []
         return Report(
             "participant",

@@ -57,6 +57,7 @@ class Walls:
             shown = (display_time, scene.seconds, pipeline.hands.highlighted)
             streams = pipeline.streams.all() if whole else streams
             poses = FramePoses(self._master, frame, scene.id, scene.revision, *shown, whole, rows, streams)
+            poses.postures = pipeline.bodies.packed
             self._bus.post(subjects.FRAMES, poses)
 
     async def send_views(self, frame: int, sampled: int, latched: int) -> None:

@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from cyclorama_core.bodies.attributes import BODY
+from cyclorama_core.dataflow.body_chain import drive_of, drive_sources
 from cyclorama_core.dataflow.plan import MAX_STEPS, make_plan
 from cyclorama_core.dataflow.sources import Sources
 from cyclorama_core.scene.store import Scene, SceneChange
@@ -48,6 +50,8 @@ class Editor:
         # The site file is the truth about the room, even where it breaks something stored.
         if edit.origin != SITE and (flow or draft.reshaped):
             self._check_flow(flow or scene.flow, draft, transaction.wired)
+        if edit.origin != SITE:
+            self._check_bodies(flow or scene.flow, draft)
         entities, removed = list(draft.changed.values()), [s for s in draft.removed if s in scene.by_slot]
         header = (scene.id, draft.revision, draft.next_id, transaction.declared, transaction.time)
         return Commit(*header, entities, removed, flow, edit=edit.id), transaction.signals
@@ -75,6 +79,17 @@ class Editor:
     def _problems(self, flow: Flow, draft: Draft) -> dict[str, str]:
         sources = Sources(self._site, self._devices.kinds(flow.devices), flow, draft)
         return make_plan(sources, draft.lineage).broken
+
+    def _check_bodies(self, flow: Flow, draft: Draft) -> None:
+        """Only what is new. A body does without a source that goes later, and the status says so."""
+        for entity in [each for each in draft.changed.values() if BODY.name in each.values]:
+            before = self.scene.by_slot.get(entity.slot)
+            old, new = (before.values if before else {}), entity.values
+            sources = Sources(self._site, self._devices.kinds(flow.devices), flow, draft)
+            if BODY.of(old) != BODY.of(new):
+                for key, why in drive_sources(drive_of(new, self._site), sources)[1].items():
+                    raise Refusal(f"{entity.name}: body: {key}: {why}")
+            self._fitter.check_body(entity.name, old, new)
 
     def _check_flow(self, flow: Flow, draft: Draft, wired: set[str]) -> None:
         if len(flow.bindings) + len(flow.processors) + len(flow.datasets) > MAX_STEPS:

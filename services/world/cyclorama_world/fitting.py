@@ -5,11 +5,16 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
+from cyclorama_core.bodies.avatars.checking import check_avatar
+from cyclorama_core.bodies.files.performance import unpack_motion
+
+from cyclorama_core.bodies.attributes import BODY, FIT, MOTION, PLAYBACK
 from cyclorama_core.models.packed import unpack_model
 from cyclorama_core.scene.attributes import Contents, attributes
 from cyclorama_core.sound.attributes import PLAYING, SOUND, SOUND_FILE, SOUND_SECONDS
 from cyclorama_core.sound.files import sound_info
 from cyclorama_core.sound.lengths import end_of
+from cyclorama_proto.bodies import Playback
 from cyclorama_proto.errors import Refusal
 
 
@@ -29,6 +34,10 @@ class Fitter:
     def __init__(self, read_asset: Callable[[str], bytes | None]) -> None:
         self._read_asset, self._contents = read_asset, lru_cache(maxsize=256)(self._read_contents)
         self._seconds = lru_cache(maxsize=256)(self._read_seconds)
+        self._avatars = lru_cache(maxsize=256)(self._check_avatar)
+        self._motions = lru_cache(maxsize=256)(
+            lambda digest: unpack_motion(read_asset(digest) or b"").seconds
+        )
 
     def _read_seconds(self, digest: str) -> float:
         with suppress(Refusal):  # the audio service names a file that it cannot play
@@ -49,6 +58,24 @@ class Fitter:
         parts, morphs = dict.fromkeys(filter(None, model.node_names)), dict.fromkeys(model.weight_names)
         return Contents({clip.name: clip.duration for clip in model.clips}, parts, morphs)
 
+    def _check_avatar(self, digest: str, names: tuple[tuple[str, str], ...]) -> None:
+        check_avatar(unpack_model(self._read_asset(digest) or b""), dict(names))
+
+    def check_body(self, entity: str, before: Mapping[str, Any], values: Mapping[str, Any]) -> None:
+        """Refuses a new model that is no avatar, and a new motion that is none."""
+        try:
+            if digest := values.get("model"):
+                names = (FIT.of(values) or {}).get("names", {})
+                if BODY.name not in before or (digest, FIT.of(values)) != (
+                    before.get("model"),
+                    FIT.of(before),
+                ):
+                    self._avatars(digest, tuple(names.items()))
+            if MOTION.of(values) not in (None, MOTION.of(before)):
+                self._motions(MOTION.of(values))
+        except Refusal as refusal:
+            raise Refusal(f"{entity}: {refusal}") from None
+
     def fit(
         self, values: dict[str, Any], before: Mapping[str, Any], given: Collection[str], now: float
     ) -> None:
@@ -57,6 +84,16 @@ class Fitter:
             self._fit_sound_file(values)
         if PLAYING.of(values) is True and not _plays_on(before, values, now):
             before = {**before, PLAYING.name: None}
+        if MOTION.name in given and MOTION.of(values) != MOTION.of(
+            before
+        ):  # another starts from its beginning
+            playback, before = values.pop(PLAYBACK.name, None), {**before, PLAYBACK.name: None}
+            if MOTION.of(values):
+                is_given = playback and PLAYBACK.name in given
+                values[PLAYBACK.name], given = (
+                    playback if is_given else dict(Playback()),
+                    [*given, PLAYBACK.name],
+                )
         for name in _fitted():
             if name in values and (name in given or "model" in given) and (fit := attributes()[name].fit):
                 try:

@@ -3,11 +3,13 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
+
+from cyclorama_core.bodies.files.performance import is_packed_motion, unpack_motion
 
 from cyclorama_core.assets.images import is_image, open_image
 from cyclorama_core.models.packed import is_packed_model, unpack_model
@@ -37,6 +39,7 @@ from cyclorama_proto.scene import (
 from cyclorama_world.adm.receiver import Receiver
 from cyclorama_world.authority import Authority, history_of
 from cyclorama_world.engine import Engine
+from cyclorama_world.outfits import Outfit
 from cyclorama_world.script_host import ScriptHost
 from cyclorama_world.site_declaration import declare_site
 from cyclorama_world.storage import Deposed, Log, MemoryLog
@@ -45,6 +48,11 @@ from cyclorama_world.surroundings import WorldSurroundings
 log = logging.getLogger(__name__)
 _TICK_S = 1 / 30
 _CHECKPOINT_S, _CHECKPOINT_COMMITS, _ASSET_SWEEP_S = 10, 2000, 3600
+_ASSET_CHECKS: list[tuple[Callable[[bytes], bool], Callable[[bytes], object]]] = [
+    (is_image, open_image),
+    (is_packed_model, unpack_model),
+    (is_packed_motion, unpack_motion),
+]
 
 
 class WorldService(Service):
@@ -55,10 +63,11 @@ class WorldService(Service):
         data: Path,
         calibrations: Mapping[str, bytes],
         commits: MemoryLog | None = None,
+        outfits: Mapping[str, Outfit] | None = None,
     ) -> None:
         """`calibrations` are the assets that the setup names."""
         super().__init__(lab)
-        self._calibrations = calibrations
+        self._calibrations, self._outfits = calibrations, outfits or {}
         folder, bus = data / "worlds" / lab.setup.world, lab.bus
         self._authority = Authority(
             lab.site, folder, commits or Log(bus), lab.clock, partial(bus.post, subjects.COMMITS)
@@ -102,13 +111,19 @@ class WorldService(Service):
         if self._adm:
             self._adm.objects.changed(change)
 
+    def _declare_site(self) -> Edit:
+        put = self._authority.assets.put
+        worn = {
+            name: outfit.values | ({"model": put(outfit.model)} if outfit.model else {})
+            for name, outfit in self._outfits.items()
+        }
+        return declare_site(self.lab.site, worn)
+
     async def _recover(self) -> None:
         await self._authority.load()
         while True:
             try:
-                await self._authority.commit(
-                    declare_site(self.lab.site)
-                )  # this fences out any earlier writer
+                await self._authority.commit(self._declare_site())  # this fences out any earlier writer
                 return
             except Deposed:
                 continue  # that writer is still at work, and got in first
@@ -143,7 +158,7 @@ class WorldService(Service):
 
     async def _reset(self, _: Nothing) -> Accepted:
         await self._commit(Edit([Clear(forget_declarations=True)]))
-        await self._commit(declare_site(self.lab.site))
+        await self._commit(self._declare_site())
         if self._script:
             self._script.run_again()
         return Accepted(self._scene.revision)
@@ -210,7 +225,7 @@ class WorldService(Service):
 
     async def _put_asset(self, asset: Asset) -> AssetId:
         content = asset.content
-        check = open_image if is_image(content) else unpack_model if is_packed_model(content) else sound_info
+        check = next((check for fits, check in _ASSET_CHECKS if fits(content)), sound_info)
         await asyncio.to_thread(check, content)
         return AssetId(await asyncio.to_thread(self._authority.assets.put, content))
 

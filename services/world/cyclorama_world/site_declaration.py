@@ -1,5 +1,8 @@
 """What the site file puts in the scene: each participant's entities, and the flow that drives them."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from cyclorama_core.dataflow.site_flow import site_flow
 from cyclorama_core.pose.algebra import add
 from cyclorama_proto.edits import Bind, Change, Edit, Put, SetDataset, SetProcessor
@@ -11,7 +14,8 @@ _FROM_THE_EYES: dict[str, Vec3] = {"head": (0.0, 0.0, 0.0), "wand": (0.25, -0.4,
 """Where a part is until its sensor is first heard from."""
 
 
-def declare_site(site: Site) -> Edit:
+def declare_site(site: Site, worn: Mapping[str, dict[str, Any]] | None = None) -> Edit:
+    """`worn` has further attributes for participants' bodies."""
     changes: list[Change] = []
     for name, participant in site.participants.items():
         changes.append(
@@ -20,6 +24,9 @@ def declare_site(site: Site) -> Edit:
         for part, offset in _FROM_THE_EYES.items():
             position = tuple(round(each, 9) for each in add(participant.head_at_rest, offset))
             changes.append(Put(f"{name}.{part}", {"parent": f"{name}.room", "position": position}))
+        if participant.body is not None:
+            body = {"parent": f"{name}.room", "body": {"person": name}, "shape": "person"}
+            changes.append(Put(f"{name}.body", body | (worn or {}).get(name, {})))
     for name, screen in site.screens.items():
         if screen.projection == "camera":
             parent = f"{site.viewer_of(name)}.{screen.mounted_on}"

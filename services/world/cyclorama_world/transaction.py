@@ -181,7 +181,9 @@ class Transaction:
             if (entity := self.draft.get(name)) and entity.origin != SITE:
                 self._delete(entity)
         for entity in map(self.draft.open, list(self.draft)):
-            entity.values, entity.behaviours, entity.holder = {}, {}, None
+            entity.behaviours, entity.holder = {}, None
+            if not entity.name.endswith(".body") or change.forget_declarations:  # no saved world holds it
+                entity.values = {}
             if entity.name.endswith(".room"):
                 self.draft.assign(entity, dict.fromkeys(("parent", *PARTS)))
         self.time = replace(self.time, seconds=checked(to_number, change.seconds, "time"))

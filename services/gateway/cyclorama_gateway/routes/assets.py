@@ -4,6 +4,7 @@ import asyncio
 import re
 from typing import Annotated, Any
 
+from cyclorama_core.bodies.files.performance import is_motion_file, motion_asset, unpack_motion
 from fastapi import APIRouter, Query, Request
 
 from cyclorama_core.assets.images import image_asset, is_image
@@ -27,15 +28,24 @@ def _image(content: bytes) -> bytes:
     except Refusal as refusal:
         if refusal.reason == "too_large":
             raise
-        others = "nor a glTF, OBJ, PLY or STL model, nor a zip file of one, nor a sound"
+        others = (
+            "nor a glTF, OBJ, PLY or STL model, nor a zip file of one, nor a sound, nor a BVH or HTR motion"
+        )
         raise Refusal(f"it is {refusal}, {others}") from None
 
 
-def _convert(content: bytes, name: str) -> tuple[str, bytes, dict[str, Any]]:
+def _convert(content: bytes, name: str, overrides: dict[str, Any]) -> tuple[str, bytes, dict[str, Any]]:
     """The attribute that it is for, the asset, and what else there is to tell."""
     if is_image(content):
         return "image", content, {}
     try:
+        if is_motion_file(content, name):
+            motion = unpack_motion(packed := motion_asset(content, name, **overrides))
+            return (
+                "motion",
+                packed,
+                {"seconds": motion.seconds} | ({"notes": motion.notes} if motion.notes else {}),
+            )
         is_model = model_kind(content, name) is not None
         if name.lower().endswith(SUFFIXES) or (not is_model and _SOUND_START.match(content)):
             return "sound_file", content, sound_info(content)._asdict()
@@ -50,11 +60,12 @@ def _convert(content: bytes, name: str) -> tuple[str, bytes, dict[str, Any]]:
 
 @router.post("/assets", openapi_extra=_FILE_BODY)
 async def upload_asset(request: Request, gateway: Gateway, name: _Name = "") -> dict[str, Any]:
-    """Store an image, a sound, a model, or a zip file of a model's folder.
+    """Store an image, a sound, a motion, a model, or a zip file of a model's folder.
 
-    The reply has the value for an entity's `image`, `sound_file` or `model`. A sound's adds `seconds`,
-    `channels` and `sample_rate`, and a model's any `clips`, `faults` and `notes`.
+    The reply has the value for an entity's `image`, `sound_file`, `motion` or `model`. A sound's adds
+    `seconds`, `channels` and `sample_rate`, a motion's `seconds`, and a model's any
+    `clips`, `faults` and `notes`.
     """
-    kind, content, told = await asyncio.to_thread(_convert, await request.body(), name)
+    kind, content, told = await asyncio.to_thread(_convert, await request.body(), name, {})
     stored = await gateway.lab.bus.ask(subjects.PUT_ASSET, Asset(content), timeout_s=60)
     return {kind: stored.digest, **told}

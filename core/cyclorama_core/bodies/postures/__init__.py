@@ -1,0 +1,1 @@
+"""Postures that authors describe."""

@@ -1,0 +1,185 @@
+"""A handle on a human body."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from cyclorama._assets import ModelLike, beside_script
+from cyclorama._entity import Entity, Field, VectorLike, source_name
+from cyclorama._posture import Motion, Posture
+from cyclorama._session import Pending
+from cyclorama._time import sleep
+from cyclorama_core.fit_file import read_fit
+from cyclorama_core.pose.algebra import carry, unnest
+from cyclorama_proto import subjects
+from cyclorama_proto.bodies import FitFile, to_joint
+from cyclorama_proto.control import Measure
+from cyclorama_proto.errors import checked
+from cyclorama_proto.sensors import PacketOrder
+from cyclorama_proto.values import UNPLACED, Vec3, from_angles, to_vector
+
+FitLike = str | Path | Mapping[str, Any]
+Emotion = Literal["neutral", "attentive", "tired", "surprised"]
+Side = Literal["left", "right"]
+_NOTHING_MOVES_IT = dict.fromkeys(("skeleton", "sensors", "streamed", "head"))
+_TURNING_RATE = 2.5
+"""Radians a second, on the spot."""
+
+
+def _fit_values(fit: FitLike) -> dict[str, Any]:
+    if isinstance(fit, Mapping):
+        return checked(FitFile.model_validate, fit, "fit").attributes
+    return read_fit(beside_script(fit)).attributes
+
+
+def body_values(avatar: ModelLike | None, fit: FitLike | None, **drive: object) -> dict[str, Any]:
+    values = {"shape": "person", "body": {key: value for key, value in drive.items() if value is not None}}
+    return values | ({"model": avatar} if avatar else {}) | (_fit_values(fit) if fit else {})
+
+
+class Body(Entity):
+    """Its motors run in the participant's loop. Left to itself, it walks wherever its entity is moved."""
+
+    emotion: Field[Emotion, Emotion | None] = Field()
+    crouch: Field[float, float] = Field()
+    fit: Field[Mapping[str, Any] | None, Mapping[str, Any] | None] = Field()
+    measures: Field[Mapping[str, Any] | None, Mapping[str, Any] | None] = Field()
+    playback: Field[Mapping[str, Any] | None, Mapping[str, Any] | None] = Field()
+
+    @property
+    def avatar(self) -> str | None:
+        """Assign another at any time. The old one goes on moving until the new one is ready."""
+        return self.model
+
+    @avatar.setter
+    def avatar(self, avatar: ModelLike | None) -> None:
+        self.model = avatar
+
+    @property
+    def height(self) -> float | None:
+        """Metres. None leaves it as tall as whoever moves it."""
+        height: float | None = self["body"].get("height")
+        return height
+
+    @height.setter
+    def height(self, height: float | None) -> None:
+        self._drive(height=height)
+
+    def _drive(self, **changes: object) -> None:
+        drive = (self["body"] or {}) | changes
+        self["body"] = {key: value for key, value in drive.items() if value is not None}
+
+    def _moved_by(self, motion: object = None, **drive: object) -> None:
+        self._world._session.pose(self._name, None)
+        with self._world.batch():
+            self._drive(**(_NOTHING_MOVES_IT | drive))
+            self["motion"] = motion
+
+    def follow(self, skeleton: object) -> None:
+        """Move as a device's skeleton does, or a processor's body. With None, it is left to itself again."""
+        self._moved_by(skeleton=skeleton and source_name(skeleton))
+
+    def perform(
+        self, motion: str | Path | Motion, *, speed: float = 1.0, loop: bool = True, at: float = 0.0
+    ) -> None:
+        """Play a BVH or an HTR file, or a `Motion`, by world time. `follow(None)` ends it."""
+        with self._world.batch():
+            self._moved_by()
+            self._update({"motion": motion, "playback": {"speed": speed, "loop": loop, "at": at}})
+
+    def pose(self, posture: Posture) -> None:
+        """Take a posture. Call it again and again to animate: screens fill in the frames between."""
+        if self["motion"] or not self["body"].get("streamed"):
+            self._moved_by(streamed=True)
+        self._world._session.pose(self._name, posture._record)
+
+    def walk_to(self, *places: VectorLike | Entity, speed: float = 1.3) -> Pending[None]:
+        """Turn, and walk through these places. It starts at once. Await it to wait for the end."""
+        points = [self.position, *map(self._place_of, places)]
+        points = [points[0], *(b for a, b in pairwise(points) if math.dist(a, b) > 1e-3)]
+        if len(points) < 2:
+            return self._world.sleep(0)
+        with self._world.batch():
+            turn = self.tween(**self._turn_to(points[1]))
+            walk = turn.then("path", name="walk", points=points, speed=speed, face="level", ease="smooth")
+
+        async def until_there() -> None:
+            await walk
+
+        return Pending(self._world._session, until_there)
+
+    def face(self, place: VectorLike | Entity) -> Pending[None]:
+        """Turn on the spot."""
+        turn = self._turn_to(self._place_of(place))
+        self.tween(**turn)
+        session = self._world._session
+        return Pending(session, lambda: sleep(session, turn["duration"]))
+
+    def _place_of(self, place: VectorLike | Entity) -> Vec3:
+        """An entity's place is taken at this one's own level."""
+        if not isinstance(place, Entity):
+            return checked(to_vector, place, "a place")
+        above = self.parent._world_placement() if self.parent is not None else UNPLACED
+        x, _, z = carry(unnest(above), place.world_position)
+        return x, self.position[1], z
+
+    def _turn_to(self, place: Sequence[float]) -> dict[str, Any]:
+        x, _, z = np.subtract(place, self.position)
+        rotation = from_angles(yaw=math.degrees(math.atan2(-x, -z)))
+        angle = 2 * math.acos(min(1.0, abs(float(np.dot(rotation, self.rotation)))))
+        return {"rotation": rotation, "duration": max(0.05, angle / _TURNING_RATE)}
+
+    def reach(self, target: object, side: Side = "right") -> None:
+        """Keep a hand on an entity or a sensor, or stretched towards it. None lets the arm fall."""
+        self._drive(**{f"{side}_hand": target and source_name(target)})
+
+    def grasp(self, grip: float | object = 1.0, side: Side = "right") -> None:
+        """From 0 for an open hand to 1 for a fist; or a button, a number or a glove. None relaxes it."""
+        is_plain = grip is None or isinstance(grip, int | float)
+        self._drive(**{f"{side}_grip": grip if is_plain else source_name(grip)})
+
+    def look_at(self, target: object) -> None:
+        """Follow an entity with eyes and head. None looks ahead."""
+        self._drive(look_at=target and source_name(target))
+
+    def joint(self, name: str) -> str:
+        """A joint's pose relative to this entity, as a source."""
+        return f"{self._name}.{checked(to_joint, name)}"
+
+    def carry(self, entity: Entity, joint: str = "right_hand") -> None:
+        """Have an entity ride on a joint. It is a child of this one, until it is unbound and given away."""
+        with self._world.batch():
+            entity.parent = self
+            entity.bind("pose", self.joint(joint))
+
+    def joints(self) -> Pending[dict[str, Vec3]]:
+        """Await this for where each joint is in the world."""
+        session, source = self._world._session, f"{self._name}.posture"
+
+        async def ask() -> dict[str, Vec3]:
+            await session.flush()
+            packet = await session.connected().bus.insist(subjects.PACKET, PacketOrder([source]))
+            placement = self._world_placement()
+            return {
+                joint: carry(placement, pose[:3]) for joint, pose in packet.values[source]["joints"].items()
+            }
+
+        return Pending(session, ask)
+
+    def measure(self) -> Pending[None]:
+        """Await this while the person stands upright, with their arms down or out."""
+        session = self._world._session
+
+        async def ask() -> None:
+            await session.flush()
+            await session.connected().bus.ask(subjects.MEASURE, Measure(self._name))
+
+        return Pending(session, ask)
+
+    def wear_fit(self, fit: FitLike) -> None:
+        """Take a saved fit, with any measures in it."""
+        self._update(_fit_values(fit))

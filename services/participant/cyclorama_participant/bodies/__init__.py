@@ -1,0 +1,1 @@
+"""The bodies of the scene, posed once a frame."""

@@ -1,0 +1,124 @@
+"""Keeps a `Body` for each entity that has one, and poses them all before the latch."""
+
+import logging
+from functools import partial
+
+import numpy as np
+
+from cyclorama_core.bodies import skeleton as s
+from cyclorama_core.bodies.attributes import BODY
+from cyclorama_core.bodies.wire import MOST_BODIES, Unpacker, pack_figures
+from cyclorama_core.dataflow.body_chain import Input, chain_of, drive_of, drive_sources
+from cyclorama_core.dataflow.processor import Tick
+from cyclorama_core.dataflow.sources import Source, Sources
+from cyclorama_core.scene.store import Scene, SceneChange
+from cyclorama_participant.bodies.body import Body
+from cyclorama_participant.bodies.inputs import Inputs
+from cyclorama_participant.graph import Graph
+from cyclorama_proto.bodies import Measures
+from cyclorama_proto.errors import Refusal
+from cyclorama_proto.motion import Poses, Postures
+from cyclorama_proto.scene import Entity
+
+log = logging.getLogger(__name__)
+
+
+class Company:
+    """A change to the scene costs in proportion to the bodies that it touches."""
+
+    def __init__(self, scene: Scene, world: Poses, graph: Graph, tick: Tick) -> None:
+        self.packed = b""
+        """This frame's records."""
+        self._scene, self._graph, self._tick = scene, graph, tick
+        self._inputs, self._unpack = Inputs(scene, world, graph.readers, tick), Unpacker()
+        self._bodies = graph.readers.bodies
+        self._problems: dict[int, list[str]] = {}
+        self._named: dict[int, set[str]] = {}
+        """For each body, the entities whose coming, going or moving house concerns it."""
+        self._after_the_flow: set[int] = set()
+        self._slots, self._figures = np.zeros(0, np.uint32), np.zeros((0, s.COUNT, s.FIGURE_COLUMNS))
+
+    @property
+    def follows_the_flow(self) -> bool:
+        return bool(self._after_the_flow)
+
+    def changed(self, change: SceneChange) -> None:
+        scene, bodies = self._scene, self._bodies
+        fresh = {each.slot for each in change.entities if BODY.name in each.values}
+        if not (bodies or fresh):
+            return
+        gone = {each.slot for each in change.removed} | {each.slot for each in change.entities} - fresh
+        before = list(bodies)
+        for slot in gone & bodies.keys():
+            self._forget(slot)
+        for slot in sorted(fresh - bodies.keys())[: MOST_BODIES - len(bodies)]:
+            bodies[slot] = Body(scene.revision)
+        names = {each.name for each in change.entities + change.removed} if change.reshaped else set()
+        sources = self._graph.sources()
+        for slot in list(bodies):
+            if change.rewired or slot in fresh or (names and self._is_concerned(slot, names)):
+                self._connect(scene.by_slot[slot], sources)
+        if gone.intersection(before) or before != list(bodies):
+            self._line_up()
+
+    def _is_concerned(self, slot: int, names: set[str]) -> bool:
+        return bool(self._problems[slot]) or not names.isdisjoint(self._named[slot])
+
+    def _forget(self, slot: int) -> None:
+        del self._bodies[slot], self._problems[slot], self._named[slot]
+        self._after_the_flow.discard(slot)
+
+    def _connect(self, entity: Entity, sources: Sources) -> None:
+        scene, slot, body = self._scene, entity.slot, self._bodies[entity.slot]
+        drive, parent = drive_of(entity.values, sources.site), scene.parent_name(entity)
+        found, problems = drive_sources(drive, sources)
+        chain = chain_of(entity.name, parent, entity.values, drive, found)
+        body.connect(chain, partial(self._inputs.reader, slot), self._tick.now)
+        scaled_by = scene.bindings.get((parent or "", "scale"))
+        body.height = drive.height
+        body.grows_with_its_room = scaled_by is not None and scaled_by.source == f"{entity.name}.growth"
+        read: list[Input] = [given for link in chain for given in link.inputs.values()]
+        self._problems[slot] = [f"{key}: {why}" for key, why in problems.items()]
+        self._named[slot] = {each.name for each in read if isinstance(each, Source)}
+        follows = any(map(self._inputs.follows_the_flow, read))
+        (self._after_the_flow.add if follows else self._after_the_flow.discard)(slot)
+
+    def _line_up(self) -> None:
+        """Their figures lie in one array, so that one call packs them."""
+        self._slots = np.array(list(self._bodies), np.uint32)
+        self._figures = np.array([body.figure for body in self._bodies.values()])
+        for body, figure in zip(self._bodies.values(), self._figures, strict=True):
+            body.figure = figure
+        self.packed = b""
+
+    def receive(self, postures: Postures, now: int) -> None:
+        if postures.bound:
+            return
+        slots, figures = self._unpack(postures.records)
+        for index, slot in enumerate(slots.tolist()):
+            if (body := self._bodies.get(slot)) and body.receiver and postures.revision >= body.since:
+                body.receiver.receive(postures.timestamp, figures[index], now)
+
+    def pose(self) -> None:
+        if not self._bodies:
+            return
+        for slot, body in self._bodies.items():
+            try:
+                body.pose(self._tick)
+            except Exception as error:  # such as a plug-in's processor that is left out; the pose holds
+                if (why := f"it failed: {error!r}") not in self._problems[slot]:
+                    log.exception("%s cannot be posed", self._scene.by_slot[slot].name)
+                    self._problems[slot] = [why]
+        self.packed = pack_figures(self._slots, self._figures)
+
+    def measure(self, name: str) -> Measures:
+        if (body := self._bodies.get(self._scene.find(name).slot)) is None:
+            raise Refusal(f"{name} has no body", "unknown")
+        return body.measure()
+
+    def faults(self) -> list[str]:
+        return [
+            f"body {self._scene.by_slot[slot].name}: {why}"
+            for slot, body in self._bodies.items()
+            for why in self._problems[slot] + body.faults()
+        ]
