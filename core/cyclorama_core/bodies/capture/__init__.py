@@ -1,0 +1,1 @@
+"""Bodies that live skeletons and worn sensors move."""
