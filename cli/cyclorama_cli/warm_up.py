@@ -4,7 +4,7 @@ import os
 import sys
 from importlib import import_module
 
-RENDERING = ["cyclorama_render.gl.issuing"]
+RENDERING = ["cyclorama_render.gl.issuing", "cyclorama_render.scene.wearers"]
 PARTICIPANT = [
     *RENDERING,
     "cyclorama_core.bodies.motors.arm",
