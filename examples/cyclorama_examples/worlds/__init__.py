@@ -4,6 +4,7 @@ from pathlib import Path
 
 EMPTY = Path(__file__).with_name("empty.py")
 GALLERY = Path(__file__).with_name("gallery.py")
+HUMMINGBIRD = Path(__file__).with_name("hummingbird.py")
 METRO = Path(__file__).with_name("metro.py")
 SOUND_SPHERES = Path(__file__).with_name("sound_spheres.py")
 WORKSHOP = Path(__file__).with_name("workshop.py")

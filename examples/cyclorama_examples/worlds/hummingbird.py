@@ -1,0 +1,72 @@
+"""Hummingbird, after the performance of 2002: a dancer changes from larva to fairy to machine.
+
+    cyclorama up hummingbird                                a generated dance
+    cyclorama up hummingbird --set motion=take.bvh          a BVH or an HTR file
+    cyclorama up hummingbird --set skeleton=suit.skeleton0  a live performer
+
+Push the wand's stick to move about.
+"""
+
+from functools import partial
+
+from cyclorama import Refusal, World
+from cyclorama_examples.worlds.hummingbird_parts import forms, stage
+from cyclorama_examples.worlds.hummingbird_parts.dance import ACT, dance
+
+FORMS = [
+    (forms.larva(), "#9be04a", {"roughness": 0.35, "metallic": 0.0}),
+    (forms.fairy(), "#ff8ad8", {"roughness": 0.6, "metallic": 0.0}),
+    (forms.machine(), "#ffa63a", {"roughness": 0.3, "metallic": 0.45}),
+]
+"""Each has an avatar, a colour for the stage, and a finish."""
+ROUND = len(FORMS) * ACT
+GLOWING = 0.4
+"""Seconds for which a form shines, before the next bursts out of it."""
+
+world = World("hummingbird")
+motion, skeleton = world.file_option("motion"), world.option("skeleton", None)
+if motion and skeleton:
+    raise Refusal("motion and skeleton would each move the dancer; set one")
+
+stage.add_stage(world)
+world.participant().fly(speed=1.5)
+dancer = world.add_body(
+    "dancer", FORMS[0][0], skeleton=skeleton, position=stage.CENTRE, rotation={"yaw": 180}
+)
+if not skeleton:
+    dancer.perform(motion or dance())
+
+
+def become(number: int) -> None:
+    avatar, color, finish = FORMS[number]
+    with world.batch():
+        dancer.avatar = avatar
+        dancer.set(**finish)
+        stage.tint(world, color)
+
+
+async def change_to(number: int) -> None:
+    color = FORMS[number][1]
+    dancer.attach("flash", glow=color, decay=1.2, start=world.time + GLOWING)
+    await world.sleep(GLOWING)
+    become(number)
+    await stage.burst(world, await dancer.joints(), color)
+
+
+show = world.timeline()
+for act in range(1, len(FORMS) + 1):
+    show.at(act * ACT - GLOWING)(partial(change_to, act % len(FORMS)))
+show.at(ROUND)(lambda: None)
+
+
+@world.on_start
+async def round_and_round() -> None:
+    """Each round is timed from the dance's start, so the two keep together, even after a restart."""
+    while True:
+        began = dancer.playback["started"] if dancer.playback else 0.0
+        seconds = (world.time - began) % ROUND
+        become(int(seconds // ACT))
+        await show.play(seconds)
+
+
+world.run()

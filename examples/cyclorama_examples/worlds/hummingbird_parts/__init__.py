@@ -1,0 +1,1 @@
+"""The stage, the three forms and the dance of the hummingbird world."""
