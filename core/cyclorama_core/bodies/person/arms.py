@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from cyclorama_core.bodies.person.look import Girths
 from cyclorama_core.bodies.person.rigging import MODELLED, handed_on, held_by, place_of, row_of
 from cyclorama_core.bodies.person.subdivision import rounded
-from cyclorama_core.bodies.person.surface import Piece, blend, points_at, ramp, sew, tube, vectors
+from cyclorama_core.bodies.person.surface import WEIGHTS, Piece, blend, points_at, ramp, sew, tube, vectors
 from cyclorama_proto.skeleton import FINGERS
 
 _ARM = [
@@ -43,7 +43,9 @@ _FINGERS = {
     "index": (0.0095, 0.022),
 }
 """Each one's radius, and the length of its last bone."""
-_THUMB = (0.0125, 0.028)
+_THUMB = (0.012, 0.026)
+_STIFFNESS = 2
+"""Rounding spreads the weights, and fingers would bend like rubber. This power gathers them again."""
 
 
 def _hung(positions: np.ndarray) -> np.ndarray:
@@ -101,4 +103,8 @@ def arm(girths: Girths) -> list[Piece]:
         for column, (name, sizes) in enumerate(_FINGERS.items())
     ]
     thumb = _finger("thumb", palm[[1, 0, 0, 1], [4, 4, 5, 5]], *_THUMB)
-    return rounded("skin", *sew(tube([*rings, palm[0]]), tube(palm, np.s_[0:1, 4:5]), thumb, *fingers))
+    cage = sew(tube([*rings, palm[0]]), tube(palm, np.s_[0:1, 4:5]), thumb, *fingers)
+    levels = rounded("skin", *cage)
+    for level in levels:
+        level.points[:, WEIGHTS] **= _STIFFNESS
+    return levels

@@ -13,6 +13,7 @@ from cyclorama_core.models.grouping import group_rows
 from cyclorama_core.models.mesh import smooth_normals, unit
 
 POSITION, TINT, WEIGHTS = slice(0, 3), slice(3, 6), slice(6, 6 + COUNT)
+FINE, MEDIUM, COARSE = range(3)
 Paint = Literal["skin", "hair", "eyes", "shirt", "trousers", "shoes", "white"]
 _OPPOSITE = np.arange(COUNT) + RIGHT * (OUTWARD < 0) - RIGHT * (np.arange(COUNT) >= COUNT - RIGHT)
 _WELD_M = 1e-6
@@ -50,6 +51,27 @@ def ramp(values: ArrayLike, start: ArrayLike, end: ArrayLike) -> np.ndarray:
     """Rises smoothly from 0 at `start` to 1 at `end`."""
     share = np.clip(np.subtract(values, start) / np.subtract(end, start), 0, 1)
     return np.asarray(share * share * (3 - 2 * share))
+
+
+def curve(values: ArrayLike, knots: ArrayLike, results: ArrayLike) -> np.ndarray:
+    """As `np.interp`, but with cubics that join smoothly."""
+    xs, ys = np.asarray(knots), np.asarray(results)
+    slopes = np.gradient(ys, xs)
+    left = np.clip(np.searchsorted(xs, values) - 1, 0, len(xs) - 2)
+    span, gain = np.diff(xs)[left], np.diff(ys)[left]
+    t = np.clip((values - xs[left]) / span, 0, 1)
+    bow = (1 - t) * (slopes[left] * span - gain) - t * (slopes[left + 1] * span - gain)
+    return np.asarray(ys[left] + t * gain + t * (1 - t) * bow)
+
+
+def finer(rows: np.ndarray, parts: int) -> np.ndarray:
+    """With each step from one row to the next cut into so many parts."""
+    steps = np.linspace(rows[:-1], rows[1:], parts, endpoint=False, axis=1)
+    return np.concatenate([*steps, rows[-1:]])
+
+
+def circle(count: int) -> np.ndarray:
+    return np.linspace(0, 2 * np.pi, count, endpoint=False)
 
 
 def blend(a: ArrayLike, b: ArrayLike, share: ArrayLike) -> np.ndarray:
