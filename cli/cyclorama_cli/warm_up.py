@@ -7,6 +7,8 @@ from importlib import import_module
 RENDERING = ["cyclorama_render.gl.issuing", "cyclorama_render.scene.wearers"]
 PARTICIPANT = [
     *RENDERING,
+    "cyclorama_core.bodies.capture.following",
+    "cyclorama_core.bodies.capture.solving",
     "cyclorama_core.bodies.motors.arm",
     "cyclorama_core.bodies.motors.fingers",
     "cyclorama_core.bodies.motors.posture",
