@@ -7,10 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from cyclorama_core.assets.images import image_size
+from cyclorama_core.bodies.avatars.avatar import MOST_NODES, find_avatar
+from cyclorama_core.bodies.names import joints_among
 from cyclorama_core.models.mesh import LINES, POINTS, TRIANGLES
 from cyclorama_core.models.model import Model, P
 from cyclorama_core.models.posing import Rig
 from cyclorama_core.models.reading import load_model
+from cyclorama_proto.errors import Refusal
+from cyclorama_proto.skeleton import JOINTS
 
 _NOUNS = {TRIANGLES: "triangle", LINES: "line", POINTS: "point"}
 _MOST_LISTED = 20
@@ -30,6 +34,7 @@ def describe_model(path: Path) -> Iterator[str]:
     centre = ", ".join(f"{place + 0.0:.4g}" for place in ((low + high) / 2).round(decimals))
     yield f"model: {', '.join(counts)}, {size} m, centred on ({centre})" if counts else "model: only lights"
     yield from _contents(model)
+    yield from _as_avatar(model)
     yield from (f"fault: {fault}" for fault in model.faults)
     yield from (f"note: {note}" for note in model.notes)
     yield from _scale_hint(longest)
@@ -77,6 +82,21 @@ def _contents(model: Model) -> Iterator[str]:
     yield from _listed("morph targets", dict.fromkeys(model.weight_names))
     lamps = (f"{model.node_names[lamp.node] or 'unnamed'} ({lamp.kind})" for lamp in model.lamps)
     yield from _listed("lights", lamps)
+
+
+def _as_avatar(model: Model) -> Iterator[str]:
+    try:
+        avatar = find_avatar(model, {})
+    except Refusal as refusal:
+        has_bones = len(model.joints) or len(joints_among(model.node_names[:MOST_NODES])) > 2
+        yield f"avatar: no; {refusal}" if has_bones else "avatar: no; it has no skeleton"
+        return
+    kind = "VRM" if model.humanoid else "skinned" if len(model.joints) else "rigid parts"
+    yield f"avatar: yes; {kind}, {avatar.height:.3g} m tall, with {len(avatar.nodes)} of {len(JOINTS)} joints"
+    mapped = (f"{joint} = {model.node_names[node] or 'unnamed'}" for joint, node in avatar.nodes.items())
+    yield f"joints: {', '.join(mapped)}"
+    carried = set(model.joints.tolist()) - set(avatar.nodes.values())
+    yield from _listed("bones that move with their parents", (model.node_names[n] for n in sorted(carried)))
 
 
 def _scale_hint(longest: float) -> Iterator[str]:

@@ -9,6 +9,8 @@ from PIL import Image
 
 from cyclorama_core.assets.colors import to_linear
 from cyclorama_core.assets.images import to_png
+from cyclorama_core.bodies.skeleton import COUNT, FIGURE_COLUMNS
+from cyclorama_core.bodies.wire import pack_figures
 from cyclorama_core.display.calibration_files import load_calibrations
 from cyclorama_core.display.driver import Stage
 from cyclorama_core.display.host import ScreenHost
@@ -69,7 +71,7 @@ class Library:
 
 class Room(Offline):
     def __init__(self, site_text, folder):
-        self.hosts = {}
+        self.hosts, self.postures = {}, None
         super().__init__(f'name = "test"\n{site_text}', StillClock())
         calibrations = load_calibrations(self.site, Path(folder) / "site.toml")
         pipeline = self.pipeline
@@ -109,6 +111,11 @@ class Room(Offline):
         )
         return self.assets.put(pack_model(read))
 
+    def pose(self, **figures):
+        """By entity. From now on, these take the place of the participant's bodies."""
+        slots = np.array([self.pipeline.scene.by_name[name].slot for name in figures], np.uint32)
+        self.postures = pack_figures(slots, np.array([*figures.values()]).reshape(-1, COUNT, FIGURE_COLUMNS))
+
     def wait(self, seconds):
         self.clock.nanoseconds += round(seconds * 1e9)
 
@@ -116,6 +123,7 @@ class Room(Offline):
         """Returns whether the picture is whole."""
         self.pipeline.streams.advance(self.clock.now())
         self.frame()
+        self.stage.postures = self.pipeline.bodies.packed if self.postures is None else self.postures
         drivers = [host.driver for host in self.hosts.values()]
         for driver in drivers:
             driver.prepare()

@@ -50,6 +50,10 @@ class Folder(ABC):
                 return self._take(*found)
         return None
 
+    def read_sole(self, suffix: str) -> bytes | None:
+        """The one file of a kind that came with the model, whatever its name. Only a zip file can tell."""
+        return None
+
     def _take(self, path: str, size: int) -> bytes:
         if path not in self._taken:
             self._allowance -= size
@@ -106,6 +110,10 @@ class ZipFolder(Folder):
         files = [each for each in archive.infolist() if not each.filename.endswith("/")] if archive else []
         self._members = {member_path(each): each for each in files}
         self._names = _Names(self._members)
+
+    def read_sole(self, suffix: str) -> bytes | None:
+        paths = [path for path in self._members if path.lower().endswith(suffix) and "/." not in f"/{path}"]
+        return self._take(paths[0], self._members[paths[0]].file_size) if len(paths) == 1 else None
 
     def _find(self, steps: list[str]) -> tuple[str, int] | None:
         path = self._names.find("/".join(steps))

@@ -65,7 +65,7 @@ class Lamp(Struct):
     outer: float = 0.0
 
 
-class Model(Struct):
+class Model(Struct, omit_defaults=True):
     name: str
     faults: list[str]
     """What is drawn wrongly, such as a texture that was missing."""
@@ -103,6 +103,8 @@ class Model(Struct):
     channels: np.ndarray
     keys: np.ndarray
     lamps: list[Lamp]
+    humanoid: dict[str, int] = {}
+    """Each joint's node, if the file says which they are."""
 
     def vertices(self, layout: int) -> Vertices:
         return self.pools[layout].view(LAYOUTS[layout])

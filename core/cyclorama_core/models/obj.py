@@ -31,6 +31,7 @@ from cyclorama_core.models.mtl import Libraries
 from cyclorama_core.models.obj_ending import check_ending
 from cyclorama_core.models.polygons import triangulate_all
 from cyclorama_core.models.precision import near_origin
+from cyclorama_core.models.segments import Segments
 from cyclorama_core.models.statements import Rows, Statements
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.values import LARGEST
@@ -56,9 +57,14 @@ def read_obj(content: bytes, folder: Folder, builder: ModelBuilder) -> None:
         elements = {POINTS: vertices.as_points()}
         builder.notes.append("it has no faces, so its vertices are shown as points")
     settings.check_counts(elements.values())
+    segments = Segments(
+        folder, builder, {each.group or each.object for each in settings.pieces}, vertices.points
+    )
 
     @cache
     def node(name: str, group: str) -> int:
+        if (on_bone := segments.add_node(group or name)) is not None:
+            return on_bone
         return builder.add_node(group, node(name, "")) if group else builder.add_node(name)
 
     for kind, rows in elements.items():

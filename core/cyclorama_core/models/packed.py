@@ -21,6 +21,7 @@ from cyclorama_core.models.model import (
     P,
 )
 from cyclorama_proto.errors import Refusal
+from cyclorama_proto.skeleton import JOINTS
 
 _SIGNATURE = b"Cyclorama model 2\n"
 _FORMAT_1 = b"\x83\xa6format\x01"
@@ -124,6 +125,7 @@ def _check_structure(model: Model) -> None:
     _require((model.parents >= NONE) & (model.parents < np.arange(nodes)), "nodes")
     _require(_within(model.joints, 1, nodes), "joints")
     _require([0 <= lamp.node < nodes for lamp in model.lamps], "lamps")
+    _require([joint in JOINTS and 0 <= node < nodes for joint, node in model.humanoid.items()], "joints")
     _require(_within(parts[P.NODE], 1, nodes) & _within(parts[P.GEOMETRY], 1, len(model.geometries)), "parts")
     _require(_within(parts[P.MATERIAL], 1, len(model.materials)), "parts")
     shown = model.geometries[parts[P.GEOMETRY]].T

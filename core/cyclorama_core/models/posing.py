@@ -22,6 +22,8 @@ PLACED = np.dtype(
         ("mirrored", "i4"),
         ("joints", "i4"),  # where its joints start in the palette
         ("weights", "i4"),
+        ("to_head", "i4"),  # for a part that shows some of an avatar's head: the rows on to the head's
+        ("to_folds", "i4"),  # if it is skinned: the rows from its joints on to where each folds up
     ]
 )
 """Where a part or a lamp is in its model."""

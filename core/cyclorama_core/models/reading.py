@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 import numpy as np
+from msgspec.structs import replace
 
 from cyclorama_core.models.builder import ModelBuilder
 from cyclorama_core.models.folder import MAX_FILE_BYTES, DiskFolder, Folder, ZipFolder, member_path
@@ -19,13 +20,15 @@ from cyclorama_core.models.stl import is_binary_stl, read_stl
 from cyclorama_core.models.words import BOM
 from cyclorama_proto.errors import Refusal
 
-_Reader = Callable[[bytes, Folder, ModelBuilder], None]
+_Reader = Callable[[bytes, Folder, ModelBuilder], dict[str, int] | None]
+"""It returns the model's `humanoid`, if the file has one."""
 READERS: dict[str, _Reader] = {
     ".glb": read_gltf,
     ".gltf": read_gltf,
     ".obj": read_obj,
     ".ply": read_ply,
     ".stl": read_stl,
+    ".vrm": read_gltf,
 }
 _SIGNATURES = {".glb": rb"glTF|\s*\{", ".ply": rb"(?i)\s*ply\s", ".stl": rb"(?i)\s*solid\s"}
 _ZIP_STARTS, _ZIP_ENTRY = (b"PK\3\4", b"PK\5\6"), b"PK\1\2"
@@ -64,8 +67,8 @@ def read_model(content: bytes, name: str = "", folder: Folder | None = None) -> 
     if kind == ".zip":
         return _read_zipped(content)
     builder = ModelBuilder(name)
-    READERS[kind](content, folder or ZipFolder(), builder)
-    return builder.finish()
+    humanoid = READERS[kind](content, folder or ZipFolder(), builder)
+    return replace(builder.finish(), humanoid=humanoid or {})
 
 
 def model_kind(content: bytes, name: str = "") -> str | None:

@@ -109,6 +109,7 @@ class Wall:
             return
         if not self._prepared:
             scene.seconds, self._stage.highlighted = poses.world_time, poses.highlighted
+            self._stage.postures = poses.postures
             for host in hosts:
                 host.prepare(poses.frame, poses.display_time)
             self._prepared = True

@@ -73,6 +73,7 @@ class EmissiveStrength(Part, frozen=True):
 
 class MaterialExtensions(Struct, frozen=True):
     KHR_materials_unlit: Part | None = None
+    VRMC_materials_mtoon: Part | None = None
     KHR_materials_emissive_strength: EmissiveStrength = EmissiveStrength()
     KHR_materials_pbrSpecularGlossiness: SpecularGlossiness | None = None
 

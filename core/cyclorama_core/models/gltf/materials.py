@@ -9,6 +9,7 @@ from cyclorama_core.models.builder import ModelBuilder
 from cyclorama_core.models.gltf import material_schema as schema
 from cyclorama_core.models.gltf.container import Container
 from cyclorama_core.models.gltf.fields import pick
+from cyclorama_core.models.gltf.vrm import is_toon
 from cyclorama_core.models.materials import Map, MapName, Material, Sampler, Wrap
 
 _WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
@@ -43,12 +44,13 @@ class Materials:
         strength = extensions.KHR_materials_emissive_strength.emissive_strength
         red, green, blue = (max(0.0, strength * channel) for channel in given.emissive_factor)
         base = surface.base_color_factor
+        is_unlit = extensions.KHR_materials_unlit or (index is not None and is_toon(self._document, index))
         material = Material(
-            "shiny" if lit and not extensions.KHR_materials_unlit else "unlit",
+            "shiny" if lit and not is_unlit else "unlit",
             (_fraction(base[0]), _fraction(base[1]), _fraction(base[2]), _fraction(base[3])),
             _fraction(surface.metallic_factor),
             _fraction(surface.roughness_factor),
-            (0.0, 0.0, 0.0) if extensions.KHR_materials_unlit else (red, green, blue),
+            (0.0, 0.0, 0.0) if is_unlit else (red, green, blue),
             _ALPHA[given.alpha_mode],
             given.alpha_cutoff,
             given.double_sided,

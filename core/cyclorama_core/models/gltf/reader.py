@@ -14,6 +14,7 @@ from cyclorama_core.models.gltf.container import Container
 from cyclorama_core.models.gltf.fields import pick
 from cyclorama_core.models.gltf.materials import Materials
 from cyclorama_core.models.gltf.primitives import read_primitive
+from cyclorama_core.models.gltf.vrm import humanoid_of
 from cyclorama_core.models.limits import check_count
 from cyclorama_core.models.mesh import SKINNED, TRIANGLES
 from cyclorama_core.models.model import CUBIC, LINEAR, NODE_FLOATS, NONE, STEP, Lamp
@@ -34,8 +35,9 @@ class _Shape(NamedTuple):
     joints_needed: int
 
 
-def read_gltf(content: bytes, folder: Folder, builder: ModelBuilder) -> None:
-    _Reader(Container(content, folder), builder).read()
+def read_gltf(content: bytes, folder: Folder, builder: ModelBuilder) -> dict[str, int]:
+    """Returns a VRM's node for each joint."""
+    return _Reader(Container(content, folder), builder).read()
 
 
 def _lamp(node: int, light: schema.Light) -> Lamp:
@@ -69,7 +71,7 @@ class _Reader:
         self._shapes, self._skin = cache(self._add_shapes), cache(self._add_skin)
         self._target_names = cache(self._name_targets)
 
-    def read(self) -> None:
+    def read(self) -> dict[str, int]:
         document, notes = self._document, self._builder.notes
         check_count(len(document.nodes), "nodes")
         notes += [f"the extension {name[:200]} is ignored" for name in self._container.ignored]
@@ -86,6 +88,7 @@ class _Reader:
             self._fill_node(index, document.nodes[index])
         notes += _glare(self._builder.lamps)
         self._add_clips()
+        return {joint: self._numbers[node] for joint, node in humanoid_of(document).items()}
 
     def _add_clips(self) -> None:
         """One that has no name of its own is called by its number."""
@@ -143,7 +146,8 @@ class _Reader:
     def _name_targets(self, index: int) -> list[str]:
         mesh = self._document.meshes[index]
         targets = max((len(primitive.targets) for primitive in mesh.primitives), default=0)
-        named = mesh.extras.get("targetNames") if isinstance(mesh.extras, dict) else None
+        extras = [mesh.extras, *(primitive.extras for primitive in mesh.primitives)]  # older VRMs use these
+        named = next((e["targetNames"] for e in extras if isinstance(e, dict) and "targetNames" in e), None)
         if isinstance(named, list) and len(named) == targets and all(isinstance(name, str) for name in named):
             return named
         return [str(number) for number in range(targets)]

@@ -18,6 +18,9 @@ SUPPORTED = {
     "KHR_texture_transform",
     "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
+    "VRM",
+    "VRMC_materials_mtoon",
+    "VRMC_vrm",
 }
 
 
@@ -61,6 +64,7 @@ class Primitive(Part, frozen=True):
     material: Index | None = None
     mode: Literal[0, 1, 2, 3, 4, 5, 6] = 4
     targets: list[dict[str, Index]] = no_items()
+    extras: Any = None
 
 
 class Mesh(Part, frozen=True):
@@ -143,8 +147,36 @@ class Lights(Part, frozen=True):
     lights: list[Light] = no_items()
 
 
+class HumanBone(Part, frozen=True):
+    node: int = -1
+    bone: str = ""
+
+
+class Humanoid(Part, frozen=True):
+    human_bones: dict[str, HumanBone] = field(default_factory=dict)
+
+
+class Vrm(Part, frozen=True):
+    humanoid: Humanoid = field(default_factory=Humanoid)
+
+
+class OldHumanoid(Part, frozen=True):
+    human_bones: list[HumanBone] = no_items()
+
+
+class OldMaterial(Part, frozen=True):
+    shader: str = ""
+
+
+class OldVrm(Part, frozen=True):
+    humanoid: OldHumanoid = field(default_factory=OldHumanoid)
+    material_properties: list[OldMaterial] = no_items()
+
+
 class Extensions(Struct, frozen=True):
     KHR_lights_punctual: Lights = field(default_factory=Lights)
+    VRMC_vrm: Vrm = field(default_factory=Vrm)
+    VRM: OldVrm = field(default_factory=OldVrm)
 
 
 class Asset(Part, frozen=True):

@@ -55,7 +55,7 @@ class Bodies:
         first_vertex = np.array(starts)[model.geometries[:, G.LAYOUT]] + model.geometries[:, G.FIRST_VERTEX]
         styles, style_of = _styles(model, textures, morphs, first_vertex)
         items = _items(model, first_vertex, starts[-1])
-        rig, boxes = Rig(_without_bulk(model)), _boxes(model)[model.parts[:, P.GEOMETRY]]
+        rig, boxes = Rig(without_bulk(model)), _boxes(model)[model.parts[:, P.GEOMETRY]]
         return Body(rig, buffer, items, boxes, styles, style_of, [*textures.values(), morphs])
 
     def _reserve(self, size: int, alone: bool) -> tuple[int, int]:
@@ -97,7 +97,7 @@ def _texture_key(role: MapName, image: int, sampler: Sampler) -> tuple[int, bool
     return image, role in ("color", "glow"), sampler
 
 
-def _without_bulk(model: Model) -> Model:
+def without_bulk(model: Model) -> Model:
     """Its tables are copied, since each is a view that would keep the whole file in memory."""
     light = replace(model, pools=[], images=[], indices=np.zeros(0), morphs=np.zeros(0))
     tables = {key: value.copy() for key, value in asdict(light).items() if isinstance(value, np.ndarray)}

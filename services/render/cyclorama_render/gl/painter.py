@@ -38,9 +38,8 @@ class Painter:
         self._passes = Passes(programs, self._tables, quality)
         anisotropy = 1 if is_software or quality == "low" else 8
         self.supplies = Supplies(loader, stage.assets, self._tables, self._passes.calls, anisotropy)
-        self._wardrobe = Wardrobe(
-            self._tables, self.supplies.bodies, self.supplies.pictures, self._passes.calls, quality
-        )
+        shelves = self.supplies.bodies, self.supplies.pictures, self.supplies.costumes
+        self._wardrobe = Wardrobe(self._tables, *shelves, self._passes.calls, quality)
         shadow_pixels = 0 if quality != "high" else 1024 if is_software else 2048
         self._lights = Lights(self._passes, programs, self.supplies, shadow_pixels)
         self._draw_list: DrawList | None = None
@@ -74,13 +73,13 @@ class Painter:
         self.supplies.sweep()
         self._is_latched, self._last_change = False, None
         if self._draw_list:
-            self._draw_list.advance(self._stage.highlighted)
+            self._draw_list.advance(self._stage.highlighted, self._stage.postures)
             if self._stage.streams or self._streamed:
                 self._upload_streams()
             if self._tables.palette_changed:
-                self._tables.palette_changed = False
+                self._tables.palette_changed, palette = False, self._tables.palette
                 GL.glBindBuffer(GL.GL_TEXTURE_BUFFER, self._palette)
-                GL.glBufferData(GL.GL_TEXTURE_BUFFER, self._tables.palette.table, GL.GL_DYNAMIC_DRAW)
+                GL.glBufferData(GL.GL_TEXTURE_BUFFER, palette.table[: palette.end], GL.GL_DYNAMIC_DRAW)
             self._lights.prepare(self._draw_list, self._stage.world_poses)
 
     def _upload_streams(self) -> None:
@@ -170,7 +169,8 @@ class Painter:
         too_many = (
             [f"over {MOST_INSTANCES:,} meshes are in sight"] if self._passes.gatherer.overflowed else []
         )
-        return self.supplies.faults() + too_many
+        damaged = self._draw_list.wearers.faults if self._draw_list else []
+        return self.supplies.faults() + too_many + damaged
 
     def status(self) -> dict[str, int]:
         shown = self._draw_list.solids.shown()[:, 1] if self._draw_list else slice(0)

@@ -11,20 +11,23 @@ from OpenGL import GL
 from cyclorama_core.assets.images import open_image, placeholder_file
 from cyclorama_core.assets.library import AssetLibrary
 from cyclorama_core.assets.store import DIGEST
+from cyclorama_core.bodies.avatars.avatar import find_avatar
 from cyclorama_core.models.builder import model_of
 from cyclorama_core.models.materials import Sampler
 from cyclorama_core.models.mesh import Geometry, make_vertices
 from cyclorama_core.models.packed import unpack_model
-from cyclorama_core.models.primitives import primitive
-from cyclorama_render.gl.bodies import Bodies
+from cyclorama_core.models.posing import Rig
+from cyclorama_core.models.primitives import shape_model
+from cyclorama_render.gl.bodies import Bodies, without_bulk
 from cyclorama_render.gl.calls import Calls
 from cyclorama_render.gl.loader import Job, Loader
 from cyclorama_render.gl.textures import upload_image, upload_layers
-from cyclorama_render.scene.guises import Lettering, Picture, Source, Streamed
+from cyclorama_render.scene.guises import Casting, Lettering, Picture, Source, Streamed
 from cyclorama_render.scene.panorama import read_panorama
 from cyclorama_render.scene.shelf import Shelf
 from cyclorama_render.scene.styles import Body
 from cyclorama_render.scene.tables import Tables
+from cyclorama_render.scene.wearers import Costume
 
 T = TypeVar("T")
 _KEPT_FOR_S = 10.0
@@ -52,13 +55,17 @@ class Supplies:
             self._load_picture, lambda name: GL.glDeleteTextures([name]), _kept_for_s
         )
         self.backdrops = Shelf[str, Backdrop | None](self._load_backdrop, self._free_backdrop, _kept_for_s)
+        self.costumes = Shelf[Casting, Costume | None](
+            self._load_costume, lambda _: None, lambda _: _KEPT_FOR_S
+        )
+        self._shelves = (self.bodies, self.pictures, self.backdrops, self.costumes)
 
     def sweep(self) -> None:
-        for shelf in (self.bodies, self.pictures, self.backdrops):
+        for shelf in self._shelves:
             shelf.sweep()
 
     def faults(self) -> list[str]:
-        shelves, failures = (self.bodies, self.pictures, self.backdrops), self._failures.items()
+        shelves, failures = self._shelves, self._failures.items()
         self._failures = {key: why for key, why in failures if any(key in each.ready for each in shelves)}
         models = [body.rig.model for body in self.bodies.held() if body]
         return [
@@ -112,7 +119,26 @@ class Supplies:
                     model_of(Geometry(source.corners, vertices, [0] * source.corners)), True
                 )
             )
-        return (yield from self._uploader.upload(model_of(primitive(source))))
+        return (yield from self._uploader.upload(shape_model(source)))
+
+    def _load_costume(self, casting: Casting, deliver: Callable[[Costume | None], None]) -> None:
+        def job(content: bytes | None) -> Job[Costume]:
+            yield
+            model = shape_model(casting.source) if content is None else unpack_model(content)
+            return Costume(find_avatar(model, dict(casting.names)), Rig(without_bulk(model)))
+
+        def refused(why: str) -> None:
+            name = f"asset {casting.source[:12]}" if DIGEST.fullmatch(casting.source) else casting.source
+            self._failures[casting] = f"{name} cannot be an avatar, and is shown at rest: {why}"
+            deliver(None)
+
+        def start(content: bytes | None) -> None:
+            self._loader.submit(job(content), deliver, refused)
+
+        if DIGEST.fullmatch(casting.source):
+            self._assets.request(casting.source, bytes, start, lambda _: deliver(None))
+        else:
+            start(None)
 
     def _free_body(self, body: Body | None) -> None:
         if body:

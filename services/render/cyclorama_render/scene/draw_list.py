@@ -20,6 +20,7 @@ from cyclorama_render.scene.mirrors import Mirrors
 from cyclorama_render.scene.tables import FINISH, Tables
 from cyclorama_render.scene.troupes import Troupes
 from cyclorama_render.scene.wardrobe import Wardrobe
+from cyclorama_render.scene.wearers import Wearers
 
 _PLAIN_FINISH = np.array((-1, -1, 0, 0, (0, 0, 0)), FINISH)
 _MOTOR_LOOKS = ("size", "color", "glow", "lamps", "image")
@@ -32,7 +33,7 @@ class DrawList:
         self, scene: Scene, streams: dict[str, Geometry], tables: Tables, wardrobe: Wardrobe
     ) -> None:
         self.solids, self.lamps = Solids(scene), Lamps(tables)
-        self.mirrors = Mirrors(self.solids)
+        self.mirrors, self.wearers = Mirrors(self.solids), Wearers(tables)
         self._scene, self._streams, self._tables, self._wardrobe = scene, streams, tables, wardrobe
         self._worn, self._troupes = tables.looks["guise"], Troupes(tables)
         self._awaited: dict[int, int] = {}
@@ -85,7 +86,8 @@ class DrawList:
             self._waiters[number].discard(slot)
             self._changed_again.discard(slot)
             self._wardrobe.release(number)
-        if slot in self._troupes.body_of or slot in self.lamps.slots or slot in self.mirrors.slabs:
+        is_posed = slot in self._troupes.body_of or slot in self.wearers.worn
+        if is_posed or slot in self.lamps.slots or slot in self.mirrors.slabs:
             self._equip(slot, {}, 0)
         self._wardrobe.release(int(self._worn[slot]))
         self._worn[slot] = 0
@@ -149,16 +151,17 @@ class DrawList:
                 self._wardrobe.release(old)
 
     def _equip(self, slot: int, values: dict[str, Any], guise: int) -> None:
-        body = self._wardrobe.body_of(guise)
-        self._troupes.cast(slot, values, body)
+        body, costume = self._wardrobe.body_of(guise), self._wardrobe.costume_of(guise)
+        self._troupes.cast(slot, values, None if costume else body)
+        self.wearers.cast(slot, values, costume)
         is_flashed = bool(values and motor_of(self._scene.by_slot[slot], "lamps"))
         self.lamps.set(slot, values, body.rig.model if body else None, is_flashed)
         first, count, _ = self._tables.outfits[guise].item()
         parts = self._tables.items.table["place"][first : first + count]
         self.mirrors.set(slot, body if a.MIRROR.of(values) else None, parts)
 
-    def advance(self, highlighted: list[int]) -> None:
-        """Take in what has been loaded, and what streams, motors and clips make of the scene's time."""
+    def advance(self, highlighted: list[int], postures: bytes) -> None:
+        """Take in what has been loaded, the bodies, and what streams, motors and clips make of the time."""
         scene = self._scene
         kinds = {name: (stream.corners, stream.layout) for name, stream in self._streams.items()}
         if kinds != self._stream_kinds:
@@ -177,6 +180,7 @@ class DrawList:
                 self._changed_again -= again
                 self._dress([scene.by_slot[slot] for slot in again])
         self._troupes.pose(scene.seconds)
+        self.wearers.pose(postures)
 
     def _light_up(self, highlighted: list[int]) -> None:
         lit_up = self._tables.looks["lit_up"]

@@ -7,7 +7,17 @@ from cyclorama_core.pose.algebra import add, dot, length, read_vector, rotate, s
 from cyclorama_core.pose.kernels import kernel
 from cyclorama_core.pose.lanes import load
 from cyclorama_proto.motion import Poses
-from cyclorama_render.scene.lens import CLOCKWISE, CULLED, RECORDS, SCENE, SIDES, focus, in_sight, rotation_of
+from cyclorama_render.scene.lens import (
+    CLOCKWISE,
+    CULLED,
+    RECORDS,
+    SCENE,
+    SIDES,
+    focus,
+    in_sight,
+    is_own_head,
+    rotation_of,
+)
 from cyclorama_render.scene.tables import BLENDED, CENTRED, CLOSED, ONE_SIDED, WIDENED
 
 
@@ -42,7 +52,11 @@ def find(
         largest = max(x, y, z)
         for number in range(outfit.first, outfit.first + outfit.items):
             item = items[number]
-            place = placed[(look.placed or outfit.placed) + item.place]
+            row = (look.placed or outfit.placed) + item.place
+            place = placed[row]
+            is_rigid_head = look.placed and place.to_head and not place.to_folds
+            if is_rigid_head and is_own_head(world, slot, (x, y, z), placed[row + place.to_head], lens):
+                continue
             centre, radius = position, item.reach * largest
             if look.placed or not item.flags & CENTRED:
                 own = (place.centre[0] * x, place.centre[1] * y, place.centre[2] * z)

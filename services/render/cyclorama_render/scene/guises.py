@@ -5,13 +5,14 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from cyclorama_core.assets.colors import linear
+from cyclorama_core.bodies.attributes import BODY, FIT
 from cyclorama_core.models.mesh import Corners, Geometry
 from cyclorama_core.scene.solids import SIZE, form_of
 from cyclorama_proto.values import Vec3, srgb, triple
 from cyclorama_render import attributes as a
 
 BEYOND_PLAIN = frozenset(
-    [*(each.name for each in a.ATTRIBUTES if each is not a.COLOR), "parts", "animation", "morphs"]
+    [*(each.name for each in a.ATTRIBUTES if each is not a.COLOR), "parts", "animation", "morphs", "body"]
 )
 """Most entities have none of these, and take a quicker way."""
 
@@ -35,6 +36,13 @@ Source = str | Streamed
 """A shape's name, a model's digest, or a stream."""
 
 
+class Casting(NamedTuple):
+    """A model that is wanted as an avatar."""
+
+    source: str
+    names: tuple[tuple[str, str], ...]
+
+
 class Guise(NamedTuple):
     source: Source
     parts: tuple[str, ...] = ()
@@ -47,6 +55,7 @@ class Guise(NamedTuple):
     see_through: bool = False
     casts_shadow: bool = True
     thick: bool = False
+    casting: Casting | None = None
 
 
 @lru_cache(maxsize=1024)
@@ -72,7 +81,14 @@ def guise_of(name: str, values: Mapping[str, Any], stream: Geometry | None) -> G
         a.OPACITY.of(values) < 1,
         a.CASTS_SHADOW.of(values),
         a.THICKNESS.name in values,
+        _casting(form[0], values),
     )
+
+
+def _casting(source: Source, values: Mapping[str, Any]) -> Casting | None:
+    if BODY.of(values) is None or isinstance(source, Streamed):
+        return None
+    return Casting(source, tuple(sorted((FIT.of(values) or {}).get("names", {}).items())))
 
 
 def _picture(values: Mapping[str, Any]) -> Picture | None:

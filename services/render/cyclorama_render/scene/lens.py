@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclorama_core.models.posing import PLACED
-from cyclorama_core.pose.algebra import add, dot, facing, length, read_vector, scale, subtract
+from cyclorama_core.pose.algebra import add, dot, facing, length, read_vector, rotate, scale, subtract
 from cyclorama_core.pose.kernels import inside_kernels
 from cyclorama_core.pose.lanes import Lanes, below_zero
 from cyclorama_core.scene.solids import FIXED, STAYS_UPRIGHT
@@ -70,3 +70,12 @@ def rotation_of(world: Poses, slot: int, turning: int, lens: Any) -> Quat:
         return read_vector(world, slot, 3) + (world[slot, 6] * 1.0,)
     viewer = (lens.viewer[0], lens.viewer[1], lens.viewer[2])
     return facing(subtract(viewer, read_vector(world, slot, 0)), turning == STAYS_UPRIGHT)
+
+
+@inside_kernels
+def is_own_head(world: Poses, slot: int, size: Vec3, head: Any, lens: Any) -> bool:
+    """Whether the viewer looks out of an avatar's head. All their eyes and walls agree on it."""
+    own = (head.centre[0] * size[0], head.centre[1] * size[1], head.centre[2] * size[2])
+    centre = add(read_vector(world, slot, 0), rotate(rotation_of(world, slot, FIXED, lens), own))
+    apart = length(subtract(centre, (lens.viewer[0], lens.viewer[1], lens.viewer[2])))
+    return not (lens.shadows or lens.mirrored) and bool(apart < head.radius * max(size))

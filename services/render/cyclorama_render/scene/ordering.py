@@ -9,7 +9,7 @@ from cyclorama_core.pose.algebra import read_vector, scale
 from cyclorama_core.pose.kernels import inside_kernels, kernel
 from cyclorama_proto.motion import Poses
 from cyclorama_proto.values import Vec3
-from cyclorama_render.scene.lens import RECORDS, SCENE, SIDES, rotation_of
+from cyclorama_render.scene.lens import RECORDS, SCENE, SIDES, is_own_head, rotation_of
 from cyclorama_render.scene.tables import HAS_EXTRAS, UNMOVED
 
 
@@ -121,7 +121,8 @@ def write_commands(
             at = buckets[entry.bucket]
             buckets[entry.bucket] += 1
         slot, look, item = entry.slot, looks[entry.source], items[entry.item]
-        place = placed[(look.placed or outfits[look.guise].placed) + item.place]
+        row = (look.placed or outfits[look.guise].placed) + item.place
+        place = placed[row]
         i, j, k, w = rotation_of(world, slot, turning_of[entry.source], lens)
         x, y, z = scale(read_vector(size_of, entry.source, 0), world[slot, 7])
         rows = (
@@ -146,6 +147,8 @@ def write_commands(
             for channel in range(3):
                 extras[at, 4 + channel] = item.glow[channel] + finish.glow[channel]
             extras[at, 7], extras[at, 8] = finish.mirror, looks[slot].mirror_layer
-            extras[at, 9], extras[at, 10] = place.joints, place.weights
+            extras[at, 9], extras[at, 10], extras[at, 11] = place.joints, place.weights, 0
+            if place.to_folds and is_own_head(world, slot, (x, y, z), placed[row + place.to_head], lens):
+                extras[at, 11] = place.joints + place.to_folds
     for bucket in touched[:filled]:
         buckets[bucket] = 0

@@ -10,10 +10,11 @@ import numpy as np
 from cyclorama_core.models.model import P
 from cyclorama_core.scene.interned import Interned
 from cyclorama_proto.screens import Quality
-from cyclorama_render.scene.guises import Guise, Picture, Source
+from cyclorama_render.scene.guises import Casting, Guise, Picture, Source
 from cyclorama_render.scene.shelf import Shelf
 from cyclorama_render.scene.styles import Body, Call, calls_for
 from cyclorama_render.scene.tables import BLENDED, CENTRED, UNMOVED, Tables
+from cyclorama_render.scene.wearers import Costume
 
 PROGRAMS = object()
 """What a guise waits for while its shaders are compiled."""
@@ -34,17 +35,18 @@ class Wardrobe:
         tables: Tables,
         bodies: Shelf[Source, Body | None],
         pictures: Shelf[Picture, int],
+        costumes: Shelf[Casting, Costume | None],
         calls: Calls,
         quality: Quality,
     ) -> None:
         self.guises, self.pictures = Interned[Guise](), pictures
-        self.ready = {0}
+        self.ready, self._costumes = {0}, costumes
         self._tables, self._bodies, self._calls, self._quality = tables, bodies, calls, quality
         self._calls_of: dict[int, list[int]] = {}
         self._unmade: set[int] = set()
         self._due: deque[int] = deque()
         self._blocked: defaultdict[Hashable, set[int]] = defaultdict(set)
-        bodies.on_arrival = pictures.on_arrival = self.unblock
+        bodies.on_arrival = pictures.on_arrival = costumes.on_arrival = self.unblock
 
     def acquire(self, guise: Guise | None) -> int:
         if guise is None:
@@ -56,6 +58,8 @@ class Wardrobe:
             self._bodies.hold(guise.source)
             if guise.picture:
                 self.pictures.hold(guise.picture)
+            if guise.casting:
+                self._costumes.hold(guise.casting)
         return number
 
     def release(self, number: int) -> None:
@@ -71,9 +75,15 @@ class Wardrobe:
         self._bodies.let_go(guise.source)
         if guise.picture:
             self.pictures.let_go(guise.picture)
+        if guise.casting:
+            self._costumes.let_go(guise.casting)
 
     def body_of(self, number: int) -> Body | None:
         return self._bodies.ready[self.guises.keys[number].source] if number else None
+
+    def costume_of(self, number: int) -> Costume | None:
+        casting = self.guises.keys[number].casting if number else None
+        return self._costumes.ready[casting] if casting and self.body_of(number) else None
 
     def unblock(self, arrived: Hashable) -> None:
         self._due += self._blocked.pop(arrived, ())
@@ -102,6 +112,8 @@ class Wardrobe:
             return guise.source
         if guise.picture and guise.picture not in self.pictures.ready:
             return guise.picture
+        if guise.casting and guise.casting not in self._costumes.ready:
+            return guise.casting
         if number not in self._calls_of:
             body = self._bodies.ready[guise.source]
             self._calls_of[number] = self._make(number, guise, body) if body else []

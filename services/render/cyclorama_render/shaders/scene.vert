@@ -15,7 +15,7 @@ layout(location = 7) in mat3x4 rows;
 layout(location = 10) in vec4 tint;
 layout(location = 11) in vec4 own_finish;  // w: the thickness of lines and points
 layout(location = 12) in vec4 own_glow;    // w: how much it mirrors
-layout(location = 13) in vec4 places;      // its mirror's layer, and where its joints and weights are
+layout(location = 13) in vec4 places;      // its mirror's layer, and where its joints, weights and folds are
 
 layout(binding = 5) uniform samplerBuffer palette;
 #ifdef MORPHED
@@ -58,12 +58,18 @@ void main() {
 #endif
 #ifdef SKINNED
     mat3x4 skin = mat3x4(0.0);
+    vec3 folded = vec3(0.0);
     for (int each = 0; each < 4; each++) {
         int row = int(places.y) + 3 * int(vertex_joints[each]);
         mat3x4 joint = mat3x4(texelFetch(palette, row), texelFetch(palette, row + 1), texelFetch(palette, row + 2));
-        skin += joint * vertex_weights[each] / dot(vertex_weights, vec4(1.0));
+        joint *= vertex_weights[each] / dot(vertex_weights, vec4(1.0));
+        skin += joint;
+        if (places.w > 0.0) {  // the viewer's own head folds up into the neck, which closes that
+            vec4 fold = texelFetch(palette, int(places.w) + int(vertex_joints[each]));
+            folded += vec4(fold.xyz - position, 0.0) * joint * fold.w;
+        }
     }
-    position = vec4(position, 1.0) * skin;
+    position = vec4(position, 1.0) * skin + folded;
     normal = normalize(carry_normal(skin, normal));
     along = vec4(along, 0.0) * skin;
 #endif
