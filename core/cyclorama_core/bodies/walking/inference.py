@@ -29,7 +29,7 @@ _FURTHEST_LOOK = math.radians(70)
 """The head turns no further than this on the hips."""
 _IDLE_LOOK = math.radians(25)
 """One who stands makes a smaller turn with the head alone."""
-_LOWEST_HIPS = 0.3
+_LOWEST_HIPS = 0.42
 """In legs. Below it, the trunk has to bow."""
 
 
@@ -99,8 +99,9 @@ def balance(walker: Walker, feet: Feet, head: Pose, neck: Vec3, figure: Figure, 
     walker.bow += (math.acos(1 - bowed / trunk) - walker.bow) * share
 
     tilt = complex(0.3 * crown.real, 0.15 * crown.imag + 0.05 * walker.vigour + 0.1 * walker.run)
-    # Bowing sends the hips back, and keeps the weight over the feet.
-    centre = on_floor(neck) - right * trunk * (tilt + 0.6j * math.sin(walker.bow))
+    # Bowing sends the hips back, and keeps the weight over the feet. Near the floor, there is no room for that.
+    back = 0.6 + 0.5 * ramp(neck[1] / walker.leg, 0.95, 0.65)
+    centre = on_floor(neck) - right * trunk * (tilt + 1j * back * math.sin(walker.bow))
     # One who stands leaves the hips over the feet, in part.
     over = capped(centre - (feet[0].at + feet[1].at) / 2, 0.25 * walker.leg) * right.conjugate()
     lean = tilt + 1j * walker.bow + over * (0.5 / trunk * ramp(walker.speed, 0.6, 0.2))

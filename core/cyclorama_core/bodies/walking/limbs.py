@@ -26,6 +26,7 @@ from cyclorama_core.bodies.walking.state import (
     on_floor,
     ramp,
     spin,
+    within,
     wrapped,
 )
 from cyclorama_core.bodies.walking.trunk import bend_within, keep_within
@@ -69,17 +70,36 @@ def _heel_rise(figure: Figure, foot: Foot, hip: Vec3) -> float:
 
 @inside_kernels
 def sink_to_feet(walker: Walker, feet: Feet, figure: Figure) -> None:
-    """Lower an actor's hips until its legs reach. A runner leaves the ground instead."""
+    """Lower an actor's hips until its legs reach. One that pushes off, or runs, leaves the ground instead."""
     excess = 0.0
     for side in range(2):
         joint = s.UPPER_LEG + side * s.RIGHT
         place_joints(figure, joint, joint + 1)
         x, y, z = subtract(position_of(figure, joint), _ankle(figure, feet[side], feet[side].pitch))
-        excess = max(excess, y - math.sqrt(max(0.0, _span(figure) ** 2 - x * x - z * z)))
+        short = y - math.sqrt(max(0.0, _span(figure) ** 2 - x * x - z * z))
+        excess = max(excess, short * ramp(feet[side].pitch, -0.9, -0.2))
     most = walker.leg * (0.04 + min(0.12, 0.2 * abs(walker.climb))) * (1 - walker.run) * (1 - walker.hang)
     if most > 0:
         x, y, z = position_of(figure, s.HIPS)
         put(figure, s.HIPS, (x, y - most * math.tanh(excess / most), z))
+
+
+@inside_kernels
+def _reachable(walker: Walker, wanted: float, lowest: float) -> float:
+    """The greater height, with the corner rounded off in motion, or the knee would snap straight."""
+    soft = walker.leg * 0.03 * min(1.0, walker.speed) + 1e-9
+    return float(max(wanted, lowest) + max(0.0, soft - abs(wanted - lowest)) ** 2 / (4 * soft))
+
+
+@inside_kernels
+def _kneel(figure: Figure, knee: int, height: float) -> None:
+    """Under a hip that can flex no further, fold the shin back to keep the ankle at its height."""
+    place_joints(figure, knee, knee + 1)
+    shin = figure[knee, REST + 1] - figure[knee + 1, REST + 1]
+    x, y, z = rotate(rotation_of(figure, knee - 1), (0.0, 1.0, 0.0))
+    thigh_ahead = math.atan2(math.hypot(x, z), y)
+    shin_back = math.acos(within((figure[knee, 1] - height) / shin, 1.0))
+    bend(figure, knee, about_x(-min(thigh_ahead + shin_back, 2.75)))
 
 
 @inside_kernels
@@ -92,7 +112,9 @@ def pose_leg(walker: Walker, foot: Foot, side: int, figure: Figure) -> None:
     pitch = foot.pitch - max(0.0, max(squat, _heel_rise(figure, foot, hip)) - max(0.0, -foot.pitch))
     ankle = _ankle(figure, foot, pitch)
     out = capped(on_floor(ankle) - on_floor(hip), 0.85 * span)
-    ankle = in_space(on_floor(hip) + out, max(ankle[1], hip[1] - math.sqrt(span**2 - norm(out) ** 2)))
+    ankle = in_space(
+        on_floor(hip) + out, _reachable(walker, ankle[1], hip[1] - math.sqrt(span**2 - norm(out) ** 2))
+    )
 
     hang = ramp(walker.hang, 0.0, 1.0)
     if hang:
@@ -105,8 +127,10 @@ def pose_leg(walker: Walker, foot: Foot, side: int, figure: Figure) -> None:
     turn(figure, upper + 1, knee)
     reach_for(figure, upper, ankle)
     turn(figure, upper + 2, multiply(about_y(foot.yaw), about_x(pitch)))
-    for joint in range(upper, upper + 3):
-        keep_within(figure, joint)
+    if keep_within(figure, upper) and squat:
+        _kneel(figure, upper + 1, ankle[1])
+    keep_within(figure, upper + 1)
+    keep_within(figure, upper + 2)
     pressed = ramp(ankle[1] - foot.height, 0.3 * walker.leg, 0.2 * walker.leg) * (1 - hang)
     bend(figure, upper + 3, about_x(min(max(0.0, -pitch), 1.2) * pressed))
 
@@ -119,6 +143,7 @@ def pose_arm(walker: Walker, side: int, figure: Figure) -> None:
     ahead = (0.3 + 0.3 * run) * swing - 0.07 * abs(walker.vigour) - 0.4 * run + 0.9 * walker.lean.imag
     down = outward * (1.39 - 0.1 * run - 0.2 * walker.hang)
     elbow = 0.22 + 0.15 * abs(walker.vigour) + 0.17 * swing + 1.15 * run + 0.6 * walker.crouch
+    elbow += 0.8 * ramp(figure[s.HIPS, 1] / walker.leg, 0.5, 0.35)  # clear of the floor
     shrug = 0.008 * math.sin(walker.breath) - 0.06
     bend_within(figure, s.SHOULDER + side, (0.0, outward * 0.04 * swing, outward * shrug))
     bend_within(figure, s.UPPER_ARM + side, (ahead, down * math.sin(ahead), -down * math.cos(ahead)))

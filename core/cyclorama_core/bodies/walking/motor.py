@@ -141,7 +141,7 @@ def walk(
     now: int,
     figure: Figure,
 ) -> None:
-    """`now` is in nanoseconds. If it has not moved on, the body is only posed again, under the newest head."""
+    """`now` is in nanoseconds. Unless it has moved on, the body is only posed again, under the head."""
     walker = walkers[0]
     seconds, before = (now - walker.time) / NS, _pose(walker.place) + (walker.place[SCALE],)
     if abs(seconds) > _LONGEST_FRAME_S:

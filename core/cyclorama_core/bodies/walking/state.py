@@ -73,12 +73,13 @@ FOOT = np.dtype(
         ("at", "c16"),  # under the ankle, were the foot flat
         ("height", "f8"),  # of the ground there
         ("yaw", "f8"),
-        ("left_at", "c16"),  # the same, where it left the ground
+        ("left_at", "c16"),  # these five, as it left the ground
         ("left_height", "f8"),
         ("left_yaw", "f8"),
+        ("left_pitch", "f8"),
+        ("left_lift", "f8"),
         ("progress", "f8"),  # from 0 to 1 in the air, and on to 2 on the ground
         ("pitch", "f8"),  # positive on its heel
-        ("first_pitch", "f8"),
         ("lift", "f8"),
     ]
 )

@@ -21,13 +21,15 @@ from cyclorama_core.bodies.walking.state import (
 )
 from cyclorama_core.pose.kernels import inside_kernels
 
-_QUICKEST_S, _SLOWEST_S = 0.28, 0.62
+_QUICKEST_S, _SLOWEST_S = 0.28, 0.7
 """For one step."""
 _TOE_OUT, _FURTHEST_TWIST = math.radians(7), math.radians(55)
-_HEEL_STRIKE, _TOE_OFF = math.radians(20), math.radians(58)
+_HEEL_STRIKE, _TOE_OFF = math.radians(20), math.radians(62)
 # In legs:
 _STANCE, _TRACK, _NARROWEST = 0.11, 0.07, 0.1
 """From the middle to each foot, standing and walking; and the least from one foot to the other."""
+_TOE_TIP = 0.03
+"""How far the ball of a foot has risen when its tip leaves the ground."""
 _IN_PLACE, _OUT_OF_PLACE = 0.03, 0.14
 """A person's feet step until they are within the first of their places, and start again at the second."""
 
@@ -39,11 +41,13 @@ def set_pace(walker: Walker, seconds: float) -> None:
     # Steps that do not go straight ahead are shorter, and so are those of bent legs.
     haste = walker.speed + 2 * abs(way.real) + 0.5 * max(0.0, -way.imag) + 0.7 * abs(walker.turning)
     haste *= 1 + 1.5 * walker.crouch
+    if walker.has_head:  # a head that is carried along does not dip, which a long step needs
+        haste *= 1 + 0.7 * ramp(walker.carried_at, 0.0, 1.0) * (1 - walker.run)
     step_s = 1.346 / 2 * math.sqrt(leg / max(haste, 1e-3))
     walker.step_s = min(max(step_s, _QUICKEST_S * math.sqrt(leg)), _SLOWEST_S * math.sqrt(leg / 0.925))
     share = fading(seconds, 0.1)
     walker.run += (ramp(walker.speed / math.sqrt(leg), 2.0, 2.7) - walker.run) * share
-    walking = 0.496 + 0.143 / max(walker.step_s, 0.4)
+    walking = 0.56 + 0.143 / max(walker.step_s, 0.4)
     running = 2 - min(0.76, 0.95 * leg / max(1e-3, walker.speed * walker.step_s))
     walker.swing = walking + (running - walking) * walker.run
     vigour = within(way.imag / (1.4 * math.sqrt(leg)), 1.15)
@@ -64,7 +68,7 @@ def _stance_s(walker: Walker) -> float:
 @inside_kernels
 def _lead(walker: Walker) -> float:
     """The share of its time on the ground for which a foot is ahead of the body."""
-    return 0.5 - 0.15 * ramp(walker.vigour, 0.0, 0.7)
+    return 0.5 - 0.12 * ramp(walker.vigour, 0.0, 0.7)
 
 
 @inside_kernels
@@ -98,7 +102,7 @@ def stand(walker: Walker, feet: Feet) -> None:
 @inside_kernels
 def _lift(foot: Foot, progress: float) -> None:
     foot.left_at, foot.left_height, foot.left_yaw = foot.at, foot.height, foot.yaw
-    foot.progress, foot.first_pitch = progress, foot.pitch
+    foot.progress, foot.left_pitch, foot.left_lift = progress, foot.pitch, foot.lift
 
 
 @inside_kernels
@@ -110,17 +114,18 @@ def _start(walker: Walker, feet: Feet) -> None:
         side = int(right - left + 0.5 * sideways - 0.1 * walker.turning - 0.5 * walker.rhythms[0] > 0)
         walker.is_stepping, walker.phase = True, float(side)
         _lift(feet[side], 0.0)
+        feet[1 - side].progress = max(1.0, 2 - 1 / (2 - walker.swing))
 
 
 @inside_kernels
-def _hurry(walker: Walker, feet: Feet) -> float:
+def _hurry(walker: Walker, feet: Feet, seconds: float) -> float:
     """The steps a second that lift the next foot before the body has left it too far behind."""
     foot = feet[1 - int(walker.phase)]
     if foot.progress < 1 or walker.speed < 0.1:
         return 0.0
     behind = ((walker.centre - foot.at) * walker.velocity.conjugate()).real / walker.speed
     usual = walker.speed * _stance_s(walker) * (1 - _lead(walker))
-    left_s = (usual + 0.14 * walker.leg - behind) / walker.speed
+    left_s = (usual + (0.14 if walker.has_head else 0.02) * walker.leg - behind) / walker.speed + seconds
     return float(min((1 - walker.phase % 1) / max(left_s, 1e-3), 2 / walker.step_s))
 
 
@@ -134,14 +139,16 @@ def _fly(walker: Walker, feet: Feet, side: int) -> None:
     crossed = _NARROWEST * walker.leg - ((at - other.at) * right.conjugate()).real
     at += right * min(max(0.0, crossed), 0.25 * walker.leg) * ramp(abs(walker.vigour), 0.6, 0.2)
     along = ramp(progress, 0.0, 1.0)
-    foot.at = foot.left_at + (at - foot.left_at) * along
+    thrown = 0.5 * max(0.0, walker.vigour) * progress * (1 - progress) ** 3
+    foot.at = foot.left_at + (at - foot.left_at) * (along + thrown)
     foot.yaw = foot.left_yaw + wrapped(yaw - foot.left_yaw) * along
     foot.height = foot.left_height + (slope_of(walker) * walker.speed * ahead_s - foot.left_height) * along
 
-    clearance = 0.015 + 0.025 * ramp(norm(at - foot.left_at), 0.0, 0.3)
+    clearance = 0.015 + 0.015 * ramp(norm(at - foot.left_at), 0.0, 0.3)
     kick = walker.run * min(0.55, 0.11 * walker.speed) * max(0.0, walker.vigour) * (1 - progress) ** 1.2
     foot.lift = walker.leg * (clearance + kick) * math.sin(math.pi * progress)
-    trailing = foot.first_pitch * (1 + 1.5 * progress + 4 * progress * walker.run)
+    foot.lift += foot.left_lift * (1 + 4 * progress) * ramp(progress, 0.55, 0.0)
+    trailing = foot.left_pitch * (1 + 1.5 * progress + 4 * progress * walker.run)
     foot.pitch = trailing + (_landing_pitch(walker) - trailing) * ramp(progress, 0.05, 0.95)
 
 
@@ -155,9 +162,9 @@ def _landing_pitch(walker: Walker) -> float:
 def _roll(walker: Walker, foot: Foot, seconds: float) -> None:
     """From heel to toe. A foot that the body has left gives way, by pivoting or by being dragged."""
     stood, push = foot.progress - 1, walker.vigour * (1.0 if walker.vigour > 0 else 0.25)
-    leaving = max(0.0, (stood - 0.45) / 0.55) ** 2
+    leaving = max(0.0, (stood - 0.4) / 0.6) ** 2
     foot.pitch = _landing_pitch(walker) * ramp(stood, 0.2, -0.05) - _TOE_OFF * push * leaving
-    foot.lift = 0.0
+    foot.lift = _TOE_TIP * walker.leg * max(0.0, push) * leaving**3
     foot.yaw = walker.heading + within(wrapped(foot.yaw - walker.heading), _FURTHEST_TWIST)
     foot.at = walker.centre + capped(foot.at - walker.centre, 1.1 * walker.leg)
     if not walker.is_stepping:
@@ -167,7 +174,11 @@ def _roll(walker: Walker, foot: Foot, seconds: float) -> None:
 @inside_kernels
 def step(walker: Walker, feet: Feet, urge: float, seconds: float) -> None:
     """`urge` is the share by which the cadence should rise, to fall in with the person's own."""
-    steps = seconds * max((1 + urge) / walker.step_s, _hurry(walker, feet) if walker.is_stepping else 0.0)
+    if not walker.is_stepping and min(feet[0].progress, feet[1].progress) >= 1:
+        _start(walker, feet)
+    steps = seconds * max(
+        (1 + urge) / walker.step_s, _hurry(walker, feet, seconds) if walker.is_stepping else 0.0
+    )
     for side in range(2):
         foot = feet[side]
         was_up, in_air = foot.progress < 1, min(steps, max(0.0, 1 - foot.progress) * walker.swing)
@@ -176,10 +187,7 @@ def step(walker: Walker, feet: Feet, urge: float, seconds: float) -> None:
         )
         if was_up and foot.progress >= 1:
             _fly(walker, feet, side)
-    if not walker.is_stepping:
-        if min(feet[0].progress, feet[1].progress) >= 1:
-            _start(walker, feet)
-    else:
+    if walker.is_stepping:
         before, walker.phase = int(walker.phase), (walker.phase + min(steps, 1.0)) % 2
         side = int(walker.phase)
         if side != before:
@@ -198,4 +206,4 @@ def step(walker: Walker, feet: Feet, urge: float, seconds: float) -> None:
     effort = (0.5 + 0.5 * min(1.0, abs(walker.vigour))) * walker.is_stepping
     walker.stride += (-math.sin(angle + 0.55) * walker.vigour - walker.stride) * share
     walker.sway += (math.cos(angle + 0.2) * effort - walker.sway) * share
-    walker.bob += (math.cos(2 * angle + 0.45) * walker.is_stepping - walker.bob) * share
+    walker.bob += (math.cos(2 * angle + 0.15) * walker.is_stepping - walker.bob) * share

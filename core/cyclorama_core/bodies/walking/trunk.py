@@ -129,8 +129,8 @@ def carry_head(walker: Walker, figure: Figure) -> None:
     away = math.atan2(across, -z) / across
     _turn_eyes(figure, -x * away, y * away)
 
-    effort, run = walker.vigour**2, walker.run
-    walking, running = effort * (0.021 - 0.019 * walker.bob), 0.045 + 0.035 * walker.bob
+    effort, run = min(1.0, walker.vigour**2), walker.run
+    walking, running = effort * (0.027 - 0.022 * walker.bob), 0.045 + 0.035 * walker.bob
     sunk = 0.002 + walking + (running - walking) * run + _DEEPEST_CROUCH * walker.crouch
     shift = complex(-0.03 * walker.sway * (1 - 0.4 * effort), -0.16 * walker.crouch) * walker.leg
     height = figure[s.HIPS, REST + 1] - sunk * walker.leg
