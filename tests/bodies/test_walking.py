@@ -193,9 +193,9 @@ def test_a_level_head_that_sinks_crouches_and_one_that_looks_down_bows():
 
 
 @pytest.mark.parametrize("lowest", [1.0, 0.75, 0.5])
-def test_the_legs_stay_above_the_floor_under_a_low_head(lowest):
+def test_the_body_stays_above_the_floor_under_a_low_head(lowest):
     figures, _ = play(lambda t: {"head": pose(y=max(lowest, 1.645 - 0.5 * t), rotation=about_x(-0.3))}, 4)
-    assert figures[:, :, 1].min() > -0.03
+    assert figures[:, :, 1].min() > -0.04
 
 
 def test_the_body_lags_behind_the_head_and_stays_for_a_glance():

@@ -112,6 +112,9 @@ def pose_leg(walker: Walker, foot: Foot, side: int, figure: Figure) -> None:
     pitch = foot.pitch - max(0.0, max(squat, _heel_rise(figure, foot, hip)) - max(0.0, -foot.pitch))
     ankle = _ankle(figure, foot, pitch)
     out = capped(on_floor(ankle) - on_floor(hip), 0.85 * span)
+    if squat:  # a foot far behind low hips would put the knee through the floor
+        ahead = 1j * spin(walker.heading)
+        out += ahead * max(0.0, -(out * ahead.conjugate()).real - 2.4 * max(0.0, hip[1] - 0.26 * walker.leg))
     ankle = in_space(
         on_floor(hip) + out, _reachable(walker, ankle[1], hip[1] - math.sqrt(span**2 - norm(out) ** 2))
     )
@@ -143,7 +146,7 @@ def pose_arm(walker: Walker, side: int, figure: Figure) -> None:
     ahead = (0.3 + 0.3 * run) * swing - 0.07 * abs(walker.vigour) - 0.4 * run + 0.9 * walker.lean.imag
     down = outward * (1.39 - 0.1 * run - 0.2 * walker.hang)
     elbow = 0.22 + 0.15 * abs(walker.vigour) + 0.17 * swing + 1.15 * run + 0.6 * walker.crouch
-    elbow += 0.8 * ramp(figure[s.HIPS, 1] / walker.leg, 0.5, 0.35)  # clear of the floor
+    elbow += 1.0 * ramp(figure[s.HIPS, 1] / walker.leg, 0.5, 0.35)  # clear of the floor
     shrug = 0.008 * math.sin(walker.breath) - 0.06
     bend_within(figure, s.SHOULDER + side, (0.0, outward * 0.04 * swing, outward * shrug))
     bend_within(figure, s.UPPER_ARM + side, (ahead, down * math.sin(ahead), -down * math.cos(ahead)))

@@ -139,7 +139,7 @@ def _fly(walker: Walker, feet: Feet, side: int) -> None:
     crossed = _NARROWEST * walker.leg - ((at - other.at) * right.conjugate()).real
     at += right * min(max(0.0, crossed), 0.25 * walker.leg) * ramp(abs(walker.vigour), 0.6, 0.2)
     along = ramp(progress, 0.0, 1.0)
-    thrown = 0.5 * max(0.0, walker.vigour) * progress * (1 - progress) ** 3
+    thrown = 0.15 * max(0.0, walker.vigour) * progress * (1 - progress) ** 3
     foot.at = foot.left_at + (at - foot.left_at) * (along + thrown)
     foot.yaw = foot.left_yaw + wrapped(yaw - foot.left_yaw) * along
     foot.height = foot.left_height + (slope_of(walker) * walker.speed * ahead_s - foot.left_height) * along
@@ -195,6 +195,7 @@ def step(walker: Walker, feet: Feet, urge: float, seconds: float) -> None:
                 2 * _IN_PLACE if walker.has_head else _IN_PLACE
             )
             if walker.is_stepping:
+                _roll(walker, feet[side], 0.0)
                 _lift(feet[side], walker.phase % 1 / walker.swing)
     for side in range(2):
         if feet[side].progress < 1:
