@@ -13,6 +13,7 @@ PARTICIPANT = [
     "cyclorama_core.bodies.motors.fingers",
     "cyclorama_core.bodies.motors.posture",
     "cyclorama_core.bodies.walking.motor",
+    "cyclorama_core.bodies.files.playing",
     "cyclorama_core.rays.caster",
     "cyclorama_participant.pipeline",
     "cyclorama_participant.processors.extrapolation",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.skeleton import FINGERS, JOINTS, SIDES
@@ -12,6 +12,7 @@ ESSENTIAL = ("hips", "head", *(f"{side}_{bone}" for side in SIDES for bone in _L
 """Without these, a skeleton is no humanoid."""
 _MOST_LISTED = 40
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_SERIAL = re.compile(r"_\d+$")
 _SIDE_WORDS = {"l": "left", "left": "left", "r": "right", "right": "right"}
 _HELPERS = {"ik", "mch", "pole", "target", "tweak", "twist", "roll", "end", "nub", "sec", "vb"}
 """Words that mark a rig's controls, its twist bones and its tips."""
@@ -34,6 +35,9 @@ def _finger_spellings() -> Iterator[tuple[str, str]]:
             yield f"{finger}_{bone}", " ".join([*named, *numbered, rokoko, ordinals[place] + xsens])
 
 
+_FINGERS = dict(_finger_spellings())
+_FINGERS["thumb_proximal"] = f"thumbintermediate {_FINGERS['thumb_proximal']}"  # VRM 0's names are one out
+_FINGERS["thumb_metacarpal"] += " thumbproximal"
 # Each limb from its tip inwards, and the surest spelling first. A bone is taken only once, which settles
 # names such as `LeftShoulder`: it is the upper arm only where nothing else is.
 _LIMBS = (
@@ -50,9 +54,7 @@ _LIMBS = (
     },
     {"toes": "toebase ball toes toe toe0 toe1-1 foot"},
     {"eye": "eye"},
-    dict(_finger_spellings())
-    | {"thumb_proximal": f"thumbintermediate {dict(_finger_spellings())['thumb_proximal']}"}  # VRM 0
-    | {"thumb_metacarpal": f"{dict(_finger_spellings())['thumb_metacarpal']} thumbproximal"},
+    _FINGERS,
 )
 _NUMBERED = {"armjoint": _LIMB_BONES[3:], "legjoint": (*_LIMB_BONES[:3], "toes")}
 """Limbs whose bones are only numbered, and not always in order."""
@@ -91,11 +93,15 @@ def _meaning(name: str) -> tuple[str, str]:
     return ("", vertebra) if (vertebra := _joined(words[-2:])) in ("l5", "l3") else ("", "")
 
 
-def _without_prefix(names: Sequence[str]) -> list[str]:
-    """Of a rig or a performer, such as `mixamorig:` or `Ann_L_`."""
+def _bare(names: Sequence[str]) -> list[str]:
+    """Without a rig's or a performer's prefix, such as `mixamorig:` or `Ann_L_`, or a serial number."""
     bare = [re.split(r"[:|]", name[-200:])[-1] for name in names]
-    shared = re.sub(r"[^\W_]*$", "", commonprefix(bare)) if len(bare) > 1 else ""
+    alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*bare, strict=False))
+    shared = re.sub(r"[^\W_]*$", "", "".join(letters[0] for letters in alike)) if len(bare) > 1 else ""
     bare = [name.removeprefix(shared) for name in bare]
+    serials = [found[0] for name in bare if (found := _SERIAL.search(name))]
+    if len(set(serials)) >= max(len(ESSENTIAL), 0.6 * len(serials)):  # as Sketchfab adds them
+        bare = [_SERIAL.sub("", name) for name in bare]
     is_rigify = sum(name.startswith("DEF-") for name in bare) >= len(ESSENTIAL)
     return [name if name.startswith("DEF-") or not is_rigify else "" for name in bare]
 
@@ -105,7 +111,7 @@ class _Search:
         self.found: dict[str, int] = {}
         self._parents = [-1] * len(names) if parents is None else [int(parent) for parent in parents]
         self._bones: dict[tuple[str, str], list[int]] = {}
-        meanings = {bone: _meaning(name) for bone, name in enumerate(_without_prefix(names))}
+        meanings = {bone: _meaning(name) for bone, name in enumerate(_bare(names))}
         known = [bone for bone, (_, spelling) in meanings.items() if spelling]
         self._inside_out = sorted(known, key=lambda bone: len(self._above(bone)))
         self._meanings = meanings

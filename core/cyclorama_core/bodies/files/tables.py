@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,16 @@ _LONG_UNITS = {"meter": "m", "metre": "m", "deci": "dm", "centi": "cm", "milli":
 _LONG_UNITS |= {"feet": "ft", "foot": "ft"}
 _LOST = 9e6
 """Motion Analysis writes 9999999 for a sample that it lost."""
+
+
+def kind_of(content: bytes, name: str) -> str | None:
+    """The suffix of a skeleton's file. What it begins with counts for more than its name."""
+    start = content[:4096].replace(b"\0", b"").lower().lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if start.startswith(b"hierarchy"):
+        return ".bvh"
+    if start.startswith((b"#", b"[")) and b"[header]" in start:
+        return ".htr"
+    return suffix if (suffix := PurePath(name).suffix.lower()) in (".bvh", ".htr") else None
 
 
 def unit_called(word: str) -> str | None:
