@@ -13,6 +13,7 @@ from cyclorama_core.bodies.avatars.layout import Matrices, carried
 from cyclorama_core.bodies.names import joints_among, require_humanoid
 from cyclorama_core.bodies.retarget.alignment import align
 from cyclorama_core.bodies.skeleton import Figure
+from cyclorama_core.models.mesh import LINES, POINTS, TRIANGLES, is_bounded
 from cyclorama_core.models.model import NONE, Model, P
 from cyclorama_core.pose.algebra import between
 from cyclorama_proto.errors import Refusal
@@ -21,7 +22,7 @@ from cyclorama_proto.values import UNROTATED
 
 HEAD_ROWS = (s.HEAD, s.JAW, s.EYE, s.EYE + s.RIGHT)
 _FOOT_ROWS = [joint + side for joint in (s.FOOT, s.TOES) for side in (0, s.RIGHT)]
-MOST_NODES = 5000
+MOST_NODES, _MOST_TRIANGLES = 5000, 2_000_000
 _HEAD_RADII, _BESIDE_HEAD = (0.05, 0.2), 0.05
 """As shares of the height. Long hair does not count, and an eye may be a little outside."""
 
@@ -47,12 +48,14 @@ class Avatar:
 @np.errstate(all="ignore")  # what is not finite is refused
 def find_avatar(model: Model, names: Mapping[str, str]) -> Avatar:
     """One that was saved part-way through a motion is taken in the pose in which its skin was bound."""
-    if len(model.parents) > MOST_NODES:
-        raise Refusal(f"an avatar has at most {MOST_NODES:,} nodes", "too_large")
+    if max(len(model.parents), len(model.parts), len(model.joints) // 10) > MOST_NODES:
+        raise Refusal(f"an avatar has at most {MOST_NODES:,} nodes, and as many parts", "too_large")
+    if sum(map(model.primitives, (POINTS, LINES, TRIANGLES))) > _MOST_TRIANGLES:
+        raise Refusal(f"an avatar has at most {_MOST_TRIANGLES:,} triangles", "too_large")
     nodes, rest = _joint_nodes(model, names), layout.node_matrices(model, {})
-    if not np.isfinite(rest).all():
+    if not is_bounded(rest):
         raise Refusal("its nodes are scaled beyond all measure")
-    if (bound := layout.bind_pose(model, rest, nodes["hips"])) is None:
+    if (bound := layout.bind_pose(model, rest, nodes["hips"])) is None or not is_bounded(bound):
         return _tie(model, nodes, rest)
     first, second = (rest, bound) if model.humanoid or _is_symmetrical(rest, nodes) else (bound, rest)
     with suppress(Refusal):
@@ -133,5 +136,7 @@ def _tie(model: Model, nodes: dict[str, int], world: Matrices) -> Avatar:
 def _head_sphere(points: np.ndarray, figure: Figure, height: float) -> NDArray[np.float64]:
     eyes = (figure[s.EYE, :3] + figure[s.EYE + s.RIGHT, :3]) / 2 - figure[s.HEAD, :3]
     centre = eyes * (1, 1, 0.5)
+    if len(points) and not figure[s.EYE, s.POSED]:  # the wearer's are near the crown, however large the head
+        centre[1] = max(centre[1], points[:, 1].max() / 2)
     radius = np.median(np.linalg.norm(points - centre, axis=1)) if len(points) else 0.0
     return np.append(centre, np.clip(radius / height, *_HEAD_RADII) * height + _BESIDE_HEAD * height)

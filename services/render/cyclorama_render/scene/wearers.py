@@ -78,7 +78,7 @@ class Wearers:
         avatar, model = costume.avatar, costume.rig.model
         height = avatar.figure[s.EYE, 1] if wearer["by_eyes"] else avatar.height
         wearer["height"] = 0 if wanted.get("keep_size") else height
-        wearer["pins_hands"] = bool(drive.get("left_hand") or drive.get("right_hand"))
+        wearer["pins_hands"] = any(drive.get(key) for key in ("left_hand", "right_hand", "person"))
         if model.weight_names:
             first, morphs = 3 * len(model.joints), MORPHS.of(values) or {}
             at_rest = zip(model.weight_names, costume.palette[first:, 0].tolist(), strict=False)

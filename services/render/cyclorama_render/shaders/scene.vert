@@ -58,18 +58,19 @@ void main() {
 #endif
 #ifdef SKINNED
     mat3x4 skin = mat3x4(0.0);
-    vec3 folded = vec3(0.0);
+    vec4 neck = vec4(0.0);  // where it is, times the share that the head has in this vertex; and that share
     for (int each = 0; each < 4; each++) {
         int row = int(places.y) + 3 * int(vertex_joints[each]);
         mat3x4 joint = mat3x4(texelFetch(palette, row), texelFetch(palette, row + 1), texelFetch(palette, row + 2));
-        joint *= vertex_weights[each] / dot(vertex_weights, vec4(1.0));
-        skin += joint;
+        float weight = vertex_weights[each] / dot(vertex_weights, vec4(1.0));
+        skin += joint * weight;
         if (places.w > 0.0) {  // the viewer's own head folds up into the neck, which closes that
             vec4 fold = texelFetch(palette, int(places.w) + int(vertex_joints[each]));
-            folded += vec4(fold.xyz - position, 0.0) * joint * fold.w;
+            neck += vec4(vec4(fold.xyz, 1.0) * joint, 1.0) * fold.w * weight;
         }
     }
-    position = vec4(position, 1.0) * skin + folded;
+    position = vec4(position, 1.0) * skin;
+    if (neck.w > 0.0) position = mix(position, neck.xyz / neck.w, min(1.0, 3.0 * neck.w));
     normal = normalize(carry_normal(skin, normal));
     along = vec4(along, 0.0) * skin;
 #endif
