@@ -44,6 +44,7 @@ _FINGERS = {
 }
 """Each one's radius, and the length of its last bone."""
 _THUMB = (0.012, 0.026)
+_KNUCKLE_TINT = (0.97, 0.91, 0.91)
 _STIFFNESS = 2
 """Rounding spreads the weights, and fingers would bend like rubber. This power gathers them again."""
 
@@ -75,14 +76,14 @@ def _finger(name: str, base: np.ndarray, radius: float, last_bone: float) -> np.
     root, middle, last = map(place_of, bones)
     along = (last - middle) / np.linalg.norm(last - middle)
     stations = [
-        (blend(root, middle, 0.62), 1.0, held_by(first)),
-        (middle, 1.0, held_by(first, second)),
-        (last, 0.9, held_by(second, third)),
-        (last + along * (last_bone - 0.004), 0.7, held_by(third)),
+        (blend(root, middle, 0.62), 1.0, held_by(first), 1.0),
+        (middle, 1.02, held_by(first, second), _KNUCKLE_TINT),
+        (last, 0.88, held_by(second, third), 1.0),
+        (last + along * (last_bone - 0.004), 0.7, held_by(third), _KNUCKLE_TINT),
     ]
     up = np.array([0.0, 1.0, 0.0])
     square = np.array([(1, -1), (1, 1), (-1, 1), (-1, -1)]) @ [0.95 * up, np.cross(up, along)] / np.sqrt(2)
-    rings = [points_at(_hung(at + square * radius * size), weights) for at, size, weights in stations]
+    rings = [points_at(_hung(at + square * radius * size), *rest) for at, size, *rest in stations]
     # The thumb's first bone lies in the palm.
     return np.concatenate([tube([base, *rings[name == "thumb" :]]), [rings[-1][::-1]]])
 

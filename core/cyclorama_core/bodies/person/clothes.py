@@ -27,9 +27,9 @@ _SHIRT = vectors(
         (0, 0.082, 0.147, 0.174, 0.152, 0.086, 0),  # hem
         (0, 0.074, 0.131, 0.153, 0.131, 0.072, 0),  # waist
         (0, 0.078, 0.137, 0.158, 0.139, 0.076, 0),
-        (0, 0.080, 0.146, 0.167, 0.152, 0.085, 0),  # chest, and armpit
+        (0, 0.080, 0.147, 0.171, 0.153, 0.085, 0),  # chest, and armpit
         (0, 0.085, 0.163, 0.180, 0.170, 0.090, 0),
-        (0, 0.072, 0.152, 0.176, 0.157, 0.078, 0),  # shoulder
+        (0, 0.072, 0.15, 0.172, 0.155, 0.078, 0),  # shoulder
         (0, 0.040, 0.068, 0.078, 0.066, 0.037, 0),  # collar
         (0, 0.033, 0.056, 0.064, 0.055, 0.031, 0),
     ],
@@ -37,7 +37,7 @@ _SHIRT = vectors(
         (0.955, 0.958, 0.965, 0.968, 0.965, 0.958, 0.955),
         (1.075,) * 7,
         (1.19,) * 7,
-        (1.29, 1.29, 1.305, 1.305, 1.305, 1.295, 1.29),
+        (1.29, 1.29, 1.31, 1.318, 1.31, 1.295, 1.29),
         (1.37, 1.375, 1.385, 1.385, 1.385, 1.38, 1.38),
         (1.425, 1.437, 1.452, 1.472, 1.457, 1.458, 1.458),
         (1.456, 1.465, 1.487, 1.502, 1.505, 1.504, 1.503),
@@ -55,9 +55,9 @@ _SHIRT = vectors(
     ],
 )
 _ARMHOLE = np.s_[3:5, 2:4]
-_ARM_SHARES = [(0.08, 0.12, 0.08), (0.25, 0, 0.25), (0.2, 0.25, 0.2)]
+_ARM_SHARES = [(0.02, 0.02, 0.02), (0.25, 0, 0.25), (0.2, 0.25, 0.2)]
 """How much the upper arm holds each point around the armhole."""
-_SLEEVE = [(0.08, 0.054, 0.056), (0.175, 0.05, 0.051)]
+_SLEEVE = [(0.075, 0.05, 0.055), (0.175, 0.049, 0.051)]
 """As for `arm_rings`."""
 _SEAT = vectors(
     [(0, 0.085, 0.155, 0.180, 0.158, 0.085, 0), (0, 0.078, 0.140, 0.166, 0.145, 0.080, 0), (0, 0.06, 0.11, 0.13, 0.11, 0.06, 0)],
@@ -70,7 +70,7 @@ _SEAT = vectors(
 )  # fmt: skip
 _CROTCH = (0, 0.805, 0.005)
 _LEG = [  # height, the middle's x, half the width, and the z of the front and of the back
-    (0.075, 0.090, 0.047, -0.058, 0.058),
+    (0.085, 0.090, 0.047, -0.064, 0.062),
     (0.22, 0.090, 0.048, -0.046, 0.062),
     (0.365, 0.092, 0.059, -0.050, 0.080),  # calf
     (0.455, 0.090, 0.056, -0.058, 0.064),
@@ -78,13 +78,15 @@ _LEG = [  # height, the middle's x, half the width, and the z of the front and o
     (0.65, 0.092, 0.073, -0.083, 0.076),
     (0.775, 0.094, 0.083, -0.092, 0.096),
 ]
+_INSTEP = 0.018
+"""How far the hem rises in front, and drops behind."""
 # Each row runs from the toe, round the outside, to the heel, and back. X is from the ankle.
 _SOLE_X = (-0.008, 0.037, 0.047, 0.036, 0.0, -0.033, -0.044, -0.040)
 _SOLE_Z = (-0.208, -0.168, -0.09, 0.03, 0.072, 0.03, -0.09, -0.172)
 _SHOE = vectors(
     [_SOLE_X, np.multiply(_SOLE_X, 0.97), (-0.005, 0.022, 0.032, 0.035, 0, -0.033, -0.032, -0.028), (0, 0.022, 0.032, 0.026, 0, -0.026, -0.032, -0.022)],
-    [(0.018,) * 8, (0.038, 0.039, 0.042, 0.045, 0.045, 0.045, 0.042, 0.04), (0.062, 0.064, 0.072, 0.075, 0.075, 0.075, 0.072, 0.064), (0.115,) * 8],
-    [_SOLE_Z, np.multiply(_SOLE_Z, 0.96), (-0.125, -0.108, -0.055, 0.02, 0.056, 0.02, -0.055, -0.11), (-0.04, -0.03, 0, 0.03, 0.04, 0.03, 0, -0.03)],
+    [(0.018,) * 8, (0.038, 0.039, 0.042, 0.045, 0.045, 0.045, 0.042, 0.04), (0.062, 0.064, 0.072, 0.075, 0.075, 0.075, 0.072, 0.064), (0.112,) * 8],
+    [_SOLE_Z, np.multiply(_SOLE_Z, 0.96), (-0.125, -0.108, -0.055, 0.02, 0.056, 0.02, -0.055, -0.11), (-0.042, -0.03, 0, 0.03, 0.04, 0.03, 0, -0.03)],
 )  # fmt: skip
 
 
@@ -103,7 +105,7 @@ def shirt(girths: Girths) -> list[Piece]:
     trunk[-1, :, TINT] = 0.75
     angles = np.radians(np.arange(135, 495, 45))
     sleeve = arm_rings(_SLEEVE, angles, girths.arms, slants=(0.032, 0.005))
-    sleeve[0, :, WEIGHTS] = blend(held_by("shoulder"), held_by("upper_arm"), 0.85)
+    sleeve[0, :, WEIGHTS] = blend(held_by("shoulder"), held_by("upper_arm"), 0.9)
     cage = sew(sheet(trunk, _ARMHOLE), tube([edge_of(trunk, _ARMHOLE), *sleeve]), both_sides=True)
     return rounded("shirt", *cage)
 
@@ -115,6 +117,7 @@ def trousers(girths: Girths) -> list[Piece]:
     outward, backward = np.sin(angles) * girth, -np.cos(angles) * girth
     x = middle + np.maximum(girth - 1, 0) * width * ramp(height, 0.5, 0.8) + width * outward
     leg = vectors(x, height, (front + back + (back - front) * backward) / 2)
+    leg[0, :, 1] -= _INSTEP * backward[0]
     seat = _filled_out(_SEAT, girths)
     leg = np.concatenate([leg, [[*seat[0], _CROTCH]]])
     quads = tube(points_at(leg, trunk_weights(leg))), sheet(points_at(seat, trunk_weights(seat)))

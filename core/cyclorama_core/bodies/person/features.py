@@ -25,7 +25,7 @@ from cyclorama_core.bodies.person.surface import (
 )
 
 _EYE, _EYE_RADIUS = place_of("eye"), 0.0145
-_LIP, _LASH, _GULLET = (0.9, 0.7, 0.73), (0.22, 0.2, 0.22), (0.3, 0.1, 0.12)
+_LIP, _LASH, _GULLET = (0.9, 0.76, 0.8), (0.22, 0.2, 0.22), (0.3, 0.1, 0.12)
 _LIDS = [  # how far from the hole's edge to the opening, the gap over the eyeball, and the tints above and below
     (0.55, 0.001, (0.8, 0.75, 0.76), (0.93, 0.9, 0.9)),
     (0.86, 0.0022, (0.92, 0.88, 0.88), (0.97, 0.93, 0.93)),
@@ -36,22 +36,22 @@ _LIPS = [  # half the mouth's width, the share of the lips' height, how far it s
     (0.0268, 1.12, 0.0008, (1.0, 0.97, 0.97)),
     (0.0255, 0.92, 0.002, _LIP),
     (0.025, 0.4, 0.0036, _LIP),
-    (0.0245, 0.01, -0.0005, (0.55, 0.36, 0.38)),
+    (0.0245, -0.03, -0.0005, (0.55, 0.36, 0.38)),
     (0.024, 0.9, -0.012, _GULLET),
     (0.0, 0.0, -0.04, _GULLET),
 ]
 _BROW = np.array(
     [  # x, height, and half its thickness
-        (0.0115, 1.6612, 0.0004),
-        (0.015, 1.662, 0.0028),
-        (0.029, 1.6652, 0.0028),
-        (0.043, 1.666, 0.0022),
-        (0.055, 1.661, 0.0003),
+        (0.0125, 1.6635, 0.0006),
+        (0.016, 1.6642, 0.0024),
+        (0.029, 1.6662, 0.0025),
+        (0.043, 1.6655, 0.002),
+        (0.054, 1.6605, 0.0003),
     ]
 )
 _EAR = np.array(
     [  # from the root, over the rim, into the hollow: size, shift forwards, how far it stands out, and shade
-        (0.6, 0.004, -0.014, 0.8),
+        (0.7, 0.006, -0.018, 0.8),
         (1.0, 0.0, -0.002, 1.0),
         (0.9, 0.0, 0.003, 1.0),
         (0.72, 0.0, -0.001, 0.82),
@@ -66,7 +66,7 @@ def eyelids(skull: Skull, edge: np.ndarray) -> list[np.ndarray]:
     """Rings from the edge of a hole in the face to an almond on the eyeball."""
     angle = np.arctan2((edge[:, 1] - _EYE[1]) / 0.017, (edge[:, 0] - _EYE[0]) / 0.02)
     across, up = np.cos(angle), np.sin(angle)
-    height = up * np.abs(up) ** 0.3 * np.where(up > 0, 0.0052, 0.005) + 0.0007 * across - 0.0004
+    height = up * np.abs(up) ** 0.3 * np.where(up > 0, 0.005, 0.0046) + 0.0007 * across - 0.0004
     opening = _EYE[:2] + np.column_stack([0.0135 * across, height])
     sunk = _over_eyeball(opening, 0.001) - skull.face(*opening.T)[:, 2]
     rings = [edge]
@@ -122,10 +122,10 @@ def eye_and_teeth(skull: Skull, level: int) -> list[Piece]:
 
     teeth = np.array([(x, MOUTH + 0.0005, 0.004) for x in (0.0001, 0.011, 0.021)])
     return [
-        cap("white", (110, 75, 48, 24), (0.6, 0.75, 0.9, 0.92)),
-        cap("eyes", (24, 20, 10, 9, 0), (0.45, 1.0, 1.25, 0.1, 0.1)),
+        cap("white", (110, 75, 48, 26), (0.6, 0.75, 0.9, 0.92)),
+        cap("eyes", (26, 22, 10, 9, 0), (0.45, 1.0, 1.25, 0.1, 0.1)),
         _ridge("hair", skull, finer(_BROW, 2 if level == FINE else 1), 0.0006),
-        _ridge("white", skull, teeth, -0.006, 0.88),
+        _ridge("white", skull, teeth, -0.007, 0.88),
     ]
 
 
@@ -136,7 +136,7 @@ def sketch(skull: Skull) -> list[Piece]:
     return [
         _ridge("eyes", skull, eye, 0.003, 0.7),
         _ridge("hair", skull, _BROW[1::2], 0.0),
-        _ridge("skin", skull, mouth, 0.0, _LIP),
+        _ridge("skin", skull, mouth, 0.002, _LIP),
     ]
 
 
@@ -147,7 +147,7 @@ def ear(skull: Skull, level: int) -> Piece:
     up = size * 0.029 * np.cos(around)
     back = -size * 0.016 * np.sin(around) * (1 + 0.25 * np.cos(around)) - shift
     root = skull.at(np.radians(97), 1.622)[POSITION]
-    positions = root + vectors(0.005 + out + 0.42 * back + 0.12 * up, up, back + 0.2 * up)
+    positions = root + vectors(0.007 + out + 0.33 * back + 0.14 * up, up, back + 0.2 * up)
     return closed(
         "skin",
         *sew(

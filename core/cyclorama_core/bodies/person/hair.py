@@ -24,9 +24,9 @@ from cyclorama_core.bodies.person.surface import (
 from cyclorama_core.models.mesh import unit
 
 _ANGLES = np.radians([0, 22, 42, 54, 66, 77, 88, 104, 118, 136, 158, 180])
-_COARSE_COLUMNS = [0, 2, 4, 7, 9, 11]
+_COARSE_COLUMNS = [0, 2, 4, 6, 8, 10, 11]
 _HAIRLINES = {
-    "short": (1.702, 1.704, 1.702, 1.682, 1.655, 1.618, 1.658, 1.66, 1.605, 1.548, 1.532, 1.53),
+    "short": (1.703, 1.704, 1.701, 1.686, 1.662, 1.622, 1.655, 1.658, 1.61, 1.55, 1.532, 1.53),
     "bun": (1.707, 1.704, 1.694, 1.68, 1.662, 1.645, 1.658, 1.66, 1.61, 1.56, 1.542, 1.54),
     "bob": (1.678, 1.678, 1.672, 1.6, 1.552, 1.545, 1.545, 1.546, 1.548, 1.55, 1.552, 1.552),
 }
@@ -41,18 +41,19 @@ def hair(skull: Skull, style: HairStyle, level: int) -> list[Piece]:
         return []
     angles = _ANGLES[_COARSE_COLUMNS] if level == COARSE else finer(_ANGLES, 3 if level == FINE else 1)
     hairline = curve(angles, _ANGLES, _HAIRLINES[style])
-    rise = np.linspace(0, 1, (10, 6, 4)[level])[:, None]
-    rise = rise if level == COARSE else np.insert(rise, 1, 0.025, axis=0)
+    rise = np.linspace(0, 1, (10, 6, 5)[level])[:, None]
+    rise = rise if level == COARSE else np.insert(rise, 1, 0.06, axis=0)
     heights = hairline + (CROWN - hairline) * np.sin(rise * np.pi / 2)
 
     # A bob falls from the widest part of the head. The others follow the skull.
     fall = np.maximum(_WIDEST - heights, 0) * (style == "bob")
     scalp = skull.at(angles, heights + fall)[..., POSITION]
     outward = unit((scalp - _MIDDLE).reshape(-1, 3)).reshape(scalp.shape)
-    locks = _locks(angles) * ramp(rise, 1, 0.7) * (level == FINE)
-    thickness = _THICKNESS + 0.0012 * locks + _body(style, angles, heights, fall) * ramp(rise, 1, 0.6)
-    if level != COARSE:
-        thickness[0] = np.where(fall[0] > 0, 0.5 * thickness[0], -0.001)
+    locks = _locks(angles) * ramp(heights, CROWN, 1.715) * (level == FINE)
+    thickness = _THICKNESS + 0.0008 * locks + _body(style, angles, heights, fall) * ramp(rise, 1, 0.3)
+    if level == COARSE:  # its long edges would cut into the skull
+        thickness += 0.005 * ramp(rise, 1, 0.5)
+    thickness[0] = np.where(fall[0] > 0, 0.5 * thickness[0], 0.004 if level == COARSE else -0.001)
     positions = scalp + outward * thickness[..., None] - vectors(0, fall, 0)
     shade = 1 + 0.13 * locks - 0.2 * ramp(heights, 1.7, 1.56)
     shell = sheet(points_at(positions, held_by("head"), shade[..., None]))
@@ -69,7 +70,7 @@ def _body(style: HairStyle, angles: np.ndarray, heights: np.ndarray, fall: np.nd
     if style == "bob":
         return np.asarray(0.008 * np.sin(fall * 26))
     tapered = -0.005 * ramp(heights, 1.7, 1.62)
-    return np.asarray(tapered + (0.004 if style == "short" else -0.004) * ramp(angles, 1.0, 0.2))
+    return np.asarray(tapered + (0.002 if style == "short" else -0.004) * ramp(angles, 1.0, 0.2))
 
 
 def _bun(level: int) -> Piece:

@@ -32,7 +32,7 @@ MODELLED = _frames({"upper_arm": (0, 0, -50)})
 """The pose that the tables describe. The arms hang in an A, in which shoulders have their usual shape."""
 BOUND = _frames(
     {"upper_arm": (0, 15, -20), "lower_arm": (0, 50, 0), "upper_leg": (40, 0, 0), "lower_leg": (-60, 0, 0)}
-    | {f"{name}_{bone}": (0, 0, -50) for name, bones in FINGERS.items() if name != "thumb" for bone in bones}
+    | {f"{name}_{bone}": (0, 0, -35) for name, bones in FINGERS.items() if name != "thumb" for bone in bones}
 )
 """Linear skinning thins a joint as it turns from the pose in which it was bound, so each is bound mid-way."""
 

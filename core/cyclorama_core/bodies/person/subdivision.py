@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cyclorama_core.bodies.person.surface import POSITION, Paint, Piece, closed, normals_of, triangles_of
+from cyclorama_core.bodies.person.surface import POSITION, Paint, Piece, closed, normals_of
 
 _FITTING_ROUNDS = 3
 """More would bring the surface nearer to the cage's points, but make it ripple between them."""
@@ -16,7 +16,7 @@ def rounded(paint: Paint, cage: np.ndarray, quads: np.ndarray) -> list[Piece]:
     for _ in range(_FITTING_ROUNDS):
         swollen[:, POSITION] += cage[:, POSITION] - twice(once(swollen[:, POSITION]))[: len(cage)]
     points = twice(once(swollen))
-    normals = normals_of(points, triangles_of(points, twice.quads))
+    normals = normals_of(points, twice.quads)
     levels = (twice.quads, once.quads, quads)
     return [closed(paint, points[: each.max() + 1], each, normals[: each.max() + 1]) for each in levels]
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from cyclorama_core.bodies.skeleton import COUNT, OUTWARD, RIGHT
 from cyclorama_core.models.grouping import group_rows
-from cyclorama_core.models.mesh import smooth_normals, unit
+from cyclorama_core.models.mesh import sums_by, unit
 
 POSITION, TINT, WEIGHTS = slice(0, 3), slice(3, 6), slice(6, 6 + COUNT)
 FINE, MEDIUM, COARSE = range(3)
@@ -115,7 +115,7 @@ def _welded(points: np.ndarray, quads: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return points[members], groups[quads]
 
 
-def triangles_of(points: np.ndarray, quads: np.ndarray) -> np.ndarray:
+def _triangles_of(points: np.ndarray, quads: np.ndarray) -> np.ndarray:
     """Each quad is cut along its shorter diagonal. One that meets a pole gives a single triangle."""
     corners = points[:, POSITION][quads]
     first, second = np.linalg.norm(corners[:, :2] - corners[:, 2:], axis=2).T
@@ -124,19 +124,21 @@ def triangles_of(points: np.ndarray, quads: np.ndarray) -> np.ndarray:
     return np.asarray(triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)])
 
 
-def normals_of(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    return unit(smooth_normals(points[:, POSITION], triangles))
+def normals_of(points: np.ndarray, quads: np.ndarray) -> np.ndarray:
+    """From the quads, since the way in which each is cut would show as streaks."""
+    a, b, c, d = points[:, POSITION][quads.T]
+    return unit(sums_by(quads.ravel(), unit(np.cross(c - a, d - b)).repeat(4, axis=0), len(points)))
 
 
 def closed(paint: Paint, points: np.ndarray, quads: np.ndarray, normals: np.ndarray | None = None) -> Piece:
     """Each opening, such as a cuff, gets a darker lid with points of its own, so that its edge is sharp."""
-    triangles = triangles_of(points, quads)
-    parts = [(points, normals_of(points, triangles) if normals is None else normals, triangles)]
+    triangles = _triangles_of(points, quads)
+    parts = [(points, normals_of(points, quads) if normals is None else normals, triangles)]
     for rim in _rims(triangles):
         lid, around = np.vstack([points[rim], points[rim].mean(axis=0)]), np.arange(len(rim))
         lid[:, TINT] *= _INSIDE_TINT
         fan = vectors(np.roll(around, -1), around, len(rim))
-        parts.append((lid, normals_of(lid, fan), fan + sum(len(part[0]) for part in parts)))
+        parts.append((lid, normals_of(lid, fan[:, [0, 1, 2, 2]]), fan + sum(len(part[0]) for part in parts)))
     return Piece(paint, *map(np.concatenate, zip(*parts, strict=True)))
 
 
