@@ -233,7 +233,7 @@ class Session:
         if self.lab and entity and is_confirmed:
             self._postures[name] = (pack, now := self.lab.clock.now())
             self.lab.bus.post(subjects.POSTURES, Postures(self.scene.revision, now, False, pack(entity.slot)))
-        elif not is_confirmed:
+        elif not (self.lab and is_confirmed):
             self._postures[name] = (pack, 0)
             self.outbox.afterwards[name] = partial(self._repeat_postures, 0)
 

@@ -70,3 +70,8 @@ def compose_figure(turns: np.ndarray, places: np.ndarray) -> Figure:
     """By joint. A turn of zeros, or a place of NaN, is not given."""
     _compose(figure := _AT_REST.copy(), turns, places)
     return figure
+
+
+def standing() -> Figure:
+    """With its arms down."""
+    return compose_figure(np.zeros((s.COUNT, 4)), np.full((s.COUNT, 3), np.nan))

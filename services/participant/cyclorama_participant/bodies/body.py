@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cyclorama_core.bodies import skeleton as s
-from cyclorama_core.bodies.figure import height_of, mix, new_figure
+from cyclorama_core.bodies.figure import height_of, mix
+from cyclorama_core.bodies.postures.composing import standing
 from cyclorama_core.bodies.skeleton import Figure
 from cyclorama_core.clock import NS
 from cyclorama_core.dataflow.body_chain import FOLLOWED, STREAMED, Input, Link
@@ -31,7 +32,7 @@ class _Stage(NamedTuple):
 class Body:
     def __init__(self, revision: int) -> None:
         self.since = revision
-        self.figure = new_figure()
+        self.figure = standing()
         self.height: float | None = None
         self.growth = 1.0
         """How many times larger than the person it must be, to have that height."""
@@ -78,6 +79,8 @@ class Body:
         return _Stage(processor.evaluate, readers, processor)
 
     def pose(self, tick: Tick) -> None:
+        if not self._stages:
+            return
         (evaluate, readers, _), *others = self._stages
         figure = evaluate(tick, *[read() for read in readers])
         for evaluate, readers, _ in others:

@@ -1,6 +1,7 @@
 """Keeps a `Body` for each entity that has one, and poses them all before the latch."""
 
 import logging
+from collections import deque
 from functools import partial
 
 import numpy as np
@@ -36,6 +37,7 @@ class Company:
         self._named: dict[int, set[str]] = {}
         """For each body, the entities whose coming, going or moving house concerns it."""
         self._after_the_flow: set[int] = set()
+        self._early: deque[tuple[Postures, int]] = deque(maxlen=MOST_BODIES)
         self._slots, self._figures = np.zeros(0, np.uint32), np.zeros((0, s.COUNT, s.FIGURE_COLUMNS))
 
     @property
@@ -60,6 +62,8 @@ class Company:
                 self._connect(scene.by_slot[slot], sources)
         if gone.intersection(before) or before != list(bodies):
             self._line_up()
+        for _ in range(len(self._early)):
+            self.receive(*self._early.popleft())
 
     def _is_concerned(self, slot: int, names: set[str]) -> bool:
         return bool(self._problems[slot]) or not names.isdisjoint(self._named[slot])
@@ -73,7 +77,11 @@ class Company:
         drive, parent = drive_of(entity.values, sources.site), scene.parent_name(entity)
         found, problems = drive_sources(drive, sources)
         chain = chain_of(entity.name, parent, entity.values, drive, found)
-        body.connect(chain, partial(self._inputs.reader, slot), self._tick.now)
+        try:
+            body.connect(chain, partial(self._inputs.reader, slot), self._tick.now)
+        except Exception as error:
+            log.exception("%s cannot be posed", entity.name)
+            problems["it failed to start"] = repr(error)
         scaled_by = scene.bindings.get((parent or "", "scale"))
         body.height = drive.height
         body.grows_with_its_room = scaled_by is not None and scaled_by.source == f"{entity.name}.growth"
@@ -93,6 +101,9 @@ class Company:
 
     def receive(self, postures: Postures, now: int) -> None:
         if postures.bound:
+            return
+        if postures.revision > self._scene.revision:  # its sender has had a commit that is still on its way
+            self._early.append((postures, now))
             return
         slots, figures = self._unpack(postures.records)
         for index, slot in enumerate(slots.tolist()):
