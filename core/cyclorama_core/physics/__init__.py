@@ -1,0 +1,1 @@
+"""What physics needs of the scene, and what can be checked without a solver."""

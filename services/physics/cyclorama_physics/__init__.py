@@ -1,0 +1,1 @@
+"""The physics service: soft bodies, rigid bodies, rays and paths."""
