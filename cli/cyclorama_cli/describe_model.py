@@ -85,11 +85,12 @@ def _contents(model: Model) -> Iterator[str]:
 
 
 def _as_avatar(model: Model) -> Iterator[str]:
+    """Nothing, for one without any skeleton."""
     try:
         avatar = find_avatar(model, {})
     except Refusal as refusal:
-        has_bones = len(model.joints) or len(joints_among(model.node_names[:MOST_NODES])) > 2
-        yield f"avatar: no; {refusal}" if has_bones else "avatar: no; it has no skeleton"
+        if len(model.joints) or len(joints_among(model.node_names[:MOST_NODES])) > 2:
+            yield f"avatar: no; {refusal}"
         return
     kind = "VRM" if model.humanoid else "skinned" if len(model.joints) else "rigid parts"
     yield f"avatar: yes; {kind}, {avatar.height:.3g} m tall, with {len(avatar.nodes)} of {len(JOINTS)} joints"

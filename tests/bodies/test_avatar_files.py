@@ -86,6 +86,8 @@ def test_an_obj_takes_the_skeleton_beside_it_and_looks_the_same(unit, tmp_path):
     obj, htr = segmented_files(unit)
     (path := tmp_path / "fairy.obj").write_text(obj)
     alone = load_model(path)
+    with pytest.raises(Refusal, match="needs an HTR base pose"):
+        check_avatar(alone, {})
     (tmp_path / "Fairy.HTR").write_text(htr.replace("\n", "\r\n"))
     model, parts = load_model(path), np.arange(len(BONES))
     assert Rig(model).triangles(parts) * unit == pytest.approx(Rig(alone).triangles(parts) * unit, abs=1e-5)

@@ -55,6 +55,8 @@ def find_avatar(model: Model, names: Mapping[str, str]) -> Avatar:
     nodes, rest = _joint_nodes(model, names), layout.node_matrices(model, {})
     if not is_bounded(rest):
         raise Refusal("its nodes are scaled beyond all measure")
+    if not len(model.joints) and not np.ptp(rest[list(nodes.values()), :3, 3], axis=0).any():
+        raise Refusal("its joints are all at one place; an OBJ needs an HTR base pose of the same name")
     if (bound := layout.bind_pose(model, rest, nodes["hips"])) is None or not is_bounded(bound):
         return _tie(model, nodes, rest)
     first, second = (rest, bound) if model.humanoid or _is_symmetrical(rest, nodes) else (bound, rest)

@@ -38,7 +38,7 @@ def turning(rotations: np.ndarray) -> Matrices:
     return matrices
 
 
-def carried(matrices: Matrices, points: np.ndarray) -> NDArray[np.float64]:
+def carried(matrices: np.ndarray, points: np.ndarray) -> NDArray[np.float64]:
     return np.asarray(np.einsum("...rc,...c->...r", matrices[..., :3, :3], points) + matrices[..., :3, 3])
 
 
