@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from cyclorama_core.bodies.files.bvh import read_bvh
 from cyclorama_core.clock import NS
 from cyclorama_core.dataflow.processor import Tick
 from cyclorama_core.pose.algebra import blend, conjugate, from_turn, length, multiply, to_turn
 from cyclorama_participant.processors.prediction import Prediction
 from cyclorama_proto.sensors import TIMESTAMP, TRACKED, blank_readings
-from cyclorama_proto.values import ORIGIN, UNROTATED
+from cyclorama_proto.values import ORIGIN
 
 FOLDER = Path(__file__).parents[2] / "shared" / "data" / "motion" / "bvh"
 # Every clip of two seconds or more at 100 Hz or more, dealt out in turn by name before any was tried.
@@ -34,30 +35,9 @@ class Clip:
 
 def read_clip(path):
     """The head's rotation in the world. The first frame is left out, since it is often a T-pose."""
-    hierarchy, _, motion = path.read_text().partition("MOTION")
-    words, lineage, name, columns, turns = iter(hierarchy.split()), [], "", 0, None
-    for word in words:
-        if word in ("ROOT", "JOINT", "End"):
-            name = next(words)
-        elif word == "{":
-            lineage.append([])
-        elif word == "}":
-            lineage.pop()
-        elif word == "CHANNELS":
-            for channel in [next(words) for _ in range(int(next(words)))]:
-                if channel.endswith("rotation"):
-                    lineage[-1].append((columns, np.eye(3)["XYZ".index(channel[0])]))
-                columns += 1
-            if name == "Head":
-                turns = [turn for joint in lineage for turn in joint]
-    _, _, _, _, period, *numbers = motion.split()
-    rotations = []
-    for frame in np.radians(np.array(numbers, float).reshape(-1, columns))[1:]:
-        rotation = UNROTATED
-        for column, axis in turns:
-            rotation = multiply(rotation, from_turn(tuple((axis * frame[column]).tolist())))
-        rotations.append(rotation)
-    return Clip(float(period), rotations)
+    take = read_bvh(path.read_bytes())
+    rotations = take.poses[take.names.index("Head"), 3:, 1:].T.tolist()
+    return Clip(take.seconds_per_frame, list(map(tuple, rotations)))
 
 
 def errors(clip, ahead_s=0.03, noise_degrees=NOISE_DEGREES):

@@ -53,6 +53,7 @@ def _zipped_kind(path: Path) -> str:
 
 
 def _describe_content(path: Path, suffix: str) -> Iterator[str]:
+    from cyclorama_cli import describe_motion as motions
     from cyclorama_core.assets.images import open_image
     from cyclorama_core.models.reading import READERS
     from cyclorama_core.sound import files as sounds
@@ -61,6 +62,8 @@ def _describe_content(path: Path, suffix: str) -> Iterator[str]:
         from cyclorama_cli.describe_model import describe_model
 
         yield from describe_model(path)
+    elif suffix in motions.SUFFIXES:
+        yield from motions.describe_motion(path)
     elif suffix in _IMAGES:
         image = checked(open_image, path.read_bytes(), str(path))
         yield f"image: {image.width} x {image.height} pixels"
@@ -79,7 +82,8 @@ def _describe_content(path: Path, suffix: str) -> Iterator[str]:
         behaviours = sum(len(entity.behaviours) for entity in saved.entities.values())
         yield f"saved world: {len(saved.entities)} entities, {behaviours} behaviours, {len(assets)} assets"
     else:
-        known = ", ".join((".toml", *_LAYOUTS, *READERS, *_IMAGES, *sounds.SUFFIXES, _HRTF, _SAVED_WORLD))
+        contents = (*READERS, *motions.SUFFIXES, *_IMAGES, *sounds.SUFFIXES)
+        known = ", ".join((".toml", *_LAYOUTS, *contents, _HRTF, _SAVED_WORLD))
         raise SetupError(f"{path}: {suffix} files are not supported; use {known} or .zip")
 
 
@@ -88,10 +92,16 @@ def _describe_room(site: Site, site_file: Path, drawing: Path | None) -> Iterato
     from cyclorama_cli.room.description import describe_findings, describe_site
     from cyclorama_cli.room.findings import examine
     from cyclorama_core.display.calibration_files import load_calibrations
+    from cyclorama_core.sensors.device_files import load_device_files
+    from cyclorama_world.outfits import load_outfits
 
     calibrations, findings = load_calibrations(site, site_file), examine(site)
     hrtfs = {name: unpack_hrtf(each).describe() for name, each in load_hrtfs(site, site_file).items()}
+    played = load_device_files(site, site_file)
+    load_outfits(site, site_file)
     yield from describe_site(site, calibrations, hrtfs)
+    for device, file in played.items():
+        yield "; ".join([f"device {device} plays {file.name}", *file.description])
     if drawing:
         from cyclorama_cli.room.drawing import draw_room
 

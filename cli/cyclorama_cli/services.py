@@ -89,6 +89,8 @@ def _world(broker: Broker, options: Options) -> Coroutine[Any, Any, None]:
     from cyclorama_core.assets.store import digest_of
     from cyclorama_core.display.calibration import Calibration
     from cyclorama_core.display.calibration_files import load_calibrations
+    from cyclorama_core.sensors.device_files import load_device_files
+    from cyclorama_world.outfits import load_outfits
     from cyclorama_world.service import WorldService
 
     script, site = registry.locate("world", options.world).resolve(), load_site(options.site)
@@ -98,7 +100,11 @@ def _world(broker: Broker, options: Options) -> Coroutine[Any, Any, None]:
     packed |= {asset_key(name): content for name, content in load_hrtfs(site, site_file).items()}
     digests = {key: digest_of(content) for key, content in packed.items()}
     assets = {digests[key]: content for key, content in packed.items()}
-    make = partial(WorldService, script=script, data=options.data_folder(), calibrations=assets)
+    assets |= {digest_of(file.content): file.content for file in load_device_files(site, site_file).values()}
+    outfits = load_outfits(site, site_file)
+    make = partial(
+        WorldService, script=script, data=options.data_folder(), calibrations=assets, outfits=outfits
+    )
     return serve(
         broker, "world", make, Setup(site.model_dump_json(), world_name(options.world, script), digests)
     )

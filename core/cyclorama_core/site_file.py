@@ -15,6 +15,7 @@ from cyclorama_core.dataflow.sources import Sources
 from cyclorama_core.outputs.catalogue import OutputKind, wanted_sources
 from cyclorama_core.plugins import registry
 from cyclorama_core.sensors.catalogue import DeviceKind, device_kinds
+from cyclorama_core.sensors.device_files import completed
 from cyclorama_proto.errors import Refusal, SetupError, describe_problem, suggest
 from cyclorama_proto.scene import Flow
 from cyclorama_proto.site import Site
@@ -44,7 +45,7 @@ def read_site_text(path: Path) -> tuple[str, str]:
 def parse_site(text: str, path: Path) -> Site:
     text = re.sub("\r\n?", "\n", text)
     try:
-        site = Site.model_validate(tomllib.loads(text))
+        site = completed(Site.model_validate(tomllib.loads(text)), path)
         problems = list(_driver_problems(site)) or list(processor_problems(site, device_kinds(site)))
     except tomllib.TOMLDecodeError as error:
         problems = [_syntax_problem(str(error), text)]

@@ -10,6 +10,7 @@ from cyclorama_proto.site import Site
 from cyclorama_proto.values import ORIGIN, UNROTATED, Rotation, Settings, Vector
 
 if TYPE_CHECKING:
+    from cyclorama_core.assets.library import Fetch
     from cyclorama_core.sensors.bank import SensorBank
 
 
@@ -44,12 +45,30 @@ class SensorDriver(ABC):
     def sensor_names(cls, settings: Any) -> list[str]:
         """Every sensor that the device could report. A sensor's place in this list is its row."""
 
+    @classmethod
+    def file_of(cls, settings: Any) -> str | None:
+        """A file that it needs, relative to the site file. Its setting `digest` is then filled in."""
+        return None
+
+    @classmethod
+    def settings_from_file(cls, settings: Any, content: bytes) -> dict[str, Any]:
+        """Further settings to fill in, such as those that `sensor_names` needs."""
+        return {}
+
+    @classmethod
+    def describe_file(cls, settings: Any, content: bytes) -> list[str]:
+        """For `cyclorama check`. A `Refusal` keeps the lab from starting."""
+        return []
+
     def configure(self, settings: Any, sensors: "SensorBank", site: Site, clock: SiteClock) -> None:
         self.settings, self.sensors, self.site, self.clock = settings, sensors, site, clock
 
     @abstractmethod
     def init(self) -> None:
         """Open the device, and have the running event loop call `read` when data arrives."""
+
+    def load(self, fetch: "Fetch") -> None:  # noqa: B027  # needed only with `file_of`
+        """Ask for the file, by its digest. Called after `init`, once assets can be fetched."""
 
     @abstractmethod
     def read(self) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from nats.aio.subscription import Subscription
 
+from cyclorama_core.assets.library import AssetLibrary
 from cyclorama_core.bus.connection import Bus
 from cyclorama_core.clock import SiteClock
 from cyclorama_core.plugins.commands import Commands
@@ -59,6 +60,7 @@ class Roster:
         self._is_open = False
         self._changed = asyncio.Event()
         self._answered: dict[str, Subscription] = {}
+        self._assets: AssetLibrary | None = None
         self._caretaker: asyncio.Task[None] | None = None
 
     @contextmanager
@@ -76,6 +78,8 @@ class Roster:
             self._is_open = False
             if self._caretaker:
                 self._caretaker.cancel()
+            if self._assets:
+                self._assets.close()
             with ExitStack() as closing:
                 for stack in self._open.values():
                     closing.push(stack)
@@ -101,6 +105,8 @@ class Roster:
         stack, self._commands[name] = ExitStack(), Commands(host.driver)
         stack.enter_context(host.opened())
         self._open[name] = stack
+        if self._assets:
+            host.driver.load(self._assets.request)
 
     def _try_to_start(self, name: str, bank: SensorBank) -> None:
         self._settings[name] = bank.kind.settings
@@ -117,6 +123,9 @@ class Roster:
 
     async def serve(self, bus: Bus) -> None:
         """Answer the devices' commands, and go on looking after them for as long as they are open."""
+        self._assets = AssetLibrary(bus)
+        for name in self._open:
+            self.hosts[name].driver.load(self._assets.request)
         await self._answer_for_all(bus)
         self._caretaker = asyncio.create_task(self._take_care(bus))
 

@@ -5,20 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclorama_core.bodies.files.tables import Floats
-from cyclorama_core.bodies.files.take import in_world, multiply, rotate
+from cyclorama_core.bodies.files.tables import Floats, unflip
+from cyclorama_core.bodies.files.take import conjugate, in_world, multiply, rotate
 
 Frames = NDArray[np.float32]
 """(frames, tracks, 7): absolute poses."""
 _SHORTEST_FADE_S, _RETURN_M_PER_S = 0.4, 1.5
-_INVERSE = np.array([-1.0, -1.0, -1.0, 1.0])[:, None]
 
 
 def close_loop(frames: Frames, parents: Sequence[int], seconds_per_frame: float) -> None:
     """Fade the last frames, in place, towards the first. A motion that is a cycle already is left alone.
 
-    The difference between the two ends is eased in, joint by joint, on top of the motion. So limbs keep
-    moving and keep their lengths, which they would not if two poses far apart were averaged.
+    Each joint fades relative to its parent, so that limbs keep their lengths.
     """
     if len(frames) < 4:
         return
@@ -31,20 +29,18 @@ def close_loop(frames: Frames, parents: Sequence[int], seconds_per_frame: float)
     share = np.linspace(0, 1, count + 1)[1:]
     share = share * share * (3 - 2 * share)
     for pose in poses:
-        tail, last, first = pose[:, :-1], pose[:, -2:-1].copy(), pose[:, -1:]
-        difference = multiply(first[3:], last[3:] * _INVERSE)
-        difference *= np.copysign(1, difference[3])
-        sine = np.linalg.norm(difference[:3])
-        half = np.arctan2(sine, difference[3]) * share
-        tail[:3] += (first[:3] - last[:3]) * share
-        tail[3:] = multiply([*(difference[:3] / max(sine, 1e-12) * np.sin(half)), np.cos(half)], tail[3:])
+        tail, first = pose[:, :-1], pose[:, -1:]
+        unflip(tail[3:])
+        tail[3:] *= np.copysign(1, tail[3:, count // 2] @ first[3:])  # one way round, for the whole fade
+        tail += (first - tail) * share
+        tail[3:] /= np.linalg.norm(tail[3:], axis=0).clip(1e-9)
     frames[-count:] = in_world(poses, parents)[:, :, :-1].transpose(2, 0, 1)
 
 
 def _relative(poses: Floats, parents: Sequence[int]) -> Floats:
     for track, parent in reversed(list(enumerate(parents))):
         if parent >= 0:
-            back = poses[parent, 3:] * _INVERSE
+            back = conjugate(poses[parent, 3:])
             poses[track, :3] = rotate(back, poses[track, :3] - poses[parent, :3])
             poses[track, 3:] = multiply(back, poses[track, 3:])
     return poses

@@ -39,7 +39,7 @@ def as_records(figures: Figures) -> bytes:
 
 
 @inside_kernels
-def _sample(frames: Frames, position: float, loops: bool, table: Floats) -> float:
+def _sample(frames: Frames, position: float, loops: bool, table: Floats) -> int:
     count = len(frames)
     position = position % count if loops else min(max(position, 0.0), count - 1.0)
     before = min(int(position), count - 1) if math.isfinite(position) else 0
@@ -47,12 +47,12 @@ def _sample(frames: Frames, position: float, loops: bool, table: Floats) -> floa
     share = position - before if math.isfinite(position) else 0.0
     for track in range(len(earlier)):
         write_pose(table, track, blend(read_pose(earlier, track), read_pose(later, track), share))
-    return before + share
+    return before
 
 
-@kernel(f"f8{_PLAYING}", allocates=False)
-def play_tracks(frames: Frames, position: float, loops: bool, table: Floats) -> float:
-    """Write the poses at a position, counted in frames, to a table's rows. Returns it, within the motion."""
+@kernel(f"i8{_PLAYING}", allocates=False)
+def play_tracks(frames: Frames, position: float, loops: bool, table: Floats) -> int:
+    """Write the poses at a position, counted in frames, to a table's rows. Returns the frame before."""
     return _sample(frames, position, loops, table)
 
 

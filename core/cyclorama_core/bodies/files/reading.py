@@ -71,7 +71,7 @@ def read_capture(content: bytes, name: str, given: SkeletonOverrides) -> Capture
     poses, notes = take.poses[bones], list(take.notes)
 
     first = int(recognising.starts_with_a_jump(poses[known], take.seconds_per_frame))
-    rest, rest_up, corrections, at_rest = recognising.find_rest(take.base[bones], poses, known, first, given)
+    rest, rest_up, corrections, at_rest = recognising.find_rest(take.base[bones], poses, known, given)
     if first:
         poses = poses[:, :, first:]
         notes.append("its first frame is a pose that was added to the motion, so it is not played")

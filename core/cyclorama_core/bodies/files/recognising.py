@@ -9,21 +9,27 @@ from numpy.typing import NDArray
 from cyclorama_core.bodies import skeleton as s
 from cyclorama_core.bodies.files.overrides import AXES, SkeletonOverrides, nearest_axis, raising
 from cyclorama_core.bodies.files.tables import UNITS_M, Floats
-from cyclorama_core.bodies.files.take import multiply, rotate
+from cyclorama_core.bodies.files.take import conjugate, from_euler, multiply, rotate
 from cyclorama_core.bodies.retarget.alignment import REQUIRED, align
 from cyclorama_core.bodies.skeleton import Figure
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.values import Quat
 
 CMU_UNIT_M = 0.0254 / 0.45
-_METRIC_HEIGHTS, _ADULT_HEIGHTS = (1.0, 2.3), (1.35, 2.1)
+_METRIC_HEIGHTS, _ADULT_HEIGHTS = (1.0, 2.3), (1.25, 2.1)
 """A child is believed in metres, centimetres or millimetres. The other units lie too close together."""
 _FEET = [s.FOOT, s.FOOT + s.RIGHT]
-_MOST_TRIED = 40
+_MOST_AVERAGED = 2000
 
 
 def _upwards(places: Floats) -> Floats:
     direction: Floats = places[s.HEAD] - places[_FEET].mean(axis=0)
+    return direction
+
+
+def _rightwards(places: Floats) -> Floats:
+    starts = np.array([s.UPPER_LEG, s.UPPER_ARM])
+    direction: Floats = (places[starts + s.RIGHT] - places[starts]).sum(axis=0)
     return direction
 
 
@@ -41,14 +47,38 @@ def _is_t_pose(pose: Floats) -> bool:
     return bool(math.dist(line[0], line[-1]) > 0.97 * np.linalg.norm(np.diff(line, axis=0), axis=1).sum())
 
 
-def _straightest(poses: Floats) -> list[int]:
-    """Frames, beginning with the one in which it stands tallest with its feet together."""
-    apart = np.linalg.norm(poses[_FEET[0], :3] - poses[_FEET[1], :3], axis=0)
-    tall = np.linalg.norm(_upwards(poses[:, :3]), axis=0)
-    return [int(frame) for frame in np.argsort(0.2 * apart - tall)[:_MOST_TRIED]]
+def _best_quarter(scores: Floats) -> NDArray[np.bool_]:
+    is_best: NDArray[np.bool_] = scores >= np.quantile(scores, 0.75)
+    return is_best
 
 
-def _rests(base: Floats, poses: Floats, is_added: bool, wanted: str | int) -> Iterator[tuple[str, Floats]]:
+def _usual_stance(poses: Floats, known: NDArray[np.bool_]) -> Floats:
+    """The mean of the frames in which it stands tallest, with each foot as it is when it is planted.
+
+    This is for rigs that lay every bone along one axis, whose base pose is therefore no pose at all.
+    """
+    poses = poses[:, :, :: 1 + poses.shape[2] // _MOST_AVERAGED]
+    upright = raising(nearest_axis(_upwards(poses[:, :3]).mean(axis=1)))
+    places = rotate(upright, poses[:, :3].transpose(1, 0, 2)).transpose(1, 0, 2)
+    x, _, z = _rightwards(places)
+    facing = multiply(from_euler([1], np.degrees(np.arctan2(z, x))[None]), upright)
+    stance, is_tall = np.zeros((s.COUNT, 7)), _best_quarter(_upwards(places)[1])
+    for joint in np.flatnonzero(known):
+        foot = next((foot for foot in _FEET if joint in (foot, foot + 1)), None)
+        chosen = is_tall if foot is None else _best_quarter(places[s.HIPS, 1] - 3 * places[foot, 1])
+        turns = multiply(facing, poses[joint, 3:])[:, chosen]
+        stance[joint, 3:] = np.linalg.eigh(turns @ turns.T)[1][:, -1]
+        if (parent := s.PARENTS[joint]) >= 0:
+            while not known[parent]:
+                parent = s.PARENTS[parent]
+            step = rotate(conjugate(poses[parent, 3:]), poses[joint, :3] - poses[parent, :3]).mean(axis=1)
+            stance[joint, :3] = stance[parent, :3] + rotate(stance[parent, 3:], step)
+    return stance
+
+
+def _rests(
+    base: Floats, poses: Floats, known: NDArray[np.bool_], wanted: str | int
+) -> Iterator[tuple[str, Floats]]:
     if isinstance(wanted, int):
         if wanted >= poses.shape[2]:
             raise Refusal(f"rest: its frames run from 0 to {poses.shape[2] - 1}")
@@ -56,17 +86,17 @@ def _rests(base: Floats, poses: Floats, is_added: bool, wanted: str | int) -> It
         return
     yield "its base pose", base
     if wanted == "auto":
-        if is_added or _is_t_pose(poses[:, :, 0]):
+        if _is_t_pose(poses[:, :, 0]):
             yield "frame 0", poses[:, :, 0]
-        yield from ((f"frame {frame}", poses[:, :, frame]) for frame in _straightest(poses))
+        yield "the way that it usually stands", _usual_stance(poses, known)
 
 
 def find_rest(
-    base: Floats, poses: Floats, known: NDArray[np.bool_], first: int, given: SkeletonOverrides
+    base: Floats, poses: Floats, known: NDArray[np.bool_], given: SkeletonOverrides
 ) -> tuple[str, str, Floats, Figure]:
     """Which pose serves, and its up axis, followed by what `align` makes of it."""
     refusals = []
-    for name, pose in _rests(base, poses, first > 0, given.rest):
+    for name, pose in _rests(base, poses, known, given.rest):
         up = nearest_axis(_upwards(pose[:, :3]))
         upright = np.vstack([rotate(raising(up), pose.T[:3]), multiply(raising(up), pose.T[3:])]).T
         try:
@@ -114,8 +144,7 @@ def find_up(poses: Floats, expected: str) -> str:
 def find_heading(poses: Floats, upright: Quat, seconds_per_frame: float) -> float:
     """Degrees that turn it to face -Z. Half a second evens out the sway of a step."""
     start = poses[:, :3, : 1 + int(0.5 / seconds_per_frame)]
-    across = sum(start[joint + s.RIGHT] - start[joint] for joint in (s.UPPER_LEG, s.UPPER_ARM))
-    x, _, z = rotate(upright, np.mean(across, axis=1))
+    x, _, z = rotate(upright, _rightwards(start).mean(axis=1))
     return math.degrees(math.atan2(z, x))
 
 

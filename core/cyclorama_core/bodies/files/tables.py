@@ -16,7 +16,7 @@ RATES = (0.1, 10_000)
 UNITS_M = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 _LONG_UNITS = {"meter": "m", "metre": "m", "deci": "dm", "centi": "cm", "milli": "mm", "inch": "in"}
 _LONG_UNITS |= {"feet": "ft", "foot": "ft"}
-_LOST = 9e6
+LOST = 9e6
 """Motion Analysis writes 9999999 for a sample that it lost."""
 
 
@@ -101,13 +101,18 @@ def numbers_in(lines: Sequence[str], columns: int, separator: str | None = None)
             fields = line.split(separator, columns)
             if separator or len(fields) == columns:
                 row[: len(fields)] = [number(field) if field else np.nan for field in fields[:columns]]
-    table[~(np.abs(table) < _LOST)] = np.nan
+    table[~(np.abs(table) < LOST)] = np.nan
     return table
 
 
 def cut_short(frames: int, stated: float) -> list[str]:
     """A note, if one is due."""
     return [f"it is cut short: {frames} of its {stated:.0f} frames are there"] if frames < stated else []
+
+
+def unflip(rotations: Floats) -> None:
+    """Give each quaternion (column) the sign that is nearer to the one before."""
+    rotations[:, 1:] *= np.cumprod(np.where((rotations[:, 1:] * rotations[:, :-1]).sum(axis=0) < 0, -1, 1))
 
 
 def bridge(values: Floats, is_rotation: bool = False) -> NDArray[np.bool_]:
@@ -120,7 +125,7 @@ def bridge(values: Floats, is_rotation: bool = False) -> NDArray[np.bool_]:
         good, lost = np.flatnonzero(~is_lost), np.flatnonzero(is_lost)
         kept = values[:, good]
         if is_rotation:  # so that each gap is crossed the short way
-            kept[:, 1:] *= np.cumprod(np.where((kept[:, 1:] * kept[:, :-1]).sum(axis=0) < 0, -1, 1))
+            unflip(kept)
         filled = np.array([np.interp(lost, good, part) for part in kept])
         values[:, lost] = filled / np.linalg.norm(filled, axis=0) if is_rotation else filled
     return is_lost

@@ -20,6 +20,10 @@ def multiply(a: Any, b: Any) -> Floats:
     return np.array(_algebra.multiply(a, b))
 
 
+def conjugate(rotation: Any) -> Floats:
+    return np.array(_algebra.conjugate(rotation))
+
+
 def rotate(rotation: Any, vectors: Any) -> Floats:
     return np.array(_algebra.rotate(rotation, vectors))
 

@@ -1,0 +1,1 @@
+"""Motion files that play as devices."""
