@@ -75,7 +75,7 @@ def _finger(name: str, base: np.ndarray, radius: float, last_bone: float) -> np.
     bones = first, second, third = [f"{name}_{bone}" for bone in FINGERS[name]]
     root, middle, last = map(place_of, bones)
     along = (last - middle) / np.linalg.norm(last - middle)
-    stations = [
+    stations: list[tuple[np.ndarray, float, np.ndarray, ArrayLike]] = [
         (blend(root, middle, 0.62), 1.0, held_by(first), 1.0),
         (middle, 1.02, held_by(first, second), _KNUCKLE_TINT),
         (last, 0.88, held_by(second, third), 1.0),
@@ -83,7 +83,9 @@ def _finger(name: str, base: np.ndarray, radius: float, last_bone: float) -> np.
     ]
     up = np.array([0.0, 1.0, 0.0])
     square = np.array([(1, -1), (1, 1), (-1, 1), (-1, -1)]) @ [0.95 * up, np.cross(up, along)] / np.sqrt(2)
-    rings = [points_at(_hung(at + square * radius * size), *rest) for at, size, *rest in stations]
+    rings = [
+        points_at(_hung(at + square * radius * size), weights, tint) for at, size, weights, tint in stations
+    ]
     # The thumb's first bone lies in the palm.
     return np.concatenate([tube([base, *rings[name == "thumb" :]]), [rings[-1][::-1]]])
 
@@ -92,7 +94,7 @@ def arm(girths: Girths) -> list[Piece]:
     weights = np.tile(held_by("hand"), (*_PALM.shape[:2], 1))
     weights[0] = blend(weights[0], held_by("lower_arm"), 0.15)
     weights[:2, 4:7] = blend(
-        weights[:2, 4:7], held_by("thumb_metacarpal"), [(0.4, 0.5, 0.3), (0.2, 0.3, 0.1)]
+        weights[:2, 4:7], held_by("thumb_metacarpal"), [(0.55, 0.75, 0.45), (0.25, 0.4, 0.15)]
     )
     for column in range(5):
         beside = [f"{name}_proximal" for name in list(_FINGERS)[max(column - 1, 0) : column + 1]]

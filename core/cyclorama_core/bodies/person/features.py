@@ -26,7 +26,7 @@ from cyclorama_core.bodies.person.surface import (
 
 _EYE, _EYE_RADIUS = place_of("eye"), 0.0145
 _LIP, _LASH, _GULLET = (0.9, 0.76, 0.8), (0.22, 0.2, 0.22), (0.3, 0.1, 0.12)
-_LIDS = [  # how far from the hole's edge to the opening, the gap over the eyeball, and the tints above and below
+_LIDS = [  # the share of the way to the opening, the gap over the eyeball, and the tints above and below
     (0.55, 0.001, (0.8, 0.75, 0.76), (0.93, 0.9, 0.9)),
     (0.86, 0.0022, (0.92, 0.88, 0.88), (0.97, 0.93, 0.93)),
     (0.94, 0.0022, _LASH, (0.9, 0.82, 0.82)),
@@ -36,10 +36,12 @@ _LIPS = [  # half the mouth's width, the share of the lips' height, how far it s
     (0.0268, 1.12, 0.0008, (1.0, 0.97, 0.97)),
     (0.0255, 0.92, 0.002, _LIP),
     (0.025, 0.4, 0.0036, _LIP),
-    (0.0245, -0.03, -0.0005, (0.55, 0.36, 0.38)),
+    (0.0245, -0.03, -0.0005, (0.55, 0.36, 0.38)),  # they overlap, or the teeth would glint
     (0.024, 0.9, -0.012, _GULLET),
     (0.0, 0.0, -0.04, _GULLET),
 ]
+_DIMPLE = 0.0015
+"""How far the corners of the mouth are sunk."""
 _BROW = np.array(
     [  # x, height, and half its thickness
         (0.0125, 1.6635, 0.0006),
@@ -95,9 +97,10 @@ def lips(skull: Skull, edge: np.ndarray) -> list[np.ndarray]:
     rows = [edge]
     for width, share, out, tint in _LIPS:
         row = skull.face(width * across, MOUTH + share * outline)
-        row[:, 2] -= out * (np.abs(up) if out > 0 else 1) - 0.0015 * across**4 * (width > 0)
+        is_open = width > 0  # the last row closes to a point, which must move as one
+        row[:, 2] -= out * (np.abs(up) if out > 0 else 1) - _DIMPLE * across**4 * is_open
         row[:, TINT] = tint
-        row[:, WEIGHTS] = blend(held_by("head"), held_by("jaw"), ramp(up * (width > 0), 0.6, -0.6))
+        row[:, WEIGHTS] = blend(held_by("head"), held_by("jaw"), ramp(up * is_open, 0.6, -0.6))
         rows.append(row)
     return rows
 

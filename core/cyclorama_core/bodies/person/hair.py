@@ -74,7 +74,7 @@ def _body(style: HairStyle, angles: np.ndarray, heights: np.ndarray, fall: np.nd
 
 
 def _bun(level: int) -> Piece:
-    around = circle((20, 10, 5)[level])
+    around = circle((20, 10, 6)[level])
     up = np.linspace(0, np.pi, len(around) // 2 + 2)[:, None]
     ball = vectors(np.sin(up) * np.sin(around), np.sin(up) * np.cos(around), -0.85 * np.cos(up))
     shade = 0.95 + 0.12 * np.cos(5 * around) * np.sin(up) * (level == FINE)

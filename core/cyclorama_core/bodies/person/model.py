@@ -19,8 +19,8 @@ from cyclorama_core.models.model import Model
 from cyclorama_proto.skeleton import JOINTS
 from cyclorama_proto.values import srgb
 
-ERRORS = (0.0, 0.006, 0.02)
-"""How far, in metres, what can be seen of each level strays from the full one, for any look."""
+ERRORS = (0.0, 0.01, 0.018)
+"""How far, in metres, what can be seen of each level strays from the full one at rest, for any look."""
 _PAINTS: tuple[Paint, ...] = get_args(Paint)
 _WHOLE_WEIGHT = 65535
 

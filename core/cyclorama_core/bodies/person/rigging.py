@@ -21,7 +21,8 @@ def _frames(turns: Mapping[str, Vec3]) -> np.ndarray:
     for row, joint in enumerate(JOINTS):
         x, y, z = np.radians(turns.get(joint.removeprefix("left_").removeprefix("right_"), (0, 0, 0)))
         turn = from_turn((x, y * s.OUTWARD[row], z * s.OUTWARD[row]))
-        frames[row, :3] = np.column_stack([*(rotate(turn, axis) for axis in np.eye(3)), STEPS[row]])
+        frames[row, :3, :3] = np.transpose([rotate(turn, axis) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1))])
+        frames[row, :3, 3] = STEPS[row]
         if row != s.HIPS:
             frames[row] = frames[s.PARENTS[row]] @ frames[row]
     return frames

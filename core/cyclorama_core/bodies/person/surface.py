@@ -80,7 +80,7 @@ def blend(a: ArrayLike, b: ArrayLike, share: ArrayLike) -> np.ndarray:
 
 
 def sheet(grid: ArrayLike, *holes: tuple[slice, slice]) -> np.ndarray:
-    """The four corners of each of its quads. From outside, if the rows go up, the columns go to the left."""
+    """The four corners of each of its quads. From outside, if the rows go up, the columns go left."""
     rows = np.asarray(grid)
     corners = np.stack([rows[:-1, :-1], rows[1:, :-1], rows[1:, 1:], rows[:-1, 1:]], axis=2)
     is_kept = np.ones(corners.shape[:2], bool)
