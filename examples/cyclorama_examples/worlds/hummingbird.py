@@ -16,7 +16,7 @@ from cyclorama_examples.worlds.hummingbird_parts.dance import ACT, dance
 FORMS = [
     (forms.larva(), "#9be04a", {"roughness": 0.35, "metallic": 0.0}),
     (forms.fairy(), "#ff8ad8", {"roughness": 0.6, "metallic": 0.0}),
-    (forms.machine(), "#ffa63a", {"roughness": 0.3, "metallic": 0.45}),
+    (forms.machine(), "#ffa63a", {"roughness": 0.3, "metallic": 0.25}),
 ]
 """Each has an avatar, a colour for the stage, and a finish."""
 ROUND = len(FORMS) * ACT

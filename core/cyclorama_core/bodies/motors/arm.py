@@ -157,8 +157,8 @@ def _solve(figure: Figure, side: int, target: Reading, heed: float, memory: Memo
     # A wrist at its limit leaves the fist off the target, so the rest of the arm makes up for it.
     to_fist = rotate(from_turn((twist, 0.0, 0.0)), add(second, rotate(from_angles(_HAND, bent), fist)))
     upper, flexion = _aimed(upper, first, to_fist, goal)
-    own = multiply(conjugate(girdle), upper)
-    angles = angles_of(_UPPER, own)
+    upper = relieved(upper, unit(goal), girdle, first, breadth)
+    angles = angles_of(_UPPER, multiply(conjugate(girdle), upper))
 
     _note(memory, _SOLVED, shrug)
     _note(memory, _SOLVED + 1, within_limits(_UPPER, angles))

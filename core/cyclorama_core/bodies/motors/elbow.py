@@ -28,9 +28,9 @@ from cyclorama_proto.values import Quat, Vec3
 UPPER_ARM = s.UPPER_ARM + s.RIGHT
 # Any rule for the elbow fails in some direction. Carried from here, it fails in the middle of the trunk.
 _AWAY, _BELOW = (0.912, 0.228, -0.342), (0.2426, -0.9701, 0.0)
-_SWIVELS = np.array([-0.29, 0.14, 1.32, -0.53, -0.6, -0.59, -0.58, -0.86, -0.13, 1.41])
-"""Radians for each of `terms`."""
-_PULL = (-0.4, 0.0, 0.3)
+_SWIVELS = np.array([-0.48, 0.2, 1.16, -0.64, -0.48, -0.02, -0.79, -0.7, 0.54, 0.99])
+"""Radians for each of `terms`, fitted to four captures and to two dozen poses chosen all round the body."""
+_PULL = (-0.5, -0.06, 0.36)
 """In the hand's axes: behind the wrist, which keeps that straight, and across from the thumb."""
 _MARGIN = math.radians(4)
 _NUDGE = 0.01

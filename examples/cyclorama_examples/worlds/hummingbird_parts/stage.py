@@ -5,7 +5,7 @@ import numpy as np
 from cyclorama import Entity, Lines, Points, World
 from cyclorama_examples.worlds.kit import Kit, Point
 
-CENTRE, RADIUS = (0.0, 0.03, -2.9), 1.7
+CENTRE, RADIUS = (0.0, 0.03, -3.7), 1.7
 
 
 def _spot(world: World, name: str, x: float, y: float, z: float, color: str, intensity: float) -> Entity:
@@ -59,5 +59,5 @@ async def burst(world: World, joints: dict[str, Point], color: str) -> None:
     cloud = np.repeat(places, 14, axis=0) + chance.normal(0, 0.1, (14 * len(places), 3))
     sizes = chance.uniform(0.3, 1, (len(cloud), 1)) * (0.045, 0.09, 0.008)
     flakes = world.add_group("flakes", cloud, shape="sphere", sizes=sizes, unlit=True, look={"color": color})
-    await flakes.attach_members("explosion", centre=joints["hips"], speed=2, gravity=2.5, duration=2.4)
+    await flakes.attach_members("explosion", centre=joints["hips"], speed=1.8, gravity=3, duration=2.2)
     flakes.delete()
