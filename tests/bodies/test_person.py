@@ -107,6 +107,32 @@ def test_every_joint_carries_the_skin_near_it():
     for joint, place in enumerate(new_figure()[:, :3]):
         held = points[((vertices["joints"] == joint) & (vertices["weights"] > 65535 / 3)).any(axis=1)]
         is_small = list(JOINTS)[joint].endswith(("eye", "metacarpal", "proximal", "intermediate", "distal"))
+        assert np.linalg.norm(held - place, axis=1).min() < (0.025 if is_small else 0.12), list(JOINTS)[joint]
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        {"upper_arm": (0, 0, -80)},
+        {"upper_arm": (0, 0, 60), "shoulder": (0, 0, 25)},
+        {"lower_arm": (0, 140, 0)},
+        {"upper_leg": (115, 0, 0), "lower_leg": (-140, 0, 0), "spine": (-20, 0, 0)},
+    ],
+    ids=["arms down", "overhead", "elbows", "crouch"],
+)
+def test_it_keeps_its_volume_when_bent(turns):
+    assert volumes(*surface(**turns)[:2]).sum() == pytest.approx(volumes(*surface()[:2]).sum(), rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("joint", "turn"), [("lower_leg", (-130, 0, 0)), ("lower_arm", (0, 120, 0))], ids=["knee", "elbow"]
+)
+def test_a_folded_limb_stays_thick_at_its_joint(joint, turn):
+    row = JOINT_ROWS[f"right_{joint}"]
+    place, (straight, _, vertices) = new_figure()[row, :3], surface()
+    halfway = ((vertices["joints"] == row) & (abs(vertices["weights"] / 65535 - 0.5) < 0.2)).any(axis=1)
+    folded = surface(**{joint: turn})[0]
+    before, after = (np.linalg.norm(points[halfway] - place, axis=1) for points in (straight, folded))
     assert (after / before).min() > 0.8
 
 
