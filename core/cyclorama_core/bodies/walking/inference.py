@@ -59,7 +59,7 @@ def _told_by_hands(walker: Walker, neck: complex, hands: Hands) -> tuple[float, 
     left, right, has_left, has_right = hands
     ahead = (left - neck) * has_left + (right - neck) * has_right
     across = (right - left) * (has_left and has_right)
-    facing = (across - 0.5j * ahead * ramp(norm(ahead), 0.2, 0.6)) * spin(-walker.heading)
+    facing = (across - 0.6j * ahead * ramp(norm(ahead), 0.2, 0.6)) * spin(-walker.heading)
     return math.atan2(facing.imag, facing.real), norm(facing) / walker.leg
 
 
@@ -75,12 +75,12 @@ def steer(walker: Walker, head: Pose, neck: complex, hands: Hands, seconds: floa
             wanted -= within(wanted, _IDLE_LOOK) * 0.9
         by_hands, weight = _told_by_hands(walker, neck, hands)
         # Swinging arms say more of the step than of the way, and crossed ones say nothing.
-        weight *= (0.15 + 1.85 * still) * ramp(abs(wrapped(by_hands - look)), 2.2, 1.4)
+        weight *= (0.01 + 2.4 * still) * ramp(abs(wrapped(by_hands - look)), 2.2, 1.4)
         wanted = (wanted + weight * by_hands) / (1 + weight)
-        twist = (0.4 * look + weight * by_hands * 0.6) / (1 + weight)
+        twist = (0.3 * look + weight * by_hands * 0.6) / (1 + weight)
     else:
         twist = 0.4 * look
-    turn = wanted * fading(seconds, 0.12)
+    turn = wanted * fading(seconds, 0.09)
     walker.heading = wrapped(walker.heading + look - within(look - turn, _FURTHEST_LOOK))
     walker.twist += (twist - walker.twist) * fading(seconds, 0.08)
 
@@ -92,43 +92,55 @@ def balance(walker: Walker, feet: Feet, head: Pose, neck: Vec3, figure: Figure, 
     A head that sinks while it looks down is bowing, and one that stays level is crouching.
     """
     trunk, right = figure[s.NECK, REST + 1] - walker.leg, spin(walker.heading)
-    drop = max(0.0, figure[s.NECK, REST + 1] - neck[1] - 0.04 * walker.leg)
+    drop = max(0.0, figure[s.NECK, REST + 1] - neck[1] - 0.09 * walker.leg)
     crown = on_floor(rotate(head[3:], (0.0, 1.0, 0.0))) * right.conjugate()
-    bowed = drop * (0.15 + 0.75 * ramp(crown.imag, 0.2, 0.85)) * ramp(drop, 0.0, 0.15)
+    bowed = drop * (0.15 + 0.75 * ramp(crown.imag, 0.21, 0.95)) * ramp(drop, 0.0, 0.15)
     bowed = min(max(bowed, trunk + _LOWEST_HIPS * walker.leg - neck[1]), 1.1 * trunk)
     walker.bow += (math.acos(1 - bowed / trunk) - walker.bow) * share
 
-    tilt = complex(0.3 * crown.real, 0.15 * crown.imag + 0.05 * walker.vigour + 0.1 * walker.run)
+    tilt = complex(0.21 * crown.real, 0.01 * crown.imag + 0.03 * walker.vigour + 0.1 * walker.run)
     # Bowing sends the hips back, and keeps the weight over the feet. Near the floor, there is no room for that.
     back = 0.6 + 0.5 * ramp(neck[1] / walker.leg, 0.95, 0.65)
     centre = on_floor(neck) - right * trunk * (tilt + 1j * back * math.sin(walker.bow))
     # One who stands leaves the hips over the feet, in part.
     over = capped(centre - (feet[0].at + feet[1].at) / 2, 0.25 * walker.leg) * right.conjugate()
-    lean = tilt + 1j * walker.bow + over * (0.5 / trunk * ramp(walker.speed, 0.6, 0.2))
+    lean = tilt + 1j * walker.bow + over * (0.3 / trunk * ramp(walker.speed, 0.6, 0.2))
     walker.lean += (lean - walker.lean) * share
     return complex(centre)
 
 
 @inside_kernels
-def phase_error(walker: Walker, angle: float, neck: Vec3, hands: Hands, seconds: float) -> float:
-    """About the radians by which the person's own steps are ahead of the gait's `angle`.
+def keep_time(walker: Walker, angle: float, neck: Vec3, hands: Hands, seconds: float) -> None:
+    """Quicken or slow the gait, whose phase is `angle`, until it falls in with the person's own steps.
 
     An arm swings with the other side's leg, and the head rises over each foot and sways towards it.
     """
     left, right, has_left, has_right = hands
     back, rate, here = spin(-walker.heading), math.pi / walker.step_s, on_floor(neck)
     arms = (((right - here) * has_right - (left - here) * has_left) * back).imag
-    bob = neck[1] * (1 - 2 * walker.run)
-    cues = ((arms, 0.15, 1.0, -1.95), (bob, 0.04, 2.0, 0.0), (0.0, 1.0, 1.0, 0.0))
-    error = 0.0
+    # Each cue's value, the swing that counts as one, its beats in a stride, and the angle of its peak.
+    cues = (
+        (arms, 0.11, 1.0, -2.2),
+        (neck[1] * (1 - 2 * walker.run), 0.07, 2.0, 0.3),
+        (-(walker.velocity * back).real, 0.2, 1.0, -1.9),
+    )
+    error, weight = 0.0, 0.3
     for index, (value, telling, beats, peak) in enumerate(cues):
         if seconds == 0:
-            walker.cues[index], walker.rhythms[index] = value, 0.0
+            walker.cues[index] = 0.0 if index == 0 and has_left and has_right else value
+            walker.rhythms[index] = value - walker.cues[index]
             continue
-        walker.cues[index] += (value - walker.cues[index]) * fading(seconds, 1.0)
+        walker.cues[index] += (value - walker.cues[index]) * fading(seconds, 1.2)
         rhythm = value - walker.cues[index]
         slope = (rhythm - walker.rhythms[index]) / (seconds * rate * beats)
         walker.rhythms[index] = rhythm
+        if index == 0:
+            walker.reaching = slope - 0.65 * rhythm
         ahead = complex(rhythm, -slope) * spin(peak - beats * angle)
-        error += math.atan2(ahead.imag, ahead.real) * min(1.0, norm(ahead) / (telling * walker.leg)) / beats
-    return error
+        strength = norm(ahead) / (telling * walker.leg)
+        error, weight = error + math.atan2(ahead.imag, ahead.real) / beats * strength, weight + strength
+    # Steps that navigation makes are not the person's.
+    error *= ramp(walker.vigour, 0.05, 0.3) * ramp(walker.carried_at, 0.6, 0.2) / weight
+    walker.habit = within(walker.habit + (error * 0.55 - 0.2 * walker.habit) * seconds, 0.4)
+    urge = within(0.55 * error + walker.habit, 0.75)
+    walker.urge += (urge - walker.urge) * fading(seconds, 0.06)

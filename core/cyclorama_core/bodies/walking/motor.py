@@ -8,7 +8,7 @@ from cyclorama_core.bodies import skeleton as s
 from cyclorama_core.bodies.figure import FIGURE, MEASURES_M, new_figure, place_joints
 from cyclorama_core.bodies.skeleton import Figure
 from cyclorama_core.bodies.walking.ground import pass_ground
-from cyclorama_core.bodies.walking.inference import Hands, balance, neck_under, phase_error, steer
+from cyclorama_core.bodies.walking.inference import Hands, balance, keep_time, neck_under, steer
 from cyclorama_core.bodies.walking.limbs import pose_arm, pose_leg, sink_to_feet
 from cyclorama_core.bodies.walking.sizing import guess_size, learn_size, resize
 from cyclorama_core.bodies.walking.state import (
@@ -19,7 +19,6 @@ from cyclorama_core.bodies.walking.state import (
     fading,
     norm,
     on_floor,
-    ramp,
     within,
     wrapped,
     yaw_of,
@@ -95,13 +94,13 @@ def _start(walker: Walker, feet: Feet, hands: Hands, figure: Figure) -> None:
         head = _pose(walker.head)
         neck, walker.heading, walker.speed = neck_under(head, figure), yaw_of(head[3:]), math.inf
         walker.centre = balance(walker, feet, head, neck, figure, 1.0)  # at that speed, the feet have no say
-        phase_error(walker, 0.0, neck, hands, 0.0)
+        keep_time(walker, 0.0, neck, hands, 0.0)
     stand(walker, feet)
 
 
 @inside_kernels
 def _advance(walker: Walker, feet: Feet, turned: float, hands: Hands, seconds: float, figure: Figure) -> None:
-    head, heading, centre, urge = _pose(walker.head), walker.heading, 0j, 0.0
+    head, heading, centre = _pose(walker.head), walker.heading, 0j
     neck = neck_under(head, figure)
     steer(walker, head, on_floor(neck), hands, seconds)
     if walker.has_head:
@@ -110,15 +109,14 @@ def _advance(walker: Walker, feet: Feet, turned: float, hands: Hands, seconds: f
         lean = 0.05 * walker.vigour + 0.1 * walker.run + 0.7 * walker.crouch + 0.15 * walker.hang
         walker.lean += (1j * lean - walker.lean) * fading(seconds, 0.06)
 
-    share = fading(seconds, 0.12 if walker.has_head else 0.06)
+    share = fading(seconds, 0.18 if walker.has_head else 0.06)
     walker.velocity += ((centre - walker.centre) * (1 / seconds) - walker.velocity) * share
     walker.turning += ((wrapped(walker.heading - heading) + turned) / seconds - walker.turning) * share
     walker.centre, walker.speed = centre, norm(walker.velocity)
     set_pace(walker, seconds)
     if walker.has_head:
-        error = phase_error(walker, angle_of(walker), neck, hands, seconds)
-        urge = within(0.8 * error, 0.7) * ramp(walker.vigour, 0.1, 0.4) * ramp(walker.carried_at, 0.6, 0.2)
-    step(walker, feet, urge, seconds)
+        keep_time(walker, angle_of(walker), neck, hands, seconds)
+    step(walker, feet, seconds)
     # Each size breathes at its own rate, so that a crowd does not breathe as one.
     walker.breath += math.tau * seconds * (1 + walker.run) / (_BREATH_S * walker.size)
 

@@ -57,6 +57,9 @@ WALKER = np.dtype(
         ("bob", "f8"),  # positive as the legs pass
         ("cues", "f8", 3),  # the means of what tells a person's own phase
         ("rhythms", "f8", 3),  # how far each is from its mean
+        ("reaching", "f8"),  # positive if the arms say that the left leg comes forward next
+        ("urge", "f8"),  # the logarithm of what the cadence is multiplied by, to follow them
+        ("habit", "f8"),  # the part of it that lasts
         # The trunk
         ("crouch", "f8"),
         ("bow", "f8"),  # radians forwards, at the hips

@@ -39,12 +39,15 @@ def set_pace(walker: Walker, seconds: float) -> None:
     """Suit the gait to the speed."""
     leg, way = walker.leg, walker.velocity * spin(-walker.heading)
     # Steps that do not go straight ahead are shorter, and so are those of bent legs.
-    haste = walker.speed + 2 * abs(way.real) + 0.5 * max(0.0, -way.imag) + 0.7 * abs(walker.turning)
-    haste *= 1 + 1.5 * walker.crouch
+    awkward = 2 * abs(way.real) + 0.5 * max(0.0, -way.imag) + 0.7 * abs(walker.turning)
+    haste = walker.speed + awkward * (1 - 0.8 * ramp(walker.vigour, 0.1, 0.6))
+    haste *= 1 + 1.5 * walker.crouch**2
     if walker.has_head:  # a head that is carried along does not dip, which a long step needs
         haste *= 1 + 0.7 * ramp(walker.carried_at, 0.0, 1.0) * (1 - walker.run)
     step_s = 1.346 / 2 * math.sqrt(leg / max(haste, 1e-3))
-    walker.step_s = min(max(step_s, _QUICKEST_S * math.sqrt(leg)), _SLOWEST_S * math.sqrt(leg / 0.925))
+    step_s = min(step_s, _SLOWEST_S * math.sqrt(leg / 0.925)) * math.exp(-walker.urge)
+    step_s = min(step_s, 1.15 * _SLOWEST_S, leg * (1.25 + 2 * walker.run) / max(walker.speed, 1e-3))
+    walker.step_s = max(step_s, _QUICKEST_S * math.sqrt(leg))
     share = fading(seconds, 0.1)
     walker.run += (ramp(walker.speed / math.sqrt(leg), 2.0, 2.7) - walker.run) * share
     walking = 0.56 + 0.143 / max(walker.step_s, 0.4)
@@ -77,8 +80,13 @@ def _place_for(walker: Walker, side: int, ahead_s: float) -> tuple[complex, floa
     outward, heading = 2 * side - 1, walker.heading + within(walker.turning * ahead_s, 0.9)
     right = spin(heading)
     width = walker.leg * (_STANCE + (_TRACK - _STANCE) * ramp(walker.vigour, 0.0, 0.7) + 0.04 * walker.crouch)
-    width += 0.4 * abs((walker.velocity * right.conjugate()).real) * walker.step_s
-    at = walker.centre + walker.velocity * ahead_s + right * outward * min(width, 0.3 * walker.leg)
+    drift = (walker.velocity * spin(-walker.heading)).real
+    # A walking person's head sways, which is not where they are going.
+    swayed = (
+        drift * 0.65 * ramp(walker.vigour, 0.1, 0.4) * ramp(walker.carried_at, 0.6, 0.2) * walker.has_head
+    )
+    width = min(width + 0.4 * abs(drift - swayed) * walker.step_s, 0.3 * walker.leg)
+    at = walker.centre + walker.velocity * ahead_s + right * (outward * width - swayed * ahead_s)
     return at, heading - outward * _TOE_OUT
 
 
@@ -111,7 +119,7 @@ def _start(walker: Walker, feet: Feet) -> None:
     left, right = _misplacement(walker, feet, 0), _misplacement(walker, feet, 1)
     if max(left, right) > (_OUT_OF_PLACE if walker.has_head else _IN_PLACE):
         sideways = (walker.velocity * spin(-walker.heading)).real
-        side = int(right - left + 0.5 * sideways - 0.1 * walker.turning - 0.5 * walker.rhythms[0] > 0)
+        side = int(right - left + 0.5 * sideways - 0.1 * walker.turning - 0.85 * walker.reaching > 0)
         walker.is_stepping, walker.phase = True, float(side)
         _lift(feet[side], 0.0)
         feet[1 - side].progress = max(1.0, 2 - 1 / (2 - walker.swing))
@@ -124,8 +132,10 @@ def _hurry(walker: Walker, feet: Feet, seconds: float) -> float:
     if foot.progress < 1 or walker.speed < 0.1:
         return 0.0
     behind = ((walker.centre - foot.at) * walker.velocity.conjugate()).real / walker.speed
-    usual = walker.speed * _stance_s(walker) * (1 - _lead(walker))
-    left_s = (usual + (0.14 if walker.has_head else 0.02) * walker.leg - behind) / walker.speed + seconds
+    furthest = walker.speed * _stance_s(walker) * (1 - _lead(walker)) + 0.02 * walker.leg
+    if walker.has_head:  # the person's own timing matters more
+        furthest = max(furthest, 0.75 * walker.leg)
+    left_s = (furthest - behind) / walker.speed + seconds
     return float(min((1 - walker.phase % 1) / max(left_s, 1e-3), 2 / walker.step_s))
 
 
@@ -135,9 +145,9 @@ def _fly(walker: Walker, feet: Feet, side: int) -> None:
     progress = min(1.0, foot.progress)
     ahead_s = (1 - progress) * walker.swing * walker.step_s + _lead(walker) * _stance_s(walker)
     at, yaw = _place_for(walker, side, ahead_s)
-    right = spin(yaw) * outward
+    right = spin(yaw + wrapped(other.yaw - yaw) / 2) * outward
     crossed = _NARROWEST * walker.leg - ((at - other.at) * right.conjugate()).real
-    at += right * min(max(0.0, crossed), 0.25 * walker.leg) * ramp(abs(walker.vigour), 0.6, 0.2)
+    at += right * min(max(0.0, crossed), 0.25 * walker.leg)
     along = ramp(progress, 0.0, 1.0)
     thrown = 0.15 * max(0.0, walker.vigour) * progress * (1 - progress) ** 3
     foot.at = foot.left_at + (at - foot.left_at) * (along + thrown)
@@ -172,13 +182,11 @@ def _roll(walker: Walker, foot: Foot, seconds: float) -> None:
 
 
 @inside_kernels
-def step(walker: Walker, feet: Feet, urge: float, seconds: float) -> None:
-    """`urge` is the share by which the cadence should rise, to fall in with the person's own."""
+def step(walker: Walker, feet: Feet, seconds: float) -> None:
+    """Move the feet on, and what swings with them."""
     if not walker.is_stepping and min(feet[0].progress, feet[1].progress) >= 1:
         _start(walker, feet)
-    steps = seconds * max(
-        (1 + urge) / walker.step_s, _hurry(walker, feet, seconds) if walker.is_stepping else 0.0
-    )
+    steps = seconds * max(1 / walker.step_s, _hurry(walker, feet, seconds) if walker.is_stepping else 0.0)
     for side in range(2):
         foot = feet[side]
         was_up, in_air = foot.progress < 1, min(steps, max(0.0, 1 - foot.progress) * walker.swing)
