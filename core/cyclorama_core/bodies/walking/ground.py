@@ -9,6 +9,7 @@ from cyclorama_core.bodies.walking.state import (
     in_space,
     norm,
     on_floor,
+    ramp,
     spin,
     within,
     yaw_of,
@@ -63,6 +64,12 @@ def pass_ground(walker: Walker, feet: Feet, before: Placement, place: Placement,
 
 
 @inside_kernels
+def on_foot(walker: Walker) -> float:
+    """From 1 for a person whose steps are their own, to 0 for a body that is carried along."""
+    return ramp(walker.carried_at, 0.6, 0.2) if walker.has_head else 0.0
+
+
+@inside_kernels
 def slope_of(walker: Walker) -> float:
     """Along the way that the body goes."""
-    return within(walker.climb / max(walker.speed, 0.2), _STEEPEST) * (1 - walker.hang)
+    return float(within(walker.climb / max(walker.speed, 0.2), _STEEPEST) * (1 - walker.hang))

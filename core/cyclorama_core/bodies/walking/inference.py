@@ -5,6 +5,7 @@ import math
 from cyclorama_core.bodies import skeleton as s
 from cyclorama_core.bodies.figure import rest_of
 from cyclorama_core.bodies.skeleton import REST, Figure
+from cyclorama_core.bodies.walking.ground import on_foot
 from cyclorama_core.bodies.walking.state import (
     Feet,
     Walker,
@@ -75,12 +76,12 @@ def steer(walker: Walker, head: Pose, neck: complex, hands: Hands, seconds: floa
             wanted -= within(wanted, _IDLE_LOOK) * 0.9
         by_hands, weight = _told_by_hands(walker, neck, hands)
         # Swinging arms say more of the step than of the way, and crossed ones say nothing.
-        weight *= (0.01 + 2.4 * still) * ramp(abs(wrapped(by_hands - look)), 2.2, 1.4)
+        weight *= 2.4 * still * ramp(abs(wrapped(by_hands - look)), 2.2, 1.4)
         wanted = (wanted + weight * by_hands) / (1 + weight)
         twist = (0.3 * look + weight * by_hands * 0.6) / (1 + weight)
     else:
         twist = 0.4 * look
-    turn = wanted * fading(seconds, 0.09)
+    turn = wanted * fading(seconds, 0.12)
     walker.heading = wrapped(walker.heading + look - within(look - turn, _FURTHEST_LOOK))
     walker.twist += (twist - walker.twist) * fading(seconds, 0.08)
 
@@ -94,12 +95,12 @@ def balance(walker: Walker, feet: Feet, head: Pose, neck: Vec3, figure: Figure, 
     trunk, right = figure[s.NECK, REST + 1] - walker.leg, spin(walker.heading)
     drop = max(0.0, figure[s.NECK, REST + 1] - neck[1] - 0.09 * walker.leg)
     crown = on_floor(rotate(head[3:], (0.0, 1.0, 0.0))) * right.conjugate()
-    bowed = drop * (0.15 + 0.75 * ramp(crown.imag, 0.21, 0.95)) * ramp(drop, 0.0, 0.15)
+    bowed = drop * (0.15 + 0.75 * ramp(crown.imag, 0.2, 0.95)) * ramp(drop, 0.0, 0.15)
     bowed = min(max(bowed, trunk + _LOWEST_HIPS * walker.leg - neck[1]), 1.1 * trunk)
     walker.bow += (math.acos(1 - bowed / trunk) - walker.bow) * share
 
-    tilt = complex(0.21 * crown.real, 0.01 * crown.imag + 0.03 * walker.vigour + 0.1 * walker.run)
-    # Bowing sends the hips back, and keeps the weight over the feet. Near the floor, there is no room for that.
+    tilt = complex(0.2 * crown.real, 0.03 * walker.vigour + 0.1 * walker.run)
+    # Bowing sends the hips back, and keeps the weight over the feet. Near the floor there is no room.
     back = 0.6 + 0.5 * ramp(neck[1] / walker.leg, 0.95, 0.65)
     centre = on_floor(neck) - right * trunk * (tilt + 1j * back * math.sin(walker.bow))
     # One who stands leaves the hips over the feet, in part.
@@ -140,7 +141,7 @@ def keep_time(walker: Walker, angle: float, neck: Vec3, hands: Hands, seconds: f
         strength = norm(ahead) / (telling * walker.leg)
         error, weight = error + math.atan2(ahead.imag, ahead.real) / beats * strength, weight + strength
     # Steps that navigation makes are not the person's.
-    error *= ramp(walker.vigour, 0.05, 0.3) * ramp(walker.carried_at, 0.6, 0.2) / weight
+    error *= ramp(walker.vigour, 0.05, 0.3) * on_foot(walker) / weight
     walker.habit = within(walker.habit + (error * 0.55 - 0.2 * walker.habit) * seconds, 0.4)
     urge = within(0.55 * error + walker.habit, 0.75)
     walker.urge += (urge - walker.urge) * fading(seconds, 0.06)

@@ -5,7 +5,7 @@ and 1j ahead, so that a turn about Y is a product.
 """
 
 import math
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,8 +13,11 @@ from cyclorama_core.bodies.skeleton import MEASURES
 from cyclorama_core.pose.kernels import inside_kernels
 from cyclorama_proto.values import Quat, Vec3
 
-Walker = Foot = Feet = Any
-"""Records of `WALKER` and `FOOT`, and an array of the left foot and the right."""
+Walker: TypeAlias = Any
+Foot: TypeAlias = Any
+"""Records of `WALKER` and `FOOT`."""
+Feet: TypeAlias = Any
+"""An array of the left foot and the right."""
 
 WALKER = np.dtype(
     [

@@ -6,7 +6,7 @@ a stride is 1.346 times the root of the speed.
 
 import math
 
-from cyclorama_core.bodies.walking.ground import slope_of
+from cyclorama_core.bodies.walking.ground import on_foot, slope_of
 from cyclorama_core.bodies.walking.state import (
     Feet,
     Foot,
@@ -82,9 +82,7 @@ def _place_for(walker: Walker, side: int, ahead_s: float) -> tuple[complex, floa
     width = walker.leg * (_STANCE + (_TRACK - _STANCE) * ramp(walker.vigour, 0.0, 0.7) + 0.04 * walker.crouch)
     drift = (walker.velocity * spin(-walker.heading)).real
     # A walking person's head sways, which is not where they are going.
-    swayed = (
-        drift * 0.65 * ramp(walker.vigour, 0.1, 0.4) * ramp(walker.carried_at, 0.6, 0.2) * walker.has_head
-    )
+    swayed = 0.65 * drift * ramp(walker.vigour, 0.1, 0.4) * on_foot(walker)
     width = min(width + 0.4 * abs(drift - swayed) * walker.step_s, 0.3 * walker.leg)
     at = walker.centre + walker.velocity * ahead_s + right * (outward * width - swayed * ahead_s)
     return at, heading - outward * _TOE_OUT
