@@ -17,7 +17,7 @@ which it has been seen."""
 _OWN, ABOVE, _SEEN_S = 7, 14, 15
 UNMEASURED = -1
 """In place of the joint above."""
-_RETURN_S = 0.25
+_RETURN_S = 0.3
 
 
 def new_links(mounts: NDArray[np.float64], measured: NDArray[np.bool_], figure: Figure) -> Links:
@@ -63,6 +63,15 @@ def _carried_hips(readings: Reading, links: Links, figure: Figure) -> Pose:
 
 
 @inside_kernels
+def _returning_to(readings: Reading, links: Links, figure: Figure, joint: int) -> Pose:
+    """If the joint above is on its way back too, this one keeps to it and does not run ahead."""
+    above, pose = int(links[joint, ABOVE]), _measured(readings, links, joint)
+    if joint == s.HIPS or not is_seen(readings, above):
+        return pose
+    return compose(read_pose(figure, above), compose(invert(_measured(readings, links, above)), pose))
+
+
+@inside_kernels
 def bridge(readings: Reading, links: Links, seconds: float, figure: Figure) -> None:
     """Write the pose of each joint that is measured. `figure` must be as the last call left it."""
     for joint in range(s.COUNT):
@@ -81,7 +90,7 @@ def bridge(readings: Reading, links: Links, seconds: float, figure: Figure) -> N
             if seen:
                 left = 1 - ease(links[joint, _SEEN_S], 0.0, _RETURN_S)
                 share = 1 - left / max(1e-9, 1 - ease(before, 0.0, _RETURN_S))
-                pose = blend(pose, _measured(readings, links, joint), share)
+                pose = blend(pose, _returning_to(readings, links, figure, joint), share)
         write_pose(figure, joint, pose[:3] + normalise(pose[3:]))
         if seen:
             write_pose(links[:, _OWN:], joint, compose(invert(read_pose(figure, above)), pose))

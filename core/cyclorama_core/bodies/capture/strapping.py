@@ -1,6 +1,6 @@
 """From one standing pose: a person's build, and how each sensor is strapped to them.
 
-It poses the humanoid as the sensors' places suggest. What is left between a sensor and its joint is its mount.
+It poses the humanoid as the sensors' places suggest. What lies between a sensor and its joint is the mount.
 """
 
 import math
@@ -43,7 +43,7 @@ def _heading(poses: Poses, worn: Rows) -> Quat:
 
 
 def _middle(places: Poses, worn: Rows) -> Poses:
-    """The floor under the pelvis. A belt's sensor may be in front or behind, so it counts no more than others."""
+    """The floor under the pelvis. A belt's sensor may be in front or behind, so all count alike."""
     found = [places[s.HIPS], places[s.HEAD]]
     for joint in (*_ALONG_ARM, *_ON_LEG):
         if worn[joint] and worn[joint + s.RIGHT]:
@@ -57,7 +57,7 @@ def _check_upright(places: Poses, worn: Rows) -> None:
     head, hips = places[s.HEAD], places[s.HIPS]
     if not 0.8 < head[1] < 2.3:
         raise Refusal(f"the head's sensor is {head[1]:.2f} m above the floor")
-    if not 0.5 < hips[1] / head[1] < 0.68 or math.hypot(*(head - hips)[::2]) > 0.17 * head[1]:
+    if not 0.5 < hips[1] / head[1] < 0.72 or math.hypot(*(head - hips)[::2]) > 0.17 * head[1]:
         raise Refusal("the head and the hips are not where a standing person's are")
     astray, size = np.zeros(s.COUNT, bool), head[1] / _HEAD_SENSOR
     for joint, (y, z) in _ON_LEG.items():
