@@ -60,6 +60,10 @@ services:
     <<: *service
     command: serve audio
 
+  physics:
+    <<: *service
+    command: serve physics
+
   gateway:
     <<: *service
     command: serve gateway --host 0.0.0.0

@@ -46,6 +46,7 @@ def launch(
         always = {
             "world": ["world", "--world", world, "--site", site_name, "--data", str(folder)],
             "participant": ["participant", *drawing],
+            "physics": ["physics"],
             "gateway": ["gateway", "--host", host, "--port", str(port)],
         }
         broker = Child("broker", command, {}, log_file=folder / "broker" / "broker.log")

@@ -73,6 +73,10 @@ def _work(name: str, broker: Broker, options: Options) -> Coroutine[Any, Any, No
         from cyclorama_audio.service import AudioService
 
         return serve(broker, name, AudioService)
+    if name == "physics":
+        from cyclorama_physics.service import PhysicsService
+
+        return serve(broker, name, PhysicsService)
     if name == "tracker":
         from cyclorama_tracker.service import TrackerService
 

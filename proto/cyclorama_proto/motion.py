@@ -46,6 +46,8 @@ class Motion(Struct, array_like=True, gc=False):
     bound: bool
     """Sent by the participant for bound and held poses, rather than by an author for free ones."""
     rows: PoseRows
+    simulated: bool = False
+    """Sent by the physics service."""
 
 
 class Postures(Struct, array_like=True, gc=False):

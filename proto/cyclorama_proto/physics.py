@@ -1,9 +1,10 @@
 """The physics service's settings and messages."""
 
+import math
 from typing import Annotated
 
 from msgspec import Struct, field
-from pydantic import Field, StrictBool
+from pydantic import AfterValidator, Field, StrictBool
 
 from cyclorama_proto.motion import Motion, Stream
 from cyclorama_proto.rigid import Amount, Share
@@ -26,6 +27,32 @@ class Nature(Settings):
     """The ground's."""
 
 
+def _at_most(limit: float) -> AfterValidator:
+    def check(vector: Vec3) -> Vec3:
+        if math.hypot(*vector) > limit:
+            raise ValueError(f"is over the limit of {limit:g}")
+        return vector
+
+    return AfterValidator(check)
+
+
+class Push(Settings):
+    """A blow. It is the value of the signal `push`."""
+
+    impulse: Annotated[Vector, _at_most(1e6)]
+    """Newton seconds, in the world's axes."""
+    point: Vector | None = None
+    """In the world. The default is the centre of mass."""
+
+
+class Launch(Settings):
+    """The value of the signal `launch`. What is left out stays as it is."""
+
+    velocity: Annotated[Vector, _at_most(300)] | None = None
+    spin: Annotated[Vector, _at_most(2000)] | None = None
+    """Radians a second."""
+
+
 class Impetus(Struct, array_like=True, gc=False):
     """Sent a little before each frame, so that the step that it causes can be shown in that frame."""
 
@@ -41,13 +68,15 @@ class Simulated(Struct, array_like=True, gc=False):
     motion: Motion
     skins: list[Stream]
     took: int
-    """Nanoseconds from the impetus."""
+    """Nanoseconds from the impetus, or 0 for a refresh."""
 
 
 class Inquiry(Struct):
     """Asks how a simulated body is moving."""
 
     entity: str
+    revision: int = 0
+    """The scene that the asker knows."""
 
 
 class Movement(Struct, tag=True):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from cyclorama_proto import control, edits, frames, hearing, motion, scene, sensors, wire
+from cyclorama_proto import control, edits, frames, hearing, motion, physics, scene, sensors, wire
 
 M = TypeVar("M")
 R = TypeVar("R")
@@ -67,6 +67,9 @@ MEASURE = _question("measure", control.Measure, control.Outcome, "participant")
 DEVICE_COMMAND = _question("device", control.Command, control.Outcome, "device")
 SCREEN_COMMAND = _question("screen", control.Command, control.Outcome, "screen")
 CAPTURE = _question("capture", control.Capture, control.Picture, "screen")
+MOVEMENT = _question("movement", physics.Inquiry, physics.Movement, "physics")
+STASH = _question("stash", physics.Stash, physics.Stash, "world")
+UNSTASH = _question("unstash", control.Nothing, physics.Stash, "world")
 AUDIO_COMMAND = _question("audio", control.Command, control.Outcome, "audio")
 LISTEN = _question("listen", hearing.Listen, hearing.Heard, "audio")
 
@@ -76,6 +79,8 @@ COMMITS: Topic[scene.Commit | scene.Beacon] = Topic(
 MOTION: Topic[motion.Motion] = Topic("motion", motion.Motion, "writers → replicas, except walls")
 POSTURES: Topic[motion.Postures] = Topic("bodies", motion.Postures, "writers → anyone")
 STREAMS: Topic[motion.Stream] = Topic("streams", motion.Stream, "writers → participant")
+IMPETUS: Topic[physics.Impetus] = Topic("impetus", physics.Impetus, "participant → physics")
+SIMULATED: Topic[physics.Simulated] = Topic("simulated", physics.Simulated, "physics → participant")
 FRAMES: Topic[frames.FrameMessage] = Topic("frames", frames.FrameMessage, "participant → walls")
 WALLS: Topic[frames.WallMessage] = Topic("walls", frames.WallMessage, "walls → participant")
 HEARING: Topic[hearing.Hearing] = Topic("hearing", hearing.Hearing, "participant → audio")
@@ -84,7 +89,7 @@ EARS: Topic[control.Nothing] = Topic(
 )
 READINGS: Topic[sensors.Readings] = Topic("readings", sensors.Readings, "tracker → participant")
 BUTTONS: Topic[sensors.ButtonEvent] = Topic("buttons", sensors.ButtonEvent, "participant → anyone")
-SIGNALS: Topic[scene.Signal] = Topic("signals", scene.Signal, "participant, world → anyone")
+SIGNALS: Topic[scene.Signal] = Topic("signals", scene.Signal, "participant, physics, world → anyone")
 HEARTBEATS: Topic[control.Heartbeat] = Topic("heartbeats", control.Heartbeat, "services → gateway")
 
 LOG = "log"

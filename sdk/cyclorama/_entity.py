@@ -8,6 +8,7 @@ import numpy as np
 
 from cyclorama._assets import ImageLike, ModelLike, Named, plain
 from cyclorama._behaviour import Behaviour
+from cyclorama._physics import Physical
 from cyclorama._session import Members, Pending
 from cyclorama._signals import H, Signal
 from cyclorama._sound_files import SoundLike
@@ -30,6 +31,7 @@ RotationLike = VectorLike | Mapping[str, float]
 """A quaternion, or `{"yaw": ..., "pitch": ..., "roll": ...}` in degrees."""
 GrabLike = bool | Literal["free", "tool", "line", "plane", "rotate", "scale"] | Mapping[str, Any]
 LightLike = Literal["point", "spot", "directional"] | Mapping[str, Any]
+RigidLike = bool | Literal["fixed"] | Mapping[str, Any]
 AnimationLike = bool | int | str | Mapping[str, Any]
 WAND_SIGNALS = ("press", "unpress", "hover", "unhover")
 Read = TypeVar("Read")
@@ -72,6 +74,8 @@ class Attributes(TypedDict, total=False):
     animation: AnimationLike | None
     acoustics: bool | Mapping[str, Any] | None
     surface: bool | Mapping[str, Any] | None
+    rigid: RigidLike | None
+    soft: bool | Mapping[str, Any] | None
 
 
 class Field(Generic[Read, Written]):
@@ -89,7 +93,7 @@ class Field(Generic[Read, Written]):
         entity[self._name] = value
 
 
-class Entity(Named):
+class Entity(Named, Physical):
     """Assigning an attribute publishes it at once, and the scene keeps it."""
 
     parent: "Field[Entity | None, Entity | None]" = Field()
@@ -135,6 +139,8 @@ class Entity(Named):
     tone: Field[float, float] = Field()
     acoustics: Field[Mapping[str, Any] | None, bool | Mapping[str, Any] | None] = Field()
     surface: Field[Mapping[str, Any] | None, bool | Mapping[str, Any] | None] = Field()
+    rigid: Field[Mapping[str, Any] | None, RigidLike | None] = Field()
+    soft: Field[Mapping[str, Any] | None, bool | Mapping[str, Any] | None] = Field()
 
     def __init__(self, world: "World", name: str) -> None:
         self._world, self._name, self._itself = world, name, Members([name])

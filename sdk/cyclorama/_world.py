@@ -168,6 +168,23 @@ class World:
         sky = {"sky": {key: value for key, value in given.items() if value is not None}}
         return self._put(Entity, "sky", sky if image is None else {**sky, "image": image})
 
+    def set_nature(
+        self,
+        *,
+        gravity: VectorLike | None = None,
+        wind: VectorLike | None = None,
+        air: float | None = None,
+        ground: bool | None = None,
+        ground_level: float | None = None,
+        friction: float | None = None,
+        bounce: float | None = None,
+    ) -> Entity:
+        """What rigid and soft bodies live in. `air` is its density; `friction` and `bounce` are the ground's."""
+        given = {"gravity": gravity, "wind": wind, "air": air, "ground": ground, "ground_level": ground_level}
+        given |= {"friction": friction, "bounce": bounce}
+        nature = {key: value for key, value in given.items() if value is not None}
+        return self._put(Entity, "nature", {"nature": nature})
+
     def add_processor(
         self, name: str, type: str, inputs: Mapping[str, object], **settings: object
     ) -> Processor:

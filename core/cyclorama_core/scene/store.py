@@ -13,7 +13,15 @@ from cyclorama_core.pose.algebra import nest
 from cyclorama_core.scene.attributes import attributes
 from cyclorama_core.scene.echoes import find_echoes
 from cyclorama_core.scene.tables import PART_COLUMNS, pose_table, put_rows, slot_table
-from cyclorama_core.scene.writers import AUTHOR, PARTICIPANT, PARTS, by_target, writer_of
+from cyclorama_core.scene.writers import (
+    AUTHOR,
+    PARTICIPANT,
+    PARTS,
+    PHYSICS,
+    by_target,
+    is_simulated,
+    writer_of,
+)
 from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.motion import Motion, Poses, Slots
 from cyclorama_proto.scene import ROOT, Binding, Commit, Entity, EntityView, Flow, WorldTime
@@ -38,7 +46,8 @@ class SceneChange:
 class Scene:
     """Plain data that only commits and motion change. The authority and every replica use this class."""
 
-    def __init__(self, writes_bound_poses: bool = False) -> None:
+    def __init__(self, writer: int | None = None) -> None:
+        """`writer` is what its own process writes poses as."""
         self.id, self.revision, self.next_id = "", 0, 1
         self.declared: dict[str, str] = {}
         self.time = WorldTime()
@@ -58,7 +67,7 @@ class Scene:
         self.parents: Slots = slot_table(np.uint32)
         self.writers = slot_table(np.uint8, len(PARTS))
         self._epochs = slot_table(np.int64, len(PARTS))
-        self._writes_bound_poses = writes_bound_poses
+        self._writer = writer
         self.referring: set[int] = set()
         """Slots of the entities with a value that names another entity."""
         self._references = {
@@ -90,6 +99,8 @@ class Scene:
             if entity.behaviours or entity.holder or (before and (before.behaviours or before.holder)):
                 self.motors.update(entity)
                 reassigned.add(entity.name)
+            elif "rigid" in entity.values or "soft" in entity.values or (before and is_simulated(before)):
+                reassigned.add(entity.name)
             for part, entities in enumerate(placed):
                 if (
                     before is None
@@ -118,9 +129,7 @@ class Scene:
 
     def _is_behind(self, commit: Commit, entity: Entity, part: int) -> bool:
         """A snapshot has newer motion than this replica, except of what this replica writes itself."""
-        return commit.whole and not (
-            self._writes_bound_poses and self.writers[entity.slot, part] == PARTICIPANT
-        )
+        return commit.whole and self.writers.item(entity.slot, part) != self._writer
 
     def _forget(self, entity: Entity) -> Entity:
         self._disown(entity)
@@ -166,7 +175,7 @@ class Scene:
         if not motion.rows.is_sound():
             raise Refusal("motion with no rows, a slot out of range or a number that is not finite")
         slots, poses = motion.rows.unpack()
-        writer = PARTICIPANT if motion.bound else AUTHOR
+        writer = PHYSICS if motion.simulated else PARTICIPANT if motion.bound else AUTHOR
         if motion.revision >= self.revision and (self.writers[slots.min() : slots.max() + 1] == writer).all():
             return slots, poses  # as for a group, and without looking up each row
         allowed = self._epochs.take(slots, axis=0) <= motion.revision

@@ -1,4 +1,4 @@
-"""Each value has one writer at a time: a binding, a hand, a motor, or else the author."""
+"""Each value has one writer at a time: a binding, a hand, a motor, physics, or else the author."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.scene import POSE_PARTS, Binding, Entity
 
-AUTHOR, PARTICIPANT, MOTOR = range(3)
+AUTHOR, PARTICIPANT, MOTOR, PHYSICS = range(4)
 PARTS = ("position", "rotation", "scale")
 Bindings = Mapping[tuple[str, str], Binding]
 
@@ -34,7 +34,15 @@ def motor_of(entity: Entity, attribute: str) -> str | None:
 def writer_of(entity: Entity, part: str, bindings: Bindings) -> int:
     if entity.holder or (entity.name, part) in bindings:
         return PARTICIPANT
-    return MOTOR if motor_of(entity, part) else AUTHOR
+    if motor_of(entity, part):
+        return MOTOR
+    return PHYSICS if part != "scale" and is_simulated(entity) else AUTHOR
+
+
+def is_simulated(entity: Entity) -> bool:
+    """A fixed body, and a soft one with pins, stay with their author. Placing any other is a jump."""
+    rigid, soft = entity.values.get("rigid"), entity.values.get("soft")
+    return (rigid is not None and not rigid.get("fixed")) or (soft is not None and not soft.get("pins"))
 
 
 def objection(entity: Entity, attribute: str, bindings: Bindings) -> Refusal | None:

@@ -92,7 +92,7 @@ class Simulation:
         self._stack.close()
 
     async def _start(self) -> None:
-        for kind in ("world", "participant"):
+        for kind in ("world", "participant", "physics"):
             self._tasks[kind] = asyncio.create_task(self._serve(kind))
         await self._connection.enter_async_context(self.world._connected(self._broker, True, self._clock()))
 

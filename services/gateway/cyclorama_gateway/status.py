@@ -58,8 +58,9 @@ class Overview:
         silent = [f"device {name}: {fault}" for name, d in devices.items() for fault in _device_faults(d)]
         alarms = judge_genlock(self._site, screens)
         reported = [f"{name}: {fault}" for name, (_, beat) in latest.items() for fault in beat.report.faults]
-        if services.get("audio", {}).get("state") == "lost":  # the lab is usable without it, so still ready
-            reported.append("service audio is lost")
+        for name in ("audio", "physics"):  # the lab is usable without them, so still ready
+            if services.get(name, {}).get("state") == "lost":
+                reported.append(f"service {name} is lost")
         return {
             "site": self._site.name,
             "world": self._world,

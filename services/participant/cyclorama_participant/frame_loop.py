@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from cyclorama_core.clock import SiteClock
 from cyclorama_core.display.driver import Stage
 from cyclorama_core.display.host import ScreenHost
 from cyclorama_core.scene.replica import Replica
 from cyclorama_core.service.latency import Durations
 from cyclorama_participant.ears import Ears
-from cyclorama_participant.pacer import Pacer
+from cyclorama_participant.pacer import Pacer, Schedule
+from cyclorama_participant.physics import PhysicsLink
 from cyclorama_participant.pipeline import Pipeline
 from cyclorama_participant.publisher import Publisher
 from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_participant.walls import Walls
 from cyclorama_proto.frames import WallReady
-from cyclorama_proto.motion import Motion
+from cyclorama_proto.motion import Motion, Slots
 
 STAGES = {
     "sample_to_latch": "The head's sample arrives, until the frame reads it",
@@ -50,26 +53,41 @@ class FrameLoop:
         self._swapped, self._in_lock = 0, set[str]()
 
     def receive_motion(self, motion: Motion) -> None:
+        if motion.simulated:  # it comes with its skins too, and is not smoothed
+            return
         arrived = self._clock.now()
         self._pipeline.smoother.receive(motion, arrived)
         self._motion_work += self._clock.now() - arrived
 
-    async def run(self, publisher: Publisher, ears: Ears, after_frame: Callable[[], None]) -> None:
+    async def run(
+        self, publisher: Publisher, ears: Ears, physics: PhysicsLink, after_frame: Callable[[], None]
+    ) -> None:
         while True:
-            await self._one_frame(publisher, ears)
+            await self._one_frame(publisher, ears, physics)
             after_frame()
             self._replica.release()
 
-    async def _one_frame(self, publisher: Publisher, ears: Ears) -> None:
+    async def _prompt(self, physics: PhysicsLink, schedule: Schedule) -> Slots:
+        """Work the frame out early, for physics to step to. Returns the slots that this has moved."""
+        await self._clock.sleep_until(schedule.prepare_at - physics.lead)
+        self._sensors.read()
+        moved = self._pipeline.look_ahead(now := self._clock.now(), schedule.display_time).copy()
+        await physics.prompt(now)
+        return moved
+
+    async def _one_frame(self, publisher: Publisher, ears: Ears, physics: PhysicsLink) -> None:
         pipeline, clock, walls, frame = self._pipeline, self._clock, self._walls, self.frame + 1
         schedule = self._pacer.next_frame(clock.now())
 
+        early = await self._prompt(physics, schedule) if physics.lead else None
         await clock.sleep_until(schedule.prepare_at)
         started = clock.now()
         self._replica.hold_at(pipeline.scene.id, pipeline.scene.revision)
         if pipeline.graph.readers.bodies:
             self._sensors.read()
         moved = pipeline.prepare(started, schedule.display_time)
+        if early is not None:
+            moved = np.concatenate([early, moved])
         self._stage.postures = pipeline.bodies.packed
         walls.send_poses(frame, schedule.display_time, moved, pipeline.streams.advance(started))
         for host, _ in self._screens:

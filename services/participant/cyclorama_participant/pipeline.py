@@ -8,6 +8,7 @@ from cyclorama_core.rays.caster import RayCaster
 from cyclorama_core.scene.hierarchy import Hierarchy
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.scene.tables import pose_table
+from cyclorama_core.scene.writers import PARTICIPANT
 from cyclorama_participant import hands
 from cyclorama_participant.bodies.company import Company
 from cyclorama_participant.graph import Graph
@@ -30,7 +31,7 @@ class Listener(hands.Listener, Protocol):
 
 class Pipeline:
     def __init__(self, site: Site, sensors: SensorDatabase, listener: Listener, fetch: Fetch) -> None:
-        self.scene = Scene(writes_bound_poses=True)
+        self.scene = Scene(writer=PARTICIPANT)
         self.world_poses = pose_table()
         self.rays = RayCaster(
             self.scene, self.world_poses, [f"{name}.room" for name in site.participants], fetch
@@ -85,6 +86,13 @@ class Pipeline:
             self.graph.evaluate()
         moved = self.hierarchy.resolve_all(self.hands.held)
         self.bodies.pose()
+        return moved
+
+    def look_ahead(self, now: int, display_time: int) -> Slots:
+        """`prepare`, with all that follows sensors in its place too."""
+        moved = self.prepare(now, display_time)
+        self.graph.evaluate()
+        self.hands.follow(now)
         return moved
 
     def latch(self, now: int, display_time: int) -> None:

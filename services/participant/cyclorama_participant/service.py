@@ -18,6 +18,7 @@ from cyclorama_participant.ears import Ears
 from cyclorama_participant.frame_loop import FrameLoop
 from cyclorama_participant.outputs import Outbox, Packets
 from cyclorama_participant.pacer import Pacer
+from cyclorama_participant.physics import PhysicsLink
 from cyclorama_participant.pipeline import Pipeline
 from cyclorama_participant.publisher import Publisher
 from cyclorama_participant.sensors import SensorDatabase
@@ -38,6 +39,7 @@ class ParticipantService(Service):
         self._packets = Packets(self._pipeline, self._sensors, clock)
         self._publisher = Publisher(site, self._pipeline.graph, self._sensors, clock)
         self._ears = Ears(site, self._pipeline, lab.bus)
+        self._physics = PhysicsLink(self._pipeline, lab.bus, clock, round(NS / site.frame_rate))
         self._stage = Stage(self._pipeline.scene, assets, self._pipeline.world_poses)
         self._stage.streams, self._stage.calibrations = self._pipeline.streams.shown, lab.setup.calibrations
         self._screens = {
@@ -76,6 +78,7 @@ class ParticipantService(Service):
             self._walls = Walls(frames, self._barrier, pipeline, lab.clock, pacer.period)
             await self._walls.listen()
 
+            await self._physics.listen()
             replica = Replica(pipeline.scene, lambda motion: loop.receive_motion(motion))
             replica.on_change.append(self._changed)
             loop = FrameLoop(
@@ -86,7 +89,7 @@ class ParticipantService(Service):
                 settle_memory()
                 favour_the_loop()
             await first_of(
-                loop.run(self._publisher, self._ears, partial(self._after_frame, loop)),
+                loop.run(self._publisher, self._ears, self._physics, partial(self._after_frame, loop)),
                 replica.follow(lab.bus),
                 self._outbox.run(),
                 self._notice_silence(),
@@ -112,6 +115,7 @@ class ParticipantService(Service):
         self._publisher.changed(change)
         self._pipeline.changed(change)
         self._ears.changed(change)
+        self._physics.changed(change)
         self._walls.changed_entities += len(change.entities) + len(change.removed)
         for screen in self._screens.values():
             screen.changed(change)

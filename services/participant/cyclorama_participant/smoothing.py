@@ -44,6 +44,9 @@ class Smoother:
         """These were placed, which is a jump."""
         self._tracks[slots, _COUNT] = self._moving[slots] = 0
 
+    def moving_among(self, slots: Slots) -> Slots:
+        return slots[self._moving[slots]]
+
     def show(self, now: int, display_time: int) -> None:
         """Write the poses for that time into the scene."""
         settling, self._shown_at = min(1.0, max(0, now - self._shown_at) / _SETTLING_NS), now

@@ -12,8 +12,8 @@ from cyclorama_proto.scene import Entity
 _MOST_STREAMS, _MOST_BYTES = 1000, 4 * MOST_STREAM_BYTES
 
 
-def _size(stream: Stream) -> int:
-    return len(stream.vertices) + len(stream.indices)
+def _size(stream: Stream | None) -> int:
+    return len(stream.vertices) + len(stream.indices) if stream else 0
 
 
 class Streams:
@@ -22,11 +22,13 @@ class Streams:
         self.fault: str | None = None
         self._latest: dict[str, tuple[Stream, int]] = {}
         self._fresh: dict[str, Stream] = {}
+        self._bytes = 0
 
     def receive(self, stream: Stream, now: int) -> None:
         take_stream(stream, {})  # which refuses a damaged one
         before, _ = self._latest.pop(stream.entity, (None, 0))
-        if len(self._latest) >= _MOST_STREAMS or sum(map(_size, [stream, *self.all()])) > _MOST_BYTES:
+        self._bytes -= _size(before)
+        if len(self._latest) >= _MOST_STREAMS or self._bytes + _size(stream) > _MOST_BYTES:
             self._end([stream.entity])
             self.fault = (
                 f"{stream.entity}: over {_MOST_STREAMS} streams, or {_MOST_BYTES // 10**6} MB of them"
@@ -34,6 +36,7 @@ class Streams:
             raise Refusal(self.fault, "too_large")
         if stream.indices:
             self._latest[stream.entity] = (stream, now)
+            self._bytes += _size(stream)
         if stream != before:
             self._fresh[stream.entity] = stream
 
@@ -42,7 +45,7 @@ class Streams:
 
     def _end(self, names: list[str]) -> None:
         for name in names:
-            self._latest.pop(name, None)
+            self._bytes -= _size(self._latest.pop(name, (None, 0))[0])
             self._fresh[name], self.fault = Stream(name), None
 
     def all(self) -> list[Stream]:

@@ -9,9 +9,8 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from cyclorama_core.bodies.files.performance import is_packed_motion, unpack_motion
-
 from cyclorama_core.assets.images import is_image, open_image
+from cyclorama_core.bodies.files.performance import is_packed_motion, unpack_motion
 from cyclorama_core.models.packed import is_packed_model, unpack_model
 from cyclorama_core.scene.store import SceneChange
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
@@ -42,6 +41,7 @@ from cyclorama_world.engine import Engine
 from cyclorama_world.outfits import Outfit
 from cyclorama_world.script_host import ScriptHost
 from cyclorama_world.site_declaration import declare_site
+from cyclorama_world.stash import StashKeeper
 from cyclorama_world.storage import Deposed, Log, MemoryLog
 from cyclorama_world.surroundings import WorldSurroundings
 
@@ -81,6 +81,7 @@ class WorldService(Service):
         self._adm = Receiver(adm, lab, self._scene, self._move, self._commit) if adm else None
         self._authority.on_change = self._changed
         self._script = ScriptHost(script, folder, lab) if script else None
+        self._stash = StashKeeper(folder / "physics.msgpack")
         self._signals: deque[Signal] = deque()
         self._work = asyncio.Event()
         self._storage_fault: str | None = None
@@ -97,6 +98,8 @@ class WorldService(Service):
         await bus.answer(subjects.SNAPSHOT, self._snapshot)
         await bus.answer(subjects.QUERY, self._query)
         await bus.answer(subjects.DEVICES, self._devices)
+        await bus.answer(subjects.STASH, self._stash.put)
+        await bus.answer(subjects.UNSTASH, self._stash.get)
         await bus.answer(subjects.PUT_ASSET, self._put_asset)
         await bus.answer(subjects.GET_ASSET, self._get_asset)
         try:
@@ -105,6 +108,7 @@ class WorldService(Service):
         finally:
             if not self._deposed.done():
                 await self._authority.checkpoint(trim_log=False)
+                await self._stash.save()
 
     def _changed(self, change: SceneChange) -> None:
         self._engine.changed(change)
@@ -251,6 +255,7 @@ class WorldService(Service):
                     second % _CHECKPOINT_S == 0 and (authority.unsaved or self._scene.motors)
                 ):
                     await authority.checkpoint()
+                    await self._stash.save()
                     self._storage_fault = None
                 if second % _ASSET_SWEEP_S == _CHECKPOINT_S:
                     authority.remove_unused_assets()

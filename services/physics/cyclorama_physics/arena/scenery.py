@@ -1,0 +1,146 @@
+"""The colliders: fixed entities, and the boxes of avatars."""
+
+import math
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cyclorama_core.bodies import skeleton as s
+from cyclorama_core.bodies.wire import Unpacker
+from cyclorama_core.physics.forms import Form
+from cyclorama_core.pose.algebra import blend, length, read_pose, subtract
+from cyclorama_core.pose.kernels import kernel
+from cyclorama_physics.arena.shadows import BOXES, PARTS, box_sizes, place_boxes
+from cyclorama_physics.solver import BOX, COLLIDER, CYLINDER, MESH, SPHERE, Colliders
+from cyclorama_proto.motion import Poses
+from cyclorama_proto.rigid import Rigid
+
+_KINDS = {"box": BOX, "plane": BOX, "panel": BOX, "sphere": SPHERE, "cylinder": CYLINDER}
+_FLAT_AXES, _THINNEST = {"plane": 1, "panel": 2}, 0.002
+_SKIN = Rigid(friction=0.8, bounce=1.0)
+_MOST_SUDDEN, _FASTEST, _MOST_SUDDEN_TURN = 12.0, 60.0, 90.0
+"""Metres and radians a second. What speeds up by more than this between two steps has jumped."""
+_TRAIL = np.dtype([("start", "f8", 7), ("speed", "f8"), ("is_new", "i8")])
+
+
+class _Entry(NamedTuple):
+    rows: Colliders
+    mesh: NDArray[np.float32] | None = None
+    centres: np.ndarray | None = None
+    build: bytes = b""
+
+
+@kernel("void(trail[::1], f8[:, ::1], f8[:, ::1], f8)", allocates=False, trail=_TRAIL)
+def _set_out(trails: Any, reached: Any, goals: Any, seconds: float) -> None:
+    """A collider that has jumped starts where it ends, so it has no velocity to pass on."""
+    for row in range(len(trails)):
+        trail, start, goal = trails[row], read_pose(reached, row), read_pose(goals, row)
+        speed, agreement = length(subtract(goal[:3], start[:3])) / seconds, 0.0
+        for part in range(3, 7):
+            agreement += start[part] * goal[part]
+        turning = 2 * math.acos(min(1.0, abs(agreement))) / seconds
+        if trail.is_new or speed > min(_FASTEST, trail.speed + _MOST_SUDDEN) or turning > _MOST_SUDDEN_TURN:
+            start, speed = goal, 0.0
+        trail.speed, trail.is_new = max(speed, 0.5 * trail.speed), 0
+        for part in range(7):
+            trail.start[part] = start[part]
+
+
+@kernel(
+    "void(collider[::1], trail[::1], f8[:, ::1], f8, f8)", allocates=False, collider=COLLIDER, trail=_TRAIL
+)
+def _travel(colliders: Any, trails: Any, goals: Any, first: float, last: float) -> None:
+    for row in range(len(colliders)):
+        at, goal = trails[row].start, read_pose(goals, row)
+        start = (at[0], at[1], at[2], at[3], at[4], at[5], at[6])
+        before, after = (
+            (goal, goal) if start == goal else (blend(start, goal, first), blend(start, goal, last))
+        )
+        for part in range(7):
+            colliders[row].before[part], colliders[row].after[part] = before[part], after[part]
+
+
+class Scenery:
+    def __init__(self, world: Poses) -> None:
+        self.colliders: Colliders = np.zeros(0, COLLIDER)
+        self.meshes: dict[int, NDArray[np.float32]] = {}
+        self._world, self._ids, self._unpack = world, count(1), Unpacker()
+        self._fixed: dict[int, _Entry] = {}
+        self._avatars: dict[int, _Entry] = {}
+        self._slots, self._figures = self._unpack(b"")
+        self._trails, self._goals = np.zeros(0, _TRAIL), np.zeros((0, 7))
+        self._is_stale = True
+
+    def _rows(self, slot: int, settings: Rigid, halves: np.ndarray, kind: int) -> Colliders:
+        rows = np.zeros(len(halves), COLLIDER)
+        rows["id"] = rows["mesh"] = [next(self._ids) for _ in halves]
+        rows["slot"], rows["kind"], rows["half"] = slot, kind, halves
+        rows["friction"], rows["bounce"] = settings.friction, settings.bounce
+        return rows
+
+    def fix(self, slot: int, form: Form, settings: Rigid) -> None:
+        half, kind = np.divide(form.size, 2), _KINDS.get(form.shape or "", MESH)
+        across = half[::2] if kind == CYLINDER else half
+        if kind in (SPHERE, CYLINDER) and np.ptp(across) > 0.01 * across.max():  # it is oval
+            kind = MESH
+        if form.shape in _FLAT_AXES:
+            half[_FLAT_AXES[form.shape]] = _THINNEST
+        mesh = (form.triangles * form.size).astype(np.float32) if kind == MESH else None
+        half = half if mesh is None else np.abs(mesh).max(axis=(0, 1))
+        self._fixed[slot], self._is_stale = _Entry(self._rows(slot, settings, half[None], kind), mesh), True
+
+    def remove(self, slot: int) -> None:
+        self._is_stale |= self._fixed.pop(slot, None) is not None
+
+    def jumped(self, slots: list[int]) -> None:
+        self._trails["is_new"][np.isin(self.colliders["slot"], slots)] = 1
+
+    def take_postures(self, records: bytes, passable: set[int]) -> None:
+        slots, figures = self._unpack(records)
+        if passable:
+            solid = ~np.isin(slots, list(passable))
+            slots, figures = slots[solid], figures[solid]
+        self._slots, self._figures, before, self._avatars = slots, figures, self._avatars, {}
+        for slot, figure in zip(slots.tolist(), figures, strict=True):
+            scale = round(self._world.item(slot, 7), 2)
+            build, entry = figure[:, s.REST : s.POSED].tobytes() + str(scale).encode(), before.get(slot)
+            if entry is None or entry.build != build:
+                centres, halves = box_sizes(figure)
+                entry = _Entry(self._rows(slot, _SKIN, halves * max(scale, 0.01), BOX), None, centres, build)
+                self._is_stale = True
+            self._avatars[slot] = entry
+        self._is_stale |= list(before) != list(self._avatars)
+
+    def part(self, slot: int, collider: int) -> str | None:
+        """The joint whose box has this id."""
+        entry = self._avatars.get(slot)
+        box = collider - int(entry.rows["id"][0]) if entry else -1
+        return PARTS[box] if 0 <= box < BOXES else None
+
+    def set_out(self, seconds: float) -> None:
+        """In so many seconds, all are to be where the scene has them now."""
+        if self._is_stale:
+            self._line_up()
+        reached, boxes = self._goals.copy(), BOXES * len(self._avatars)
+        if boxes:
+            place_boxes(self._figures, self._slots, self._centres, self._world, self._goals)
+        self._goals[boxes:] = self._world[self._fixed_slots, :7]
+        _set_out(self._trails, reached, self._goals, seconds)
+
+    def travel(self, first: float, last: float) -> None:
+        """Have the colliders cover this share of their way."""
+        _travel(self.colliders, self._trails, self._goals, first, last)
+
+    def _line_up(self) -> None:
+        entries, self._is_stale = [*self._avatars.values(), *self._fixed.values()], False
+        colliders = np.concatenate([self.colliders[:0], *(entry.rows for entry in entries)])
+        trails, goals = np.zeros(len(colliders), _TRAIL), np.zeros((len(colliders), 7))
+        _, old, new = np.intersect1d(self.colliders["id"], colliders["id"], return_indices=True)
+        trails["is_new"] = 1
+        trails[new], goals[new] = self._trails[old], self._goals[old]
+        self.colliders, self._trails, self._goals = colliders, trails, goals
+        self.meshes = {int(entry.rows["id"][0]): entry.mesh for entry in entries if entry.mesh is not None}
+        self._centres = np.array([entry.centres for entry in self._avatars.values()]).reshape(-1, BOXES, 3)
+        self._fixed_slots = np.array(list(self._fixed), np.intp)

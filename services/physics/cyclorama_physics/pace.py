@@ -1,0 +1,30 @@
+"""Keeps fixed steps up with world time, one to a frame wherever the two rates allow."""
+
+import math
+
+_SLOWEST_HZ, _FASTEST_HZ = 60, 144
+_LONGEST_CATCH_UP_S = 0.25
+
+
+def step_seconds(frame_rate: float) -> float:
+    """A frame, or a whole part or multiple of one."""
+    if frame_rate > _FASTEST_HZ:
+        return math.ceil(frame_rate / _FASTEST_HZ) / frame_rate
+    return 1 / (frame_rate * math.ceil(0.95 * _SLOWEST_HZ / frame_rate))
+
+
+class Pace:
+    def __init__(self, frame_rate: float) -> None:
+        self.step_s = step_seconds(frame_rate)
+        self._usual = max(1, round(1 / frame_rate / self.step_s))
+        self._reached: float | None = None
+
+    def steps_to(self, seconds: float) -> int:
+        """After a longer gap than it can make up, bodies go on from where they were."""
+        if self._reached is None or abs(seconds - self._reached) > _LONGEST_CATCH_UP_S + self.step_s:
+            self._reached = seconds - self._usual * self.step_s
+        behind = (seconds - self._reached) / self.step_s
+        # Rounding alone would turn jitter into a frame without a step, and then one with two.
+        steps = self._usual if abs(behind - self._usual) < 0.8 else max(0, math.floor(behind + 0.2))
+        self._reached += steps * self.step_s
+        return steps
