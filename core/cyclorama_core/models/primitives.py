@@ -10,6 +10,8 @@ from cyclorama_core.models.mesh import Mesh, face_normals
 from cyclorama_core.models.model import Model
 
 _SEGMENTS, _RINGS = 24, 12
+TUBE = 0.15
+"""The radius of the torus's tube."""
 _Profile = list[tuple[float, float, float, float]]
 """From the bottom up: radius, height, and the normal's outward and upward parts."""
 
@@ -28,6 +30,9 @@ def primitive(shape: str) -> Mesh:
         return _turned([*base, (0.5, -0.5, 1, 0), (0.5, 0.5, 1, 0), (0.5, 0.5, 0, 1), (0, 0.5, 0, 1)])
     if shape == "cone":
         return _turned([*base, (0.5, -0.5, 2, 1), (0, 0.5, 2, 1)])
+    if shape == "torus":
+        around = [(np.cos(a), np.sin(a)) for a in np.linspace(-np.pi, np.pi, _RINGS + 1)]
+        return _turned([(0.5 - TUBE + TUBE * out, TUBE * up, out, up) for out, up in around])
     if shape == "panel":
         return _squares(np.array([[0.0, 0.0, 1.0]]), reach=0.0)
     if shape == "plane":

@@ -13,14 +13,15 @@ from cyclorama_core.scene.tables import slot_table
 from cyclorama_proto.scene import Entity
 from cyclorama_proto.values import AnyCase, Name, Size, triple
 
-Shape = Literal["box", "sphere", "cylinder", "cone", "plane", "panel", "person"]
+Shape = Literal["box", "sphere", "cylinder", "cone", "torus", "plane", "panel", "person"]
 Billboard = Literal["eye", "upright"]
 
 SHAPE = Attribute(
     "shape",
     Annotated[Shape, AnyCase],
     None,
-    "A plane faces up, and a panel faces +Z. A person is 1.75 m tall, stands on its origin and faces -Z.",
+    "A torus lies flat, a plane faces up, and a panel faces +Z. "
+    "A person is 1.75 m tall, stands on its origin and faces -Z.",
     ("text",),
 )
 MODEL = Attribute("model", str, None, "An asset's id. It takes the place of `shape`.", refers_to="asset")

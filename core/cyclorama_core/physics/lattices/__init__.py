@@ -1,0 +1,1 @@
+"""Soft bodies as masses, springs and skins."""
