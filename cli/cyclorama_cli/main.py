@@ -44,7 +44,10 @@ class ServiceName(StrEnum):
     GATEWAY = "gateway"
 
 
-_WORLD_HELP = "A built-in world (metro, workshop, gallery, sound-spheres, hummingbird, fairy-sports, ping-pong, empty) or a script."
+_WORLD_HELP = (
+    "A script, or a built-in world: metro, workshop, gallery, sound-spheres, hummingbird, fairy-sports, "
+    "ping-pong or empty."
+)
 _SITE_HELP = "A built-in site (desktop, cyberstage, cube, powerwall, workbench, dome, headset) or a file."
 Site = Annotated[str, typer.Option(envvar="CYCLORAMA_SITE", help=_SITE_HELP)]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port for REST and the status page.")]

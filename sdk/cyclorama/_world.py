@@ -179,7 +179,7 @@ class World:
         friction: float | None = None,
         bounce: float | None = None,
     ) -> Entity:
-        """What rigid and soft bodies live in. `air` is its density; `friction` and `bounce` are the ground's."""
+        """What rigid and soft bodies live in. `air` is a density; the last two are the ground's."""
         given = {"gravity": gravity, "wind": wind, "air": air, "ground": ground, "ground_level": ground_level}
         given |= {"friction": friction, "bounce": bounce}
         nature = {key: value for key, value in given.items() if value is not None}

@@ -1,4 +1,4 @@
-"""The participant's side of physics: it prompts a step just before each frame, and shows the result at once."""
+"""Prompts the physics service to step just before each frame, and shows the result at once."""
 
 import numpy as np
 

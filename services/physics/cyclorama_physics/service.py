@@ -1,4 +1,4 @@
-"""The physics service. It loads its solvers once the scene has something physical, or it is asked something."""
+"""The physics service. It loads its solvers once the scene has something physical."""
 
 import asyncio
 import logging

@@ -41,7 +41,7 @@ _STANDARD = new_figure()
 
 
 def box_sizes(figure: Figure) -> tuple[np.ndarray, np.ndarray]:
-    """Each box's centre and half size for this build: as long as its bone, and as thick as suits the height."""
+    """Each box's centre and half size: as long as its bone, and as thick as suits the height."""
     factors = np.full((BOXES, 3), height_of(figure) / s.HEIGHT)
     for box, (joint, end) in enumerate(zip(_JOINTS.tolist(), _NEXT.tolist(), strict=True)):
         if end > joint:
