@@ -24,6 +24,7 @@ EVERYTHING = [
     *PARTICIPANT,
     "cyclorama_audio.engine",
     "cyclorama_audio.models.kernels",
+    "cyclorama_physics.queries.answers",
     "cyclorama_tracker.ascension.motionstar_parser",
     "cyclorama_tracker.changes",
     "cyclorama_tracker.natnet.frames",

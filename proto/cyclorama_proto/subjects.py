@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from cyclorama_proto import control, edits, frames, hearing, motion, physics, scene, sensors, wire
+from cyclorama_proto import control, edits, frames, hearing, motion, physics, queries, scene, sensors, wire
 
 M = TypeVar("M")
 R = TypeVar("R")
@@ -68,6 +68,8 @@ DEVICE_COMMAND = _question("device", control.Command, control.Outcome, "device")
 SCREEN_COMMAND = _question("screen", control.Command, control.Outcome, "screen")
 CAPTURE = _question("capture", control.Capture, control.Picture, "screen")
 MOVEMENT = _question("movement", physics.Inquiry, physics.Movement, "physics")
+RAYS = _question("rays", queries.Rays, queries.Crossings, "physics")
+PATH = _question("path", queries.Journey, queries.Way, "physics")
 STASH = _question("stash", physics.Stash, physics.Stash, "world")
 UNSTASH = _question("unstash", control.Nothing, physics.Stash, "world")
 AUDIO_COMMAND = _question("audio", control.Command, control.Outcome, "audio")

@@ -24,6 +24,7 @@ from cyclorama._gestures import Gestures
 from cyclorama._group import Group
 from cyclorama._participant import Participant
 from cyclorama._posture import Motion, Posture
+from cyclorama._queries import Hit, Hits, Route
 from cyclorama._signals import Signal
 from cyclorama._sound import Sound
 from cyclorama._time import Timeline, Timer
@@ -45,6 +46,8 @@ __all__ = [
     "Entity",
     "Gestures",
     "Group",
+    "Hit",
+    "Hits",
     "Lines",
     "Menu",
     "Mesh",
@@ -58,6 +61,7 @@ __all__ = [
     "PushButton",
     "Reading",
     "Refusal",
+    "Route",
     "Signal",
     "Slider",
     "Sound",

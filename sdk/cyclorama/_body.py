@@ -11,6 +11,7 @@ import numpy as np
 from cyclorama._assets import ModelLike, beside_script
 from cyclorama._entity import Entity, Field, VectorLike, source_name
 from cyclorama._posture import Motion, Posture
+from cyclorama._queries import WalkerOptions, hugging, started
 from cyclorama._session import Pending
 from cyclorama._time import sleep
 from cyclorama_core.fit_file import read_fit
@@ -18,9 +19,9 @@ from cyclorama_core.pose.algebra import carry, unnest
 from cyclorama_proto import subjects
 from cyclorama_proto.bodies import FitFile, to_joint
 from cyclorama_proto.control import Measure
-from cyclorama_proto.errors import checked
+from cyclorama_proto.errors import Refusal, checked
 from cyclorama_proto.sensors import PacketOrder
-from cyclorama_proto.values import UNPLACED, Vec3, from_angles, to_vector
+from cyclorama_proto.values import UNPLACED, Placement, Vec3, from_angles, to_vector
 
 FitLike = str | Path | Mapping[str, Any]
 Emotion = Literal["neutral", "attentive", "tired", "surprised"]
@@ -28,6 +29,7 @@ Side = Literal["left", "right"]
 _NOTHING_MOVES_IT = dict.fromkeys(("skeleton", "sensors", "streamed", "head"))
 _TURNING_RATE = 2.5
 """Radians a second, on the spot."""
+_NEAR_ENOUGH = 0.15
 
 
 def _fit_values(fit: FitLike) -> dict[str, Any]:
@@ -49,6 +51,7 @@ class Body(Entity):
     fit: Field[Mapping[str, Any] | None, Mapping[str, Any] | None] = Field()
     measures: Field[Mapping[str, Any] | None, Mapping[str, Any] | None] = Field()
     playback: Field[Mapping[str, Any] | None, Mapping[str, Any] | None] = Field()
+    _walks = 0
 
     @property
     def avatar(self) -> str | None:
@@ -97,9 +100,38 @@ class Body(Entity):
             self._moved_by(streamed=True)
         self._world._session.pose(self._name, posture._record)
 
-    def walk_to(self, *places: VectorLike | Entity, speed: float = 1.3) -> Pending[None]:
-        """Turn, and walk through these places. It starts at once. Await it to wait for the end."""
-        points = [self.position, *map(self._place_of, places)]
+    def walk_to(
+        self, *places: VectorLike | Entity, speed: float = 1.3, around: bool | WalkerOptions = False
+    ) -> Pending[None]:
+        """Turn, and walk through these places. It starts at once. Await it to wait for the end.
+
+        With `around`, true or the sizes that `World.find_path` takes, it keeps to what is `walkable`
+        and goes around what is solid. If there is no way, it does not set out, and the refusal says why.
+        """
+        self._walks += 1
+        if around is False:
+            return self._walk([self.position, *map(self._place_of, places)], speed)
+        goals = [each if isinstance(each, Entity) else self._place_of(each) for each in places]
+        walker, walk = {} if around is True else around, self._walks
+        return started(self._world, lambda: self._walk_around(goals, speed, walker, walk))
+
+    async def _walk_around(
+        self, goals: list[Vec3 | Entity], speed: float, walker: WalkerOptions, walk: int
+    ) -> None:
+        await self._world.flush()
+        above, corners = self._parent_placement(), [self.world_position]
+        for goal in goals:
+            place = goal if isinstance(goal, Entity) else carry(above, goal)
+            route = await self._world.find_path(corners[-1], place, **walker)
+            if not route:
+                raise Refusal(f"{self._name} cannot walk there: {route.why}", "conflict")
+            is_there = math.dist(corners[-1], route.points[0]) < _NEAR_ENOUGH
+            corners += route.points[is_there:]
+        if walk == self._walks:  # or it has been sent elsewhere meanwhile
+            corners = [self.position, *(carry(unnest(above), corner) for corner in corners[1:])]
+            await self._walk(hugging(corners), speed)
+
+    def _walk(self, points: list[Vec3], speed: float) -> Pending[None]:
         points = [points[0], *(b for a, b in pairwise(points) if math.dist(a, b) > 1e-3)]
         if len(points) < 2:
             return self._world.sleep(0)
@@ -123,9 +155,11 @@ class Body(Entity):
         """An entity's place is taken at this one's own level."""
         if not isinstance(place, Entity):
             return checked(to_vector, place, "a place")
-        above = self.parent._world_placement() if self.parent is not None else UNPLACED
-        x, _, z = carry(unnest(above), place.world_position)
+        x, _, z = carry(unnest(self._parent_placement()), place.world_position)
         return x, self.position[1], z
+
+    def _parent_placement(self) -> Placement:
+        return self.parent._world_placement() if self.parent is not None else UNPLACED
 
     def _turn_to(self, place: Sequence[float]) -> dict[str, Any]:
         x, _, z = np.subtract(place, self.position)

@@ -57,6 +57,7 @@ class Attributes(TypedDict, total=False):
     grab: GrabLike
     interactive: bool
     solid: bool
+    walkable: bool | Mapping[str, Any] | None
     value: float
     opacity: float
     metallic: float | None
@@ -113,6 +114,7 @@ class Entity(Named, Physical):
     grab: Field[Mapping[str, Any] | None, GrabLike] = Field()
     interactive: Field[bool, bool] = Field()
     solid: Field[bool, bool] = Field()
+    walkable: Field[Mapping[str, Any] | None, bool | Mapping[str, Any] | None] = Field()
     value: Field[float, float] = Field()
     opacity: Field[float, float] = Field()
     metallic: Field[float | None, float | None] = Field()

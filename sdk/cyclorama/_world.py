@@ -22,6 +22,7 @@ from cyclorama._gestures import Gestures
 from cyclorama._group import Group
 from cyclorama._options import Options
 from cyclorama._participant import Participant
+from cyclorama._queries import Queries
 from cyclorama._session import Pending, Session
 from cyclorama._signals import H, Listeners, Signal
 from cyclorama._sound import Sound, SoundOptions, sound_values
@@ -48,7 +49,7 @@ RUNNER: ContextVar[Callable[["World"], None] | None] = ContextVar("runner", defa
 """What `World.run` hands over to, while a test is loading a script."""
 
 
-class World:
+class World(Queries):
     """Declare what is in the world, attach handlers, then call `run`."""
 
     def __init__(self, name: str = "world") -> None:

@@ -1,7 +1,7 @@
 """Finds what a ray or a touch meets first, among everything that is visible and solid."""
 
 from collections.abc import Collection
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +10,6 @@ from numpy.typing import NDArray
 from cyclorama_core.assets.library import Fetch
 from cyclorama_core.assets.store import DIGEST
 from cyclorama_core.behaviours.attributes import SOLID
-from cyclorama_core.models.mesh import TRIANGLES
-from cyclorama_core.models.model import LEVELS, Model
-from cyclorama_core.models.packed import unpack_model
-from cyclorama_core.models.posing import Rig
-from cyclorama_core.models.primitives import shape_model
 from cyclorama_core.pose.algebra import (
     add,
     carry,
@@ -30,25 +25,20 @@ from cyclorama_core.pose.algebra import (
     subtract,
     unnest,
 )
-from cyclorama_core.pose.kernels import floats_at, integers_at, kernel
+from cyclorama_core.pose.kernels import kernel
 from cyclorama_core.rays import bvh
 from cyclorama_core.rays.bvh import Bvh, Floats
+from cyclorama_core.rays.mannequin import Mannequin
+from cyclorama_core.rays.still import Still
+from cyclorama_core.rays.trees import TREE, arrays_of, form_to_meet, record_of, tree_of_model, tree_of_shape
 from cyclorama_core.scene.echoes import FIRST_ECHO
 from cyclorama_core.scene.interned import Interned
-from cyclorama_core.scene.solids import FIXED, STAYS_UPRIGHT, Form, Solids, form_of, mark_subtrees
+from cyclorama_core.scene.solids import FIXED, STAYS_UPRIGHT, Form, Solids, mark_subtrees
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.scene.tables import slot_table
 from cyclorama_proto.motion import Poses
 from cyclorama_proto.scene import ROOT, Entity
 from cyclorama_proto.values import Placement, Vec3
-
-"""Gets an asset by its digest, decodes it and delivers the result, or gives up with why, at once or later."""
-_TREE = np.dtype([("boxes", "i8"), ("links", "i8"), ("triangles", "i8"), ("nodes", "i8"), ("reach", "f4", 4)])
-"""Where a tree's arrays are in memory, so that none is ever copied. `reach` is its farthest corner."""
-_MOST_TRIANGLES = 4_000_000
-"""A model with more is picked at a coarser level of detail."""
-_MOST_IN_A_SHAPE = 10_000
-"""Fewer, since a shape's tree is built in the frame loop."""
 
 
 class Hit(NamedTuple):
@@ -60,7 +50,7 @@ class Hit(NamedTuple):
     """Facing back at the ray, or at the touch."""
 
 
-@kernel("i8(u4[:, ::1], u4[::1], tree[::1], f4[:, ::1], u1[::1], f4[:, ::1], f8[:, ::1])", tree=_TREE)
+@kernel("i8(u4[:, ::1], u4[::1], tree[::1], f4[:, ::1], u1[::1], f4[:, ::1], f8[:, ::1])", tree=TREE)
 def _search(
     instances: NDArray[np.uint32],
     tree_of: NDArray[np.uint32],
@@ -87,18 +77,15 @@ def _search(
         rotation = read_placement(world, slot)[3:7]
         if turning_of[source] != FIXED:  # a wand is near enough to the eye
             rotation = facing(offset, turning_of[source] == STAYS_UPRIGHT)
-        boxes, links = floats_at(tree.boxes, (tree.nodes, 6)), integers_at(tree.links, (tree.nodes, 2))
-        triangles, back = floats_at(tree.triangles, (bvh.MOST_IN_LEAF * tree.nodes, 9)), conjugate(rotation)
-        shrink, start = (1 / size[0], 1 / size[1], 1 / size[2]), rotate(back, offset)
+        boxes, links, triangles = arrays_of(tree)
         if touching:
+            start = rotate(conjugate(rotation), offset)
             distance, nearest = bvh.nearest_point(boxes, links, triangles, stack, start, size, limit)
             normal = subtract(start, nearest)
         else:
-            heading = bvh.stretch(rotate(back, direction), shrink)
-            distance, face = bvh.first_hit(
-                boxes, links, triangles, stack, bvh.stretch(start, shrink), heading, limit
-            )
-            normal = bvh.stretch(scale(face, -1.0 if dot(face, heading) > 0 else 1.0), shrink)
+            ray = bvh.ray_within(offset, direction, rotation, size)
+            distance, face = bvh.first_hit(boxes, links, triangles, stack, ray, limit)
+            normal = bvh.shrink(scale(face, -1.0 if dot(face, ray[1]) > 0 else 1.0), size)
         if distance < limit:
             found, limit, query[2, 0] = slot, distance, distance
             query[1, 0], query[1, 1], query[1, 2] = scale(
@@ -107,35 +94,22 @@ def _search(
     return found
 
 
-def _tree_of(parts: tuple[str, ...], content: bytes) -> Bvh:
-    return _fitting_tree(unpack_model(content), parts, _MOST_TRIANGLES)
-
-
-@cache
-def _tree_of_shape(shape: str) -> Bvh:
-    return _fitting_tree(shape_model(shape), (), _MOST_IN_A_SHAPE)
-
-
-def _fitting_tree(model: Model, parts: tuple[str, ...], most: int) -> Bvh:
-    fitting = (level for level in range(LEVELS) if model.primitives(TRIANGLES, level) <= most)
-    return bvh.build(Rig(model).triangles(model.parts_under(parts), next(fitting, LEVELS - 1)))
-
-
 class RayCaster:
     """Reads `world` as it stands. Whatever participants carry in their rooms is never in the way.
 
-    A model is met as it is at rest, whatever it plays. Lines and points are never met.
+    A model is met as it is at rest, whatever it plays, and a person as a `Mannequin`.
+    Lines and points are never met.
     """
 
     def __init__(self, scene: Scene, world: Poses, rooms: list[str], fetch: Fetch) -> None:
         self._scene, self._world, self._rooms, self._fetch = scene, world, rooms, fetch
         self.solids = Solids(scene)
         self._passable: set[int] = set()
-        self._forms, self._form_of = Interned[Form](), slot_table(np.uint32)
+        self._forms, self._form_of = Interned[Form | Mannequin](), slot_table(np.uint32)
         self._trees: dict[int, Bvh | None] = {}
-        self.awaited: set[Form] = set()
+        self.awaited: set[Form | Mannequin] = set()
         """Models that cannot be met yet, but soon will."""
-        self._table = slot_table(_TREE)
+        self._table = slot_table(TREE)
         self._instances: tuple[NDArray[np.uint32], NDArray[np.uint32]] | None = None
         """What was shown, and those of its rows that can be met."""
         self._query = np.zeros((3, 3))
@@ -152,7 +126,7 @@ class RayCaster:
         if passable != (was_passable := self._passable.intersection(slots)):
             self._passable, self._instances = self._passable - was_passable | passable, None
         before = self._form_of[list(set(slots))].tolist()
-        forms = [form_of(entity.values) for entity in changed]
+        forms = [form_to_meet(entity.values) for entity in changed]
         numbers = [self._forms.acquire(form) if form else 0 for form in forms]
         self._form_of[slots[: len(removed)]] = 0
         self._form_of[slots[len(removed) :]] = numbers
@@ -162,23 +136,23 @@ class RayCaster:
                 del self._trees[number]
         for number in set(numbers) - self._trees.keys() - {0}:
             self._trees[number], form = None, self._forms.keys[number]
-            if DIGEST.fullmatch(form.source):
+            if isinstance(form, Mannequin):
+                self._arrived(form, bvh.build(form.triangles()))
+            elif DIGEST.fullmatch(form.source):
                 self.awaited.add(form)
                 arrived, give_up = partial(self._arrived, form), partial(self._give_up, form)
-                self._fetch(form.source, partial(_tree_of, form.parts), arrived, give_up)
+                self._fetch(form.source, partial(tree_of_model, form.parts), arrived, give_up)
             else:
-                self._arrived(form, _tree_of_shape(form.source))
+                self._arrived(form, tree_of_shape(form.source))
 
     def _give_up(self, form: Form, _: str) -> None:
         """The screens report a model that cannot be used."""
         self.awaited.discard(form)
 
-    def _arrived(self, form: Form, tree: Bvh) -> None:
+    def _arrived(self, form: Form | Mannequin, tree: Bvh) -> None:
         self.awaited.discard(form)
         if (number := self._forms.numbers.get(form)) and len(tree.triangles):
-            reach = [*1.001 * np.abs(tree.boxes[0]).reshape(2, 3).max(axis=0), 0]
-            self._table[number] = (*(array.ctypes.data for array in tree), len(tree.boxes), reach)
-            self._trees[number] = tree
+            self._table[number], self._trees[number] = record_of(tree), tree
 
     def cast(self, origin: Vec3, direction: Vec3, limit: float = 1e9, ignoring: int = ROOT) -> Hit | None:
         """`direction` is a unit vector. The subtree at the slot `ignoring` is passed through."""
@@ -188,7 +162,7 @@ class RayCaster:
         return self._find(point, (0.0, 0.0, 0.0), radius, ignoring)
 
     def _find(self, origin: Vec3, direction: Vec3, limit: float, ignoring: int) -> Hit | None:
-        instances, solids = self._gather(), self.solids
+        instances, solids = self.instances(), self.solids
         if ignoring != ROOT:
             instances = instances[~np.isin(instances[:, 0], list(self._scene.descendants([ignoring])))]
         self._query[:] = origin, direction, (limit, 0, 0)
@@ -202,13 +176,35 @@ class RayCaster:
         point = add(origin, scale(direction, distance) if any(direction) else scale((x, y, z), -distance))
         return Hit(self._scene.by_slot[slot], distance, point, (x, y, z))
 
-    def _gather(self) -> NDArray[np.uint32]:
+    def instances(self) -> NDArray[np.uint32]:
+        """Those rows of `Solids.shown` that can be met."""
         scene, shown = self._scene, self.solids.shown()
         if self._instances is None or self._instances[0] is not shown:
             rooms = [scene.by_name[room].slot for room in self._rooms if room in scene.by_name]
             passable = mark_subtrees(scene, [*rooms, *self._passable])
             self._instances = shown, shown.compress(~passable.take(shown[:, 1]), axis=0)
         return self._instances[1]
+
+    def owners(self, places: NDArray[np.uint32]) -> NDArray[np.uint32]:
+        """The entity's slot for each place, which for an echo is that of the entity that shows it."""
+        owners = places.copy()
+        while (echoes := owners >= FIRST_ECHO).any():
+            owners[echoes] = self._scene.echoes[owners[echoes] - FIRST_ECHO, 1]
+        return owners
+
+    def with_triangles(self, instances: NDArray[np.uint32]) -> NDArray[np.uint32]:
+        return instances.compress(self._table["nodes"][self._form_of[instances[:, 1]]] > 0, axis=0)
+
+    def still(self, instances: NDArray[np.uint32]) -> Still:
+        """Those of some `instances` that have triangles, as they stand now."""
+        places, sources = self.with_triangles(instances).T
+        trees, solids = self._table.take(self._form_of[sources]), self.solids
+        forms = (
+            self._world.take(places, axis=0),
+            solids.size_of.take(sources, axis=0),
+            solids.turning_of[sources],
+        )
+        return Still(self.owners(places), trees, *forms, list(self._trees.values()))
 
     def outline(self, slot: int, placement: Placement) -> "Outline":
         """Of a subtree, if its root were placed so in the world."""

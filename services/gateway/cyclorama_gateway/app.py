@@ -24,6 +24,7 @@ from cyclorama_gateway.routes import (
     flow,
     lab,
     physics,
+    queries,
     scene,
 )
 from cyclorama_gateway.routes.common import reply
@@ -48,7 +49,8 @@ def make_app(link: Link, token: str | None) -> ASGIApp:
     )
     app.state.link = link
     documented_token = [Depends(HTTPBearer(auto_error=False))] if token else []  # the guard does the checking
-    for routes in (lab, entities, assets, behaviours, flow, scene, devices, drivers, audio, bodies, physics):
+    groups = lab, entities, assets, behaviours, flow, scene, devices, drivers, audio, bodies
+    for routes in (*groups, physics, queries):
         app.include_router(routes.router, prefix="/api", dependencies=documented_token)
     app.mount("/console", StaticFiles(directory=_CONSOLE))
 

@@ -23,10 +23,12 @@ from cyclorama_proto.control import Nothing, Report
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Motion, PoseRows
 from cyclorama_proto.physics import Impetus, Inquiry, Movement, Simulated, Stash
+from cyclorama_proto.queries import Crossings, Journey, Rays, Way
 from cyclorama_proto.scene import Signal
 
 if TYPE_CHECKING:
     from cyclorama_physics.arena.arena import Arena
+    from cyclorama_physics.queries.answers import Queries
 
 log = logging.getLogger(__name__)
 _PATIENCE_S = 0.2
@@ -43,6 +45,7 @@ class PhysicsService(Service):
         self._replica.on_change.append(self._changed)
         self._pace, self._durations = Pace(lab.site.frame_rate), Durations()
         self._arena: Arena | None = None
+        self._queries: Queries | None = None
         self._is_needed, self._is_loaded, self._is_prompted = (
             asyncio.Event(),
             asyncio.Event(),
@@ -71,12 +74,16 @@ class PhysicsService(Service):
         await bus.listen(subjects.IMPETUS, self._prompt)
         await bus.listen(subjects.SIGNALS, self._hear)
         await bus.answer(subjects.MOVEMENT, self._movement)
+        await bus.answer(subjects.RAYS, self._rays)
+        await bus.answer(subjects.PATH, self._path)
         try:
             await first_of(self._replica.follow(bus), self._simulate(), self._keep_stashing())
         finally:
             self._assets.close()
 
     def _changed(self, change: SceneChange) -> None:
+        if self._queries:
+            self._queries.changed(change)
         if self._arena:
             self._arena.changed(change)
         elif any(not PHYSICAL.isdisjoint(entity.values) for entity in change.entities):
@@ -170,6 +177,21 @@ class PhysicsService(Service):
         assert self._arena is not None
         self._arena.advance(0, self._pace.step_s, None)  # so that it knows of what has only just been made
         return self._arena.movement(inquiry.entity)
+
+    async def _rays(self, rays: Rays) -> Crossings:
+        return await (await self._ready_queries()).rays(rays)
+
+    async def _path(self, journey: Journey) -> Way:
+        return await (await self._ready_queries()).path(journey)
+
+    async def _ready_queries(self) -> "Queries":
+        if self._queries is None:
+            module = await asyncio.to_thread(import_module, "cyclorama_physics.queries.answers")
+            rooms = [f"{name}.room" for name in self.lab.site.participants]
+            self._queries = self._queries or module.Queries(self._scene, rooms, self._assets.request)
+        if not (self._arena and self._arena.roster.members):  # no step is keeping time
+            self._scene.seconds = self._scene.time.at(self.lab.clock.now())
+        return self._queries
 
     def report(self) -> Report:
         if not self._has_lease:

@@ -1,0 +1,1 @@
+"""Answers questions about the scene: what rays pass through, and how to walk somewhere."""
