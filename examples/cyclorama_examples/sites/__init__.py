@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-CUBE, CYBERSTAGE, DESKTOP, DOME, HEADSET, POWERWALL, WORKBENCH = (
+CUBE, CYBERSTAGE, DESKTOP, DOME, HEADSET, POWERWALL, STAGE, WORKBENCH = (
     Path(__file__).with_name(f"{name}.toml")
-    for name in ("cube", "cyberstage", "desktop", "dome", "headset", "powerwall", "workbench")
+    for name in ("cube", "cyberstage", "desktop", "dome", "headset", "powerwall", "stage", "workbench")
 )

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 EMPTY = Path(__file__).with_name("empty.py")
+FAIRY_SPORTS = Path(__file__).with_name("fairy_sports.py")
 GALLERY = Path(__file__).with_name("gallery.py")
 HUMMINGBIRD = Path(__file__).with_name("hummingbird.py")
 METRO = Path(__file__).with_name("metro.py")

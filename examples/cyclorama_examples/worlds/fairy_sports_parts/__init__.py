@@ -1,0 +1,1 @@
+"""The glade, the views and the players of Fairy Sports."""
