@@ -46,7 +46,7 @@ def torus(size: np.ndarray, around: int) -> Net:
     skin, core = numbers[:, :-1], numbers[:, -1:]
     springs = [_pairs(skin, np.roll(skin, by, axis)) for by in (1, 2, 3) for axis in (0, 1)]
     springs += [_pairs(skin, np.roll(core, by, 0)) for by in (-1, 0, 1)] + [_pairs(core, np.roll(core, 1, 0))]
-    faces = _squares(np.pad(skin, (0, 1), "wrap"))
+    faces = squares(np.pad(skin, (0, 1), "wrap"))
     return _solid(places * size, np.concatenate(springs), faces)
 
 
@@ -78,7 +78,7 @@ def cloth(size: np.ndarray, along: int, upright: bool) -> Net:
     groups += [(_pairs(grid[:-1, :-1], grid[1:, 1:]), _SHEAR) for grid in (at, at[::-1])]
     groups += [(_pairs(grid[:-2], grid[2:]), _BEND) for grid in (at, at.T)]
     springs, shares = _grouped(groups)
-    return Net("cloth", places, springs, shares, _squares(at), pull_on(springs, shares), uvs=uvs)
+    return Net("cloth", places, springs, shares, squares(at), pull_on(springs, shares), uvs=uvs)
 
 
 def rope(size: np.ndarray, along: int) -> Net:
@@ -111,7 +111,9 @@ def closed_mesh(triangles: np.ndarray) -> Net:
     places, faces = places[used], faces.reshape(-1, 3)
     edges = _edges(faces)
     if loose := len(np.setdiff1d(edges @ (len(places), 1), edges @ (1, len(places)))):
-        raise Refusal(f"its mesh is open: {loose} edges border a hole, or a triangle that faces the other way")
+        raise Refusal(
+            f"its mesh is open: {loose} edges border a hole, or a triangle that faces the other way"
+        )
     volume = volume_of(places, faces)
     if abs(volume) < 1e-5 * np.ptp(places, axis=0).max() ** 3:
         raise Refusal("its mesh is degenerate: it is flat, and encloses nothing")
@@ -167,7 +169,7 @@ def _grouped(groups: list[tuple[np.ndarray, float]]) -> tuple[np.ndarray, np.nda
     return np.concatenate(springs), np.repeat(shares, [len(each) for each in springs])
 
 
-def _squares(grid: np.ndarray) -> np.ndarray:
+def squares(grid: np.ndarray) -> np.ndarray:
     a, b, c, d = grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]
     return np.stack([a, b, c, a, c, d], -1).reshape(-1, 3)
 

@@ -19,7 +19,9 @@ def pinned_by(pins: str | Sequence[str | Vec3], places: np.ndarray, reach: float
             continue
         distances = np.linalg.norm(places - pin, axis=1)
         if distances.min() > reach:
-            raise Refusal(f"the pin at {pin} catches nothing: the nearest mass is {distances.min():.3g} m away")
+            raise Refusal(
+                f"the pin at {pin} catches nothing: the nearest mass is {distances.min():.3g} m away"
+            )
         caught[distances.argmin()] = True
     return np.flatnonzero(caught)
 

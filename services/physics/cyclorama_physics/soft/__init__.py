@@ -1,0 +1,1 @@
+"""Point masses, springs and triangle skins."""
