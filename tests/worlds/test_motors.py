@@ -102,6 +102,15 @@ def test_keyframes_can_go_back_and_forth(lab, world):
     assert seen == approx([1, 1, 2, 2, 2, 2, 1, 1])
 
 
+@pytest.mark.parametrize("ahead", [-0.5, 0.5])
+def test_keyframes_can_count_from_a_world_time(lab, world, ahead):
+    probe, start = world.add("probe"), world.time + ahead
+    probe.attach("keyframes", keys=[{"time": 2, "position": (2, 0, 0)}], start=start)
+    for _ in range(4):
+        lab.step(0.4)
+        assert probe.position[0] == approx(np.clip(world.time - start, 0, 2))
+
+
 def test_a_path_passes_through_its_points_at_a_steady_speed_facing_ahead(lab, world):
     points = [(0, 0, 0), (4, 0, -1), (5, 1, -6), (-1, 0, -4)]
     bird, trail, noses = world.add("bird"), [], []

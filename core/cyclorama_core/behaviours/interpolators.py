@@ -148,6 +148,8 @@ class Keyframes(Motor):
 
     class Options(_Pace):
         keys: Annotated[list[Key], Field(min_length=1, max_length=1000)]
+        start: Number | None = None
+        """The world time that the keys count from. The default is now."""
 
         @model_validator(mode="after")
         def _goes_forward(self) -> Self:
@@ -165,6 +167,10 @@ class Keyframes(Motor):
         return tuple(
             name for name in Values.model_fields if any(name in key.given() for key in settings.keys)
         )
+
+    @classmethod
+    def begins(cls, settings: Options, now: float) -> float:
+        return now if settings.start is None else settings.start
 
     @classmethod
     def duration(cls, settings: Options) -> float:
