@@ -100,7 +100,7 @@ def _cross(
                     left, start, end = bvh.next_leaf(boxes, links, inner, left, own, limit)
                     for index in range(start, end):
                         distance, face = bvh.crossing(triangles, index, own)
-                        if distance <= limit:
+                        if distance < limit:
                             if count == len(found):
                                 return count
                             x, y, z = rotate(rotation, bvh.shrink(face, size))
