@@ -5,7 +5,11 @@ from hypothesis import strategies as st
 
 from cyclorama import Mesh, Refusal
 from cyclorama_core.bodies.person import person_model
+from cyclorama_core.models.builder import ModelBuilder
+from cyclorama_core.models.materials import Material
+from cyclorama_core.models.packed import pack_model
 from cyclorama_core.models.posing import Rig
+from cyclorama_core.models.primitives import primitive
 from cyclorama_core.rays import every_hit, trees
 from cyclorama_proto.queries import Rays, pack_rays
 from cyclorama_proto.values import from_angles
@@ -55,6 +59,15 @@ def test_a_shared_edge_or_corner_counts_once(shape, size):
     targets = np.concatenate([points[:, 0], (points[:, 0] + points[:, 1]) / 2]) * size
     hits, _ = stage.cast(3 * targets, -targets)
     assert hits["entering"].tolist() == [True, False] * len(targets)
+
+
+def test_a_mirrored_part_is_entered_from_outside_too():
+    builder, stage = ModelBuilder("pair"), Stage()
+    box, material = builder.add_geometry(primitive("box")), builder.add_material(Material())
+    for z, width in ((-2, 1), (-4, -1)):
+        builder.add_part(builder.add_node(f"at{z}", -1, (0, 0, z, 0, 0, 0, 1, width, 1, 1)), box, material)
+    stage.put(pair={"model": stage.lab.assets.put(pack_model(builder.finish()))})
+    assert stage.cast((0, 0, 0), AHEAD)[0]["entering"].tolist() == [True, False] * 2
 
 
 def test_a_range_and_what_is_ignored_hidden_or_not_solid():

@@ -1,7 +1,9 @@
 """Queries as authors use them: through the SDK, and over REST on a real lab."""
 
 import math
+import re
 import socket
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,6 +88,14 @@ def test_an_actor_stays_if_there_is_no_way_and_obeys_the_last_order(room):
     assert actor.position == pytest.approx((-2, 0, -1))
     room.run(actor.walk_to((-1, 0, 3), (2, 0, 0), around=True))
     assert actor.position == pytest.approx((2, 0, 0), abs=1e-3)
+
+
+def test_the_example_in_the_docs(tmp_path, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "queries.md").read_text()
+    (script := tmp_path / "yard.py").write_text(re.findall("```python\n(.*?)```", page, re.DOTALL)[0])
+    with Simulation(script) as simulation:
+        simulation.step_until(lambda: math.dist(simulation["guard"].position, (3, 0, -3)) < 0.01, 10)
+    assert capsys.readouterr().out == "crate 2.25 True\ncrate 3.75 False\n"
 
 
 def test_rest(tmp_path):

@@ -89,7 +89,8 @@ class Queries:
         still, least_up = what_matters(still, least_up, walker.height)
         sources = still.trees, still.poses, still.sizes, least_up, np.array([walker.height, walker.step])
         key = blake2b(b"".join(array.tobytes() for array in sources)).digest()
-        self._maps[key] = self._maps.pop(key, None) or WalkMap(still, least_up, walker.height, walker.step)
+        kept = self._maps.pop(key, None)
+        self._maps[key] = kept or WalkMap(still, least_up, walker.height, walker.step)
         if len(self._maps) > _MAPS_KEPT:
             del self._maps[next(iter(self._maps))]
         return self._maps[key].find(start, goal, walker.radius)
