@@ -10,9 +10,10 @@ Push the wand's stick to walk on to the court, and join in with your body or you
 The button drops a new ball, as does `curl -X POST localhost:8000/api/cues/new-ball`.
 """
 
-from cyclorama import Participant, Refusal, World
+from cyclorama import Refusal, World
 from cyclorama_examples.worlds.fairy_sports_parts import glade, views
-from cyclorama_examples.worlds.fairy_sports_parts.player import GRAVITY, HOME, Player
+from cyclorama_examples.worlds.fairy_sports_parts.flight import GRAVITY, RUBBER, SIZE
+from cyclorama_examples.worlds.fairy_sports_parts.player import HOME, Player
 from cyclorama_examples.worlds.fairy_sports_parts.referee import Referee
 from cyclorama_examples.worlds.hummingbird_parts.forms import fairy
 
@@ -25,8 +26,7 @@ world.set_nature(gravity=(0, -GRAVITY, 0))
 glade.add_glade(world)
 court = glade.add_court(world)
 
-rubber = {"mass": 1.0, "bounce": 0.3}
-torus = world.add("torus", parent=court, shape="torus", size=0.8, position=(0, 3, 0), soft=rubber)
+torus = world.add("torus", parent=court, shape="torus", size=SIZE, position=(0, 3, 0), soft=RUBBER)
 torus.set(color="#ffb02e", glow="#6a3200", roughness=0.35)
 torus.add_sound(synth="wood", settings={"frequency": 150, "decay": 0.5}, tone=0.2, volume=2, on="hit")
 
