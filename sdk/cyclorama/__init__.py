@@ -19,6 +19,7 @@ from cyclorama._avatars import Avatar, Person
 from cyclorama._behaviour import Behaviour
 from cyclorama._body import Body
 from cyclorama._entity import Attributes, Entity
+from cyclorama._flight import Ball, Flight
 from cyclorama._flow import Dataset, Processor
 from cyclorama._gestures import Gestures
 from cyclorama._group import Group
@@ -39,11 +40,13 @@ from cyclorama_proto.values import from_angles as rotation
 __all__ = [
     "Attributes",
     "Avatar",
+    "Ball",
     "Behaviour",
     "Body",
     "Button",
     "Dataset",
     "Entity",
+    "Flight",
     "Gestures",
     "Group",
     "Hit",
