@@ -17,14 +17,15 @@ class Pace:
     def __init__(self, frame_rate: float) -> None:
         self.step_s = step_seconds(frame_rate)
         self._usual = max(1, round(1 / frame_rate / self.step_s))
-        self._reached: float | None = None
+        self.reached = -math.inf
+        """The world time at which the last step ends."""
 
     def steps_to(self, seconds: float) -> int:
         """After a longer gap than it can make up, bodies go on from where they were."""
-        if self._reached is None or abs(seconds - self._reached) > _LONGEST_CATCH_UP_S + self.step_s:
-            self._reached = seconds - self._usual * self.step_s
-        behind = (seconds - self._reached) / self.step_s
+        if abs(seconds - self.reached) > _LONGEST_CATCH_UP_S + self.step_s:
+            self.reached = seconds - self._usual * self.step_s
+        behind = (seconds - self.reached) / self.step_s
         # Rounding alone would turn jitter into a frame without a step, and then one with two.
         steps = self._usual if abs(behind - self._usual) < 0.8 else max(0, math.floor(behind + 0.2))
-        self._reached += steps * self.step_s
+        self.reached += steps * self.step_s
         return steps

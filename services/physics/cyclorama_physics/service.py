@@ -128,8 +128,8 @@ class PhysicsService(Service):
         impetus, prompted = self._impetus or (None, clock.local())
         for motion in impetus.motions if impetus else ():
             self._replica.receive_motion(motion)
-        scene.seconds, started = impetus.world_time if impetus else scene.time.at(clock.now()), clock.local()
-        steps = self._pace.steps_to(scene.seconds)
+        steps = self._pace.steps_to(impetus.world_time if impetus else scene.time.at(clock.now()))
+        scene.seconds, started = self._pace.reached, clock.local()
         taken = arena.advance(
             steps,
             self._pace.step_s,

@@ -14,9 +14,10 @@ from cyclorama_core.physics.attributes import NATURE
 from cyclorama_core.pose.algebra import blend, nest, read_placement, read_pose, unnest, write_pose
 from cyclorama_core.pose.kernels import kernel
 from cyclorama_core.scene.hierarchy import Hierarchy
+from cyclorama_core.scene.solids import mark_subtrees
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.scene.tables import pose_table
-from cyclorama_core.scene.writers import PHYSICS
+from cyclorama_core.scene.writers import MOTOR, PHYSICS
 from cyclorama_physics.arena.roster import Roster
 from cyclorama_physics.solver import GROUND, Colliders, Contact, Meshes
 from cyclorama_proto.errors import Refusal, checked
@@ -79,28 +80,40 @@ class Arena:
     def advance(
         self, steps: int, step_s: float, postures: bytes | None, has_time: Callable[[], bool] = lambda: True
     ) -> int:
-        """Up to `scene.seconds`. Returns how many steps it had time for."""
-        scene, roster = self._scene, self.roster
-        scene.motors.place(scene.local, scene.seconds)
-        self._hierarchy.resolve_all()
+        """Take the steps that end at `scene.seconds`. Returns how many it had time for."""
+        scene, roster, end = self._scene, self.roster, self._scene.seconds
+        self._resolve(end)
         if roster.catch_up():
             self._take_skins(every=True)
         if postures is not None:
             roster.scenery.take_postures(postures, self._passable)
         self._has_begun |= not roster.awaits_scenery
-        if not (steps and self._has_begun):
-            return steps
         while self._orders and self._orders[0].revision <= scene.revision:
             self._obey(self._orders.popleft())
-        roster.scenery.set_out(steps * step_s)
-        starts = {slot: read_pose(self._known, slot) for slot in roster.carried}
+        if not (steps and self._has_begun):
+            return steps
+        timed = self._under_motors() if steps > 1 else None
+        roster.scenery.set_out(timed)
         for step in range(steps):
-            roster.scenery.travel(step / steps, (step + 1) / steps)
-            self._lead(starts, (step + 1) / steps)
-            self._step(step_s, scene.seconds - (steps - 1 - step) * step_s)
+            left = steps - step
+            scene.seconds = end - (left - 1) * step_s
+            if steps > 1 and scene.motors:
+                self._resolve(scene.seconds)
+            roster.scenery.travel(step_s, left)
+            self._lead(left, timed)
+            self._step(step_s, scene.seconds)
             if not has_time():
                 return step + 1
         return steps
+
+    def _resolve(self, seconds: float) -> None:
+        self._scene.motors.place(self._scene.local, seconds)
+        self._hierarchy.resolve_all()
+
+    def _under_motors(self) -> np.ndarray:
+        """These are where world time puts them. Whatever else moves is known only once a frame."""
+        writers = self._scene.writers[: self._scene.rows]
+        return mark_subtrees(self._scene, np.flatnonzero((writers == MOTOR).any(axis=1)).tolist())
 
     def _obey(self, order: Signal) -> None:
         entity = self._scene.by_name.get(order.entity)
@@ -119,10 +132,11 @@ class Arena:
         entity = self._scene.by_name.get(name)
         return entity and tuple(self._world[entity.slot, :3].tolist())  # type: ignore[return-value]
 
-    def _lead(self, starts: dict[int, Any], share: float) -> None:
+    def _lead(self, steps_left: int, timed: np.ndarray | None) -> None:
         roster = self.roster
-        for slot in sorted(starts):
-            pose = blend(starts[slot], read_pose(self._world, slot), share)
+        for slot in sorted(roster.carried):
+            share = 1.0 if timed is None or timed[slot] else 1 / steps_left
+            pose = blend(read_pose(self._known, slot), read_pose(self._world, slot), share)
             self._known[slot, :7], solver = pose, roster.members[slot].solver
             if solver:
                 solver.hold(

@@ -22,7 +22,7 @@ _FLAT_AXES, _THINNEST = {"plane": 1, "panel": 2}, 0.002
 _SKIN = Rigid(friction=0.8, bounce=1.0)
 _MOST_SUDDEN, _FASTEST, _MOST_SUDDEN_TURN = 12.0, 60.0, 90.0
 """Metres and radians a second. What speeds up by more than this between two steps has jumped."""
-_TRAIL = np.dtype([("start", "f8", 7), ("speed", "f8"), ("is_new", "i8")])
+_TRAIL = np.dtype([("speed", "f8"), ("is_new", "i8"), ("is_timed", "i8")])
 
 
 class _Entry(NamedTuple):
@@ -32,34 +32,25 @@ class _Entry(NamedTuple):
     build: bytes = b""
 
 
-@kernel("void(trail[::1], f8[:, ::1], f8[:, ::1], f8)", allocates=False, trail=_TRAIL)
-def _set_out(trails: Any, reached: Any, goals: Any, seconds: float) -> None:
+@kernel(
+    "void(collider[::1], trail[::1], f8[:, ::1], f8, i8)", allocates=False, collider=COLLIDER, trail=_TRAIL
+)
+def _travel(colliders: Any, trails: Any, goals: Any, seconds: float, steps_left: int) -> None:
     """A collider that has jumped starts where it ends, so it has no velocity to pass on."""
-    for row in range(len(trails)):
-        trail, start, goal = trails[row], read_pose(reached, row), read_pose(goals, row)
-        speed, agreement = length(subtract(goal[:3], start[:3])) / seconds, 0.0
+    for row in range(len(colliders)):
+        trail, at, goal = trails[row], colliders[row].after, read_pose(goals, row)
+        start, steps = (at[0], at[1], at[2], at[3], at[4], at[5], at[6]), 1 if trail.is_timed else steps_left
+        speed, agreement = length(subtract(goal[:3], start[:3])) / (steps * seconds), 0.0
         for part in range(3, 7):
             agreement += start[part] * goal[part]
-        turning = 2 * math.acos(min(1.0, abs(agreement))) / seconds
-        if trail.is_new or speed > min(_FASTEST, trail.speed + _MOST_SUDDEN) or turning > _MOST_SUDDEN_TURN:
+        turning = 2 * math.acos(min(1.0, abs(agreement))) / (steps * seconds)
+        is_sudden = speed > min(_FASTEST, trail.speed + _MOST_SUDDEN) or turning > _MOST_SUDDEN_TURN
+        if trail.is_new or is_sudden:
             start, speed = goal, 0.0
         trail.speed, trail.is_new = max(speed, 0.5 * trail.speed), 0
+        end = goal if steps == 1 or start == goal else blend(start, goal, 1 / steps)
         for part in range(7):
-            trail.start[part] = start[part]
-
-
-@kernel(
-    "void(collider[::1], trail[::1], f8[:, ::1], f8, f8)", allocates=False, collider=COLLIDER, trail=_TRAIL
-)
-def _travel(colliders: Any, trails: Any, goals: Any, first: float, last: float) -> None:
-    for row in range(len(colliders)):
-        at, goal = trails[row].start, read_pose(goals, row)
-        start = (at[0], at[1], at[2], at[3], at[4], at[5], at[6])
-        before, after = (
-            (goal, goal) if start == goal else (blend(start, goal, first), blend(start, goal, last))
-        )
-        for part in range(7):
-            colliders[row].before[part], colliders[row].after[part] = before[part], after[part]
+            colliders[row].before[part], colliders[row].after[part] = start[part], end[part]
 
 
 class Scenery:
@@ -119,19 +110,19 @@ class Scenery:
         box = collider - int(entry.rows["id"][0]) if entry else -1
         return PARTS[box] if 0 <= box < BOXES else None
 
-    def set_out(self, seconds: float) -> None:
-        """In so many seconds, all are to be where the scene has them now."""
+    def set_out(self, timed: NDArray[np.bool_] | None) -> None:
+        """Before a frame's steps. `timed` marks the slots that will be placed anew for each of them."""
         if self._is_stale:
             self._line_up()
-        reached, boxes = self._goals.copy(), BOXES * len(self._avatars)
-        if boxes:
+        if self._avatars:
             place_boxes(self._figures, self._slots, self._centres, self._world, self._goals)
-        self._goals[boxes:] = self._world[self._fixed_slots, :7]
-        _set_out(self._trails, reached, self._goals, seconds)
+        if timed is not None:
+            self._trails["is_timed"][BOXES * len(self._avatars) :] = timed[self._fixed_slots]
 
-    def travel(self, first: float, last: float) -> None:
-        """Have the colliders cover this share of their way."""
-        _travel(self.colliders, self._trails, self._goals, first, last)
+    def travel(self, seconds: float, steps_left: int) -> None:
+        """One step of the way to where the scene has them."""
+        self._goals[BOXES * len(self._avatars) :] = self._world[self._fixed_slots, :7]
+        _travel(self.colliders, self._trails, self._goals, seconds, steps_left)
 
     def _line_up(self) -> None:
         entries, self._is_stale = [*self._avatars.values(), *self._fixed.values()], False
@@ -139,7 +130,7 @@ class Scenery:
         trails, goals = np.zeros(len(colliders), _TRAIL), np.zeros((len(colliders), 7))
         _, old, new = np.intersect1d(self.colliders["id"], colliders["id"], return_indices=True)
         trails["is_new"] = 1
-        trails[new], goals[new] = self._trails[old], self._goals[old]
+        trails[new], colliders["after"][new] = self._trails[old], self.colliders["after"][old]
         self.colliders, self._trails, self._goals = colliders, trails, goals
         self.meshes = {int(entry.rows["id"][0]): entry.mesh for entry in entries if entry.mesh is not None}
         self._centres = np.array([entry.centres for entry in self._avatars.values()]).reshape(-1, BOXES, 3)
