@@ -1,0 +1,1 @@
+"""The hall, the rules and the virtual player of `ping_pong.py`."""

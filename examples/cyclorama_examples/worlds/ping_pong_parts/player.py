@@ -1,0 +1,160 @@
+"""The virtual player. It thinks as if it stood at the near end, and plans each stroke whole."""
+
+import math
+from itertools import islice
+
+import numpy as np
+from scipy.interpolate import CubicHermiteSpline
+
+from cyclorama import Ball, Entity, Person, World
+from cyclorama_examples.worlds.kit import Array
+from cyclorama_examples.worlds.ping_pong_parts import hall, shots
+
+FASTEST_PADDLE, FASTEST_STEP = 7.0, 2.6
+"""Metres a second."""
+REACTION = 0.12
+"""Seconds from another's stroke until it moves."""
+REACH, SHOULDER = 0.74, np.array([0.18, 1.27, -0.08])
+"""From the shoulder to the blade's centre; and where the shoulder is, in its crouch."""
+HOME, _NEAREST = np.array([-0.2, 0.0, 2.05]), hall.LENGTH / 2 + 0.2
+_READY = np.array([0.14, 1.05, -0.45, 90, 0, -45])
+"""A paddle's pose is its position, and its yaw, pitch and roll. This one is from the feet."""
+_FOREHAND, _BACKHAND = np.array([0.62, 0, -0.34]), np.array([0.0, 0, -0.52])
+"""Where it likes the ball to be, from its feet."""
+_STEADY, _KEY_S = 0.035, 0.025
+"""The paddle's velocity is even for so long before and after the blow; and seconds between keys."""
+_TOSS, _BEFORE_TOSS = np.array([0.0, 3.2, 0.0]), 0.7
+
+
+class Player:
+    def __init__(self, world: World, end: int, look: Person, ball: Entity, seed: int) -> None:
+        name = ("near", "far")[end]
+        self._world, self._ball, self._chance = world, ball, np.random.default_rng([seed, end])
+        self._turn = np.array([-1, 1, -1] if end else [1, 1, 1])
+        self.place = world.add(name, rotation={"yaw": 180 * end})
+        self.body = world.add_body(f"{name}.body", look, parent=self.place, position=HOME, solid=False)
+        self.paddle = hall.add_paddle(world, f"{name}.paddle", self.place)
+        self.paddle.set(position=HOME + _READY[:3], rotation=_angles(_READY))
+        self.body.crouch = 0.25
+        self.body.reach(f"{name}.paddle.grip")
+        self.body.grasp(0.7)
+        self.body.look_at(ball)
+        self._poses = np.array([[0, *(HOME + _READY[:3]), *_READY[3:], *HOME]])
+        """The plan: rows of a world time, the paddle's pose and the feet's place."""
+        self._due, self._meeting = 0.0, np.zeros(3)
+
+    def _turned(self, ball: Ball) -> Ball:
+        return Ball(ball.time, *(self._turn * vector for vector in ball[1:]))
+
+    async def serve(self) -> None:
+        """Walk up as if the ball were tossed, toss it, and watch where it really is."""
+        hand = np.array([self._chance.uniform(-0.2, 0.5), hall.HEIGHT + 0.25, hall.LENGTH / 2 + 0.12])
+        self._strike_toss(Ball(self._world.time + _BEFORE_TOSS, hand, _TOSS, np.zeros(3)))
+        await self._world.sleep(_BEFORE_TOSS)
+        with self._world.batch():
+            self._ball.position = self._turn * hand
+            self._ball.launch(_TOSS, (0, 0, 0))
+        await self._world.sleep(0.05)
+        self._strike_toss(self._turned(Ball.of(await self._ball.movement())))
+
+    def _strike_toss(self, toss: Ball) -> None:
+        if arc := shots.FLIGHT.path(toss, 1.0, down_to=shots.SERVED_FROM):
+            ball = arc[-1]
+            self._play(ball, shots.choose_serve(ball, self._chance), _stance(ball, _FOREHAND), True)
+
+    def receive(self, seen: Ball, bounces: int, nerves: float) -> None:
+        """The ball is to bounce so many more times. `nerves` is the degrees by which the blade may be off."""
+        seen, now = self._turned(seen), self._world.time
+        course = list(islice(shots.arcs(seen), bounces + 1))
+        if len(course) <= bounces or (bounces and course[-1][0].position[2] < 0):
+            return  # it is going out
+        if self._is_as_expected(course[-1]) or now < self._due < now + 2 * REACTION:
+            return
+        feet = self._planned(now)[6:]
+        options = [
+            (_awkwardness(ball, stance, hand, np.linalg.norm(stance - feet) / (ball.time - now)), ball, hand)
+            for ball in course[-1][1::2]
+            if ball.time > now + 2 * REACTION
+            for hand in (_FOREHAND, _BACKHAND)
+            for stance in [_stance(ball, hand)]
+        ]
+        if options:
+            _, ball, hand = min(options, key=lambda option: option[0])
+            shot = shots.choose_return(ball, self._chance)
+            shot = shot._replace(normal=shot.normal + self._chance.normal(0, math.radians(nerves), 3))
+            self._play(ball, shot, _stance(ball, hand), hand is _FOREHAND)
+
+    def _is_as_expected(self, arc: list[Ball]) -> bool:
+        times, places = [ball.time for ball in arc], np.array([ball.position for ball in arc])
+        place = [np.interp(self._due, times, axis) for axis in places.T]
+        return self._due > times[0] and math.dist(place, self._meeting) < 0.015
+
+    def _planned(self, time: float) -> Array:
+        return np.array([np.interp(time, self._poses[:, 0], column) for column in self._poses.T[1:]])
+
+    def _play(self, ball: Ball, shot: shots.Shot, stance: Array, is_forehand: bool) -> None:
+        """Step, draw back, swing through the ball, and recover."""
+        start, due = self._world.time + REACTION / 2, ball.time
+        self._due, self._meeting, first = due, ball.position, self._planned(start)
+        x, y, z = normal = shot.normal / np.linalg.norm(shot.normal)
+        yaw, pitch = math.degrees(math.atan2(-x, -z)), math.degrees(math.asin(y))
+        angles = (yaw, pitch, -75) if is_forehand else (yaw + 180, -pitch, -60)
+        blow = np.r_[ball.position - normal * (hall.DIAMETER + hall.THICKNESS) / 2, angles]
+        swing, still = np.r_[shot.swing, 0, 0, 0], np.zeros(6)
+        draw = min(0.2, 0.4 * (due - start))
+        back = blow - swing * 0.6 * draw - np.r_[0.06 * normal, 0, 0, 0]
+        through = blow + swing * 0.13 + np.r_[0.08 * normal, 0, 0, 10]
+        knots = [
+            (start, first[:6], still),
+            (due - draw, back, still),
+            (due - _STEADY, blow - _STEADY * swing, swing),
+            (due + _STEADY, blow + _STEADY * swing, swing),
+            (due + 0.22, through, still),
+            (due + 0.85, _READY + np.r_[HOME, 0, 0, 0], still),
+        ]
+        times = np.arange(start, due + 0.85 + _KEY_S, _KEY_S)
+        paddle = CubicHermiteSpline(*zip(*knots, strict=True))(np.minimum(times, due + 0.85))
+        steps = [start, due - _STEADY, due + 0.15, due + 0.85], [first[6:], stance, stance, HOME]
+        feet = CubicHermiteSpline(*steps, np.zeros((4, 3)))(np.minimum(times, due + 0.85))
+        _keep_human(paddle[:, :3], feet)
+        self._poses = np.column_stack([times, paddle, feet])
+        swings = [
+            {"time": time, "position": pose[:3], "rotation": _angles(pose)}
+            for time, pose in zip(times - start, paddle, strict=True)
+        ]
+        strides = [{"time": time, "position": at} for time, at in zip(times - start, feet, strict=True)]
+        with self._world.batch():
+            self.paddle.attach("keyframes", keys=swings, start=start)
+            self.body.attach("keyframes", keys=strides, start=start)
+
+
+def _angles(pose: Array) -> dict[str, float]:
+    return dict(zip(("yaw", "pitch", "roll"), pose[3:].tolist(), strict=True))
+
+
+def _stance(ball: Ball, hand: Array) -> Array:
+    x, _, z = ball.position - hand
+    return np.array([x, 0, max(z, _NEAREST)])
+
+
+def _awkwardness(ball: Ball, stance: Array, hand: Array, haste: float) -> float:
+    """It likes the ball at its waist, just past the top of the bounce, and no hurry to get there."""
+    stretch = np.linalg.norm(ball.position - stance - SHOULDER) - (REACH - 0.08)
+    low = hall.HEIGHT + 0.13 - ball.position[1]
+    strain = 20 * max(stretch, 0) + 20 * max(low, 0) + 5 * max(1.5 * haste - FASTEST_STEP, 0)
+    return float(strain + abs(ball.position[1] - 1.02) + 0.1 * abs(ball.velocity[1] + 0.5) + 0.2 * haste)
+
+
+def _within(offset: Array, limit: float) -> Array:
+    return offset * min(1.0, limit / max(math.hypot(*offset), 1e-9))
+
+
+def _keep_human(paddle: Array, feet: Array) -> None:
+    """Hold a plan to its legs' and its arm's speed and reach. A ball that needs more is missed."""
+    for key in range(1, len(feet)):
+        feet[key] = feet[key - 1] + _within(feet[key] - feet[key - 1], FASTEST_STEP * _KEY_S)
+        if hall.is_over_table(*paddle[key, ::2], hall.BLADE / 2):
+            paddle[key, 1] = max(paddle[key, 1], hall.HEIGHT + hall.BLADE / 2)
+        shoulder = feet[key] + SHOULDER
+        wanted = shoulder + _within(paddle[key] - shoulder, REACH)
+        paddle[key] = paddle[key - 1] + _within(wanted - paddle[key - 1], FASTEST_PADDLE * _KEY_S)
