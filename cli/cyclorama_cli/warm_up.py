@@ -26,6 +26,7 @@ EVERYTHING = [
     "cyclorama_audio.models.kernels",
     "cyclorama_physics.queries.answers",
     "cyclorama_physics.soft.solver",
+    "cyclorama_physics.arena.arena",
     "cyclorama_tracker.ascension.motionstar_parser",
     "cyclorama_tracker.changes",
     "cyclorama_tracker.natnet.frames",

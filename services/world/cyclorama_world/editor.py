@@ -6,6 +6,7 @@ from cyclorama_core.bodies.attributes import BODY
 from cyclorama_core.dataflow.body_chain import drive_of, drive_sources
 from cyclorama_core.dataflow.plan import MAX_STEPS, make_plan
 from cyclorama_core.dataflow.sources import Sources
+from cyclorama_core.physics.attributes import PHYSICAL
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_proto import wire
 from cyclorama_proto.edits import Change, Edit
@@ -16,6 +17,7 @@ from cyclorama_world.declaration import Declaration, Reconciler, fold
 from cyclorama_world.devices import DeviceRules
 from cyclorama_world.draft import Draft
 from cyclorama_world.fitting import Fitter
+from cyclorama_world.physics_rules import PhysicsRules
 from cyclorama_world.transaction import Transaction
 
 _decode_declaration: wire.Decoder[Declaration] = wire.Decoder(Declaration)
@@ -33,7 +35,7 @@ class Editor:
     def __init__(self, site: Site, assets: Assets) -> None:
         self.scene = Scene()
         self._site, self._devices, self._assets = site, DeviceRules(site), assets
-        self._fitter = Fitter(assets.get)
+        self._fitter, self._physics = Fitter(assets.get), PhysicsRules(assets.get)
         self._free_slots: set[int] = set()
         self._broken: dict[str, str] | None = None
 
@@ -52,6 +54,8 @@ class Editor:
             self._check_flow(flow or scene.flow, draft, transaction.wired)
         if edit.origin != SITE:
             self._check_bodies(flow or scene.flow, draft)
+        for entity in [each for each in draft.changed.values() if not PHYSICAL.isdisjoint(each.values)]:
+            self._physics.check(entity, scene.by_slot.get(entity.slot), draft)
         entities, removed = list(draft.changed.values()), [s for s in draft.removed if s in scene.by_slot]
         header = (scene.id, draft.revision, draft.next_id, transaction.declared, transaction.time)
         return Commit(*header, entities, removed, flow, edit=edit.id), transaction.signals
