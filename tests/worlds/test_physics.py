@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cyclorama import Mesh, Refusal, rotation
+from cyclorama_proto.values import Transform
 
 KINDS = [{"shape": "sphere", "rigid": True}, {"shape": "torus", "soft": True}]
 either = pytest.mark.parametrize("kind", KINDS, ids=["rigid", "soft"])
@@ -17,6 +18,14 @@ def shown(lab, entity):
 
 def skins(lab):
     return lab._services["participant"]._pipeline.streams.shown
+
+
+def swing(lab, position, buttons=None):
+    """Move the wand for one frame."""
+    lab._services["participant"]._sensors.hosts["main-gear"].driver.set(
+        wand=Transform(position=position), buttons=buttons
+    )
+    lab.step()
 
 
 def hits_of(entity):
@@ -114,10 +123,7 @@ def test_a_moving_collider_passes_on_its_velocity_however_it_is_moved(lab, world
         bat.move((-1 + tick / 10, 1, -1))
         lab.step(0.05)
     for frame in range(1, 61) if mover == "wand" else ():
-        lab._services["participant"]._sensors.hosts["main-gear"].driver.set(
-            wand=type("Place", (), {"pose": (-1 + frame / 30, 1, -1, 0, 0, 0, 1)})
-        )
-        lab.step()
+        swing(lab, (-1 + frame / 30, 1, -1))
     lab.step(0.3)
     assert 1.9 < lab.run(body.movement()).velocity[0] < 4.1
 
@@ -149,11 +155,8 @@ def test_it_is_thrown_with_the_hands_velocity(lab, world, kind):
     lab.move_wand((0.17, 1.2, -0.5))
     lab.step(0.2)
     lab.press()
-    driver = lab._services["participant"]._sensors.hosts["main-gear"].driver
     for frame in range(1, 31):
-        place = type("Place", (), {"pose": (0.17 + frame * 0.05, 1.2, -0.5, 0, 0, 0, 1)})
-        driver.set(wand=place, buttons=[0] * (frame < 30))
-        lab.step()
+        swing(lab, (0.17 + frame * 0.05, 1.2, -0.5), buttons=[0] * (frame < 30))
     lab.step(0.3)
     assert lab.run(body.movement()).velocity == pytest.approx((3, 0, 0), abs=0.5)
     assert body.position[0] == pytest.approx(2.4, abs=0.25)
