@@ -32,7 +32,7 @@ def foresee(position: Array, velocity: Array) -> tuple[Array, Array, Array]:
 
 
 def tumbled(turn: Rotation, spin: Array, seconds: float) -> Rotation:
-    """A ring's axis circles about its angular momentum, in which spin about that axis counts nearly double."""
+    """A ring's axis circles its angular momentum, in which spin about that axis counts nearly double."""
     axis = turn.apply(UP)
     return Rotation.from_rotvec(seconds * (spin + 0.8 * (axis @ spin) * axis)) * turn
 

@@ -1,12 +1,15 @@
 """A fairy ring at dusk, among toadstools and grass that are taller than the players."""
 
+from typing import Any
+
 import numpy as np
 
-from cyclorama import Entity, Mesh, World, rotation
+from cyclorama import Attributes, Entity, Mesh, Participant, World, rotation
 from cyclorama_examples.worlds.hummingbird_parts.shapes import Piece, ball, leaf, limb, turned
 from cyclorama_examples.worlds.kit import Kit
 
 CENTRE, RADIUS = (0.0, 0.0, -4.6), 3.6
+_CHALK = "#ffe9a8"
 
 
 def _joined(pieces: list[Piece]) -> Mesh:
@@ -51,19 +54,16 @@ def _round(
     return np.stack([distances * np.sin(angles), heights + 0 * angles, distances * np.cos(angles)], 1)
 
 
-def add_court(world: World) -> Entity:
-    """All that the views show again goes under this. The players stand along its X axis."""
-    court = world.add("court", position=CENTRE)
+def _lawn() -> Mesh:
     lawn = Kit()
     for ring, color in enumerate(["#4f9f52", "#459349"] * 3):
         lawn.turned((0, 0.004, 0), [((ring + 1) * RADIUS / 6, 0), (ring * RADIUS / 6, 0)], color, sides=64)
-    lawn.turned((0, 0.004, 0), [(RADIUS + 0.07, 0), (RADIUS, 0)], "#ffe9a8", sides=64)
-    lawn.box((0, 0.004, 0), (0.06, 0.006, 2 * RADIUS), "#ffe9a8")
-    world.add_model("lawn", lawn.mesh(), parent=court)
-    return court
+    lawn.turned((0, 0.004, 0), [(RADIUS + 0.07, 0), (RADIUS, 0)], _CHALK, sides=64)
+    return lawn.box((0, 0.004, 0), (0.06, 0.006, 2 * RADIUS), _CHALK).mesh()
 
 
-def add_glade(world: World) -> None:
+def add_glade(world: World) -> Entity:
+    """Returns the court. The players stand along its X axis."""
     world.set_sky(zenith="#27307e", horizon="#f0a0a0", sun=(0.15, 1, 0.3), daylight=0.8, visibility=45)
     world.add("ground", shape="plane", size=400, color="#1f5238")
     glade, chance = world.add("glade", position=CENTRE), np.random.default_rng(2003)
@@ -78,15 +78,36 @@ def add_glade(world: World) -> None:
     red, blue = _toadstool("#e0342c"), _toadstool("#7a5cf0")
     plant("ring", red, _round(np.linspace(0.45, 2 * np.pi - 0.45, 30), RADIUS + 0.3), 0.18, 0.36)
     for name, model, count, heights in (
-        ("red", red, 11, (2, 5)),
+        ("red", red, 11, (2.5, 6)),
         ("blue", blue, 9, (1.5, 4)),
         ("grass", _tuft(), 90, (1.5, 4.5)),
     ):
         angles = (np.arange(count) + chance.uniform(0, 0.7, count)) * 2 * np.pi / count
-        plant(name, model, _round(angles, chance.uniform(8, 15, count)), *heights)
+        plant(name, model, _round(angles, chance.uniform(10, 16, count)), *heights)
     places = _round(*chance.uniform((0, 5.5, 0.4), (2 * np.pi, 10, 4.5), (90, 3)).T)
-    look = {"color": "#fff2a0", "casts_shadow": False, "solid": False}
-    flies = world.add_group(
-        "fireflies", places, shape="sphere", sizes=0.05, parent=glade, unlit=True, look=look
-    )
+    look: Attributes = {"size": 0.05, "color": "#fff2a0", "casts_shadow": False, "solid": False}
+    flies = world.add_group("fireflies", places, shape="sphere", parent=glade, unlit=True, look=look)
     flies.attach_members("swarm", radius=0.7, speed=0.3)
+    return world.add_model("court", _lawn(), parent=glade)
+
+
+def spot(x: float) -> dict[str, Any]:
+    """The placing of someone who faces the middle from there, or with 0 from beside the court."""
+    return {"position": (x, 0, 0 if x else -CENTRE[2]), "rotation": {"yaw": 90 * float(np.sign(x))}}
+
+
+def add_bat(world: World, person: Participant) -> None:
+    """A fairy's wand on the person's own, which the torus bounces off."""
+    held: Attributes = {"rigid": "fixed", "color": _CHALK, "glow": "#b08a30"}
+    stick = world.add(
+        f"{person.name}.bat",
+        parent=person.wand,
+        shape="cylinder",
+        size=(0.012, 0.5, 0.012),
+        position=(0, 0, -0.25),
+        rotation={"pitch": -90},
+        **held,
+    )
+    world.add(
+        f"{person.name}.bat.tip", parent=stick, shape="sphere", size=0.05, position=(0, 0.25, 0), **held
+    )

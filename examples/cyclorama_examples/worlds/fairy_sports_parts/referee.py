@@ -48,4 +48,4 @@ class Referee:
 
     def _count(self, passes: int) -> None:
         self.passes, self.best = passes, max(self.best, passes)
-        self._board.text = f"Rally {passes}    Best {self.best}"
+        self._board.text = f"Rally {passes}, best {self.best}"

@@ -1,49 +1,51 @@
-"""One view without stereo does not tell a player how far off the torus is. One from the side too does."""
+"""One view without stereo does not tell a player how far off the torus is. Two views do."""
+
+import math
+
+import numpy as np
 
 from cyclorama import Entity, World
 
-_SCALE, _TILT = 0.15, 16
+PLATE = "#1b1f4a"
+_EYES = np.array([0, 1.6, 0])
 
 
 def add_views(world: World, court: Entity, seat: Entity, end: int) -> None:
-    """Show the court again, small, ahead of `seat`. The rear view is from the end at this side of X."""
-    for name, x, yaw in (("side", -1, 0), ("rear", 1, -90 * end)):
-        monitor = world.add(
-            f"{name}-view",
-            parent=seat,
-            position=(2.25 * x, 2.55, -3.6),
-            rotation={"yaw": -32 * x, "pitch": 13},
-        )
+    """Show the court again, small, on two monitors beyond it from `seat`. The rear view is from `end`."""
+    for name, side, yaw in (("side", -1, 0), ("rear", 1, -90 * end)):
+        sight = np.array([5.1 * side, 2.7, -8.0])
+        monitor = world.add(f"{name}-view", parent=seat, position=_EYES + sight, scale=2)
         world.add(
-            f"{name}-view.back",
+            f"{name}-view.plate",
             parent=monitor,
             shape="panel",
-            size=(1.3, 0.9, 1),
-            position=(0, 0.15, -0.55),
-            color="#1b1f4a",
+            size=(1.6, 1.05, 1),
+            color=PLATE,
             unlit=True,
             casts_shadow=False,
         )
         world.widgets.text(
             f"{name}-view.label",
             name.title(),
-            0.3,
-            0.12,
+            0.32,
+            0.13,
             parent=monitor,
-            position=(-0.48, 0.52, -0.54),
-            color="#1b1f4a",
+            position=(-0.6, 0.43, 0.01),
+            color=PLATE,
         )
-        tilted = world.add(
-            f"{name}-view.tilt", parent=monitor, position=(0, -0.12, 0), rotation={"pitch": _TILT}
+        # The small court has depth, so it floats before the plate, and is turned to the eyes.
+        to_eyes = {"yaw": math.degrees(math.atan(sight[0] / sight[2])), "pitch": 32}
+        stand = world.add(
+            f"{name}-view.stand", parent=monitor, position=-0.1 * sight - (0, 0.19, 0), rotation=to_eyes
         )
-        world.add(f"{name}-view.court", parent=tilted, shows=court, rotation={"yaw": yaw}, scale=_SCALE)
+        world.add(f"{name}-view.court", parent=stand, shows=court, rotation={"yaw": yaw}, scale=0.14)
 
 
 def aim_cameras(world: World, court: Entity, end: int) -> None:
     """The site's spectator cameras that are called `side` and `rear`, if it has them, give those views."""
-    for name, position, yaw, pitch in (
-        ("side", (0, 2.2, 5.2), 0, -5),
-        ("rear", (5.6 * end, 3.2, 0), 90 * end, -16),
+    for name, position, turn in (
+        ("side", (0, 2.2, 4.4), {"pitch": -3}),
+        ("rear", (5.6 * end, 3.2, 0), {"yaw": 90 * end, "pitch": -16}),
     ):
         if (camera := world.entity(f"{name}.camera")).exists:
-            camera.set(parent=court, position=position, rotation={"yaw": yaw, "pitch": pitch})
+            camera.set(parent=court, position=position, rotation=turn)
