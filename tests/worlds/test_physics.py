@@ -1,3 +1,4 @@
+import asyncio
 import math
 
 import numpy as np
@@ -221,3 +222,23 @@ def test_what_cannot_be_simulated_is_refused(lab, world, values, message):
         world.add("thing", **values)
         lab.step(0.2)
     assert "thing" not in world._session.scene.by_name
+
+
+def test_after_a_restart_bodies_go_on_as_they_were(lab, world):
+    world.add("post", shape="box", size=(0.6, 1.6, 0.6), position=(0, 0.8, 0), rigid="fixed")
+    cloth = world.add("cloth", shape="plane", size=1.6, position=(0, 1.7, 0), soft={"resolution": 14})
+    ball = world.add("ball", shape="sphere", size=0.3, position=(2, 0.15, 0), rigid=True)
+    ball.launch((2, 0, 0), (0, 0, -2 / 0.15))
+    lab.step(6)
+    before, draped = lab.run(ball.movement()), skins(lab)["cloth"].vertices["position"] + cloth.position
+
+    async def restart():
+        lab._tasks["physics"].cancel()
+        lab._tasks["physics"] = asyncio.create_task(lab._serve("physics"))
+
+    lab.run(restart())
+    lab.step(0.5)
+    after = lab.run(ball.movement())
+    assert after.velocity == pytest.approx(before.velocity, abs=0.3) and before.velocity[0] > 0.5
+    assert after.position[0] == pytest.approx(before.position[0] + 0.5 * before.velocity[0], abs=0.25)
+    assert skins(lab)["cloth"].vertices["position"] + cloth.position == pytest.approx(draped, abs=0.03)
