@@ -1,9 +1,10 @@
+import math
 from itertools import islice
 
 import numpy as np
 import pytest
 
-from cyclorama import Ball
+from cyclorama import Ball, Flight, Refusal
 from cyclorama.testing import Simulation
 from cyclorama_examples.worlds.ping_pong_parts import hall, player, shots
 from cyclorama_examples.worlds.ping_pong_parts.rules import Game, Rally
@@ -86,13 +87,90 @@ def count_returns(lab, seed):
     for ball in islice(serves(seed), 100):
         match.game, hits[:] = Game(), []
         match.feed(ball)
-        lab.step_until(lambda: len(hits) >= 4 or not match.rally)
+        while match.rally and len(hits) < 4:
+            lab.step(0.1)
         outcomes.append(story(hits[:4]))
     return outcomes
 
 
 def test_the_virtual_player_returns_at_least_90_of_100_serves():
-    with Simulation("ping-pong") as lab:
+    with Simulation("ping-pong", frame_rate=10) as lab:  # physics still takes sixty steps a second
         outcomes = count_returns(lab, seed=1)
         assert outcomes.count(["near half", "far half", "far.paddle.blade", "near half"]) >= 90
         assert not lab.faults
+
+
+def test_two_players_rally_with_paddles_in_their_hands_at_human_speeds():
+    with Simulation("ping-pong", frame_rate=30) as lab:
+        hits, far, trail, gaps = hits_in(lab), lab.script["players"][1], [], []
+        while len(hits) < 14:
+            assert lab.world.time < 30
+            lab.world.pause()
+            lab.step(0.05)
+            hand = lab.run(far.body.joints())["right_middle_proximal"]
+            gaps.append(math.dist(hand, lab["far.paddle.grip"].world_position))
+            trail.append((lab.world.time, *far.paddle.position, *far.body.position))
+            lab.world.resume()
+            lab.step(0.06)
+        there_and_back = ["far half", "far.paddle.blade", "near half", "near.paddle.blade"]
+        assert story(hits[:14]) == ["near.paddle.blade", "near half", *there_and_back * 3]
+        steps = np.diff(trail, axis=0)
+        swings, strides = np.linalg.norm(steps[:, 1:].reshape(-1, 2, 3), axis=2).T / steps[:, 0]
+        assert 2 < swings.max() < 1.01 * player.FASTEST_PADDLE
+        assert 0.5 < strides.max() < 1.01 * player.FASTEST_STEP
+        assert max(gaps[10:]) < 0.08 and not lab.faults
+
+
+def test_the_visitor_takes_the_near_end_serves_and_meets_the_return():
+    with Simulation("ping-pong", frame_rate=30) as lab:
+        match, hits = lab.script["match"], hits_in(lab)
+        lab.click(button=1)
+        lab.move_wand((1.2, 1, 0))
+        lab.step(2)
+        assert not match.rally and not lab["near"].visible and "You" in lab["score.name0"].text
+        hits.clear()
+        lab.click()
+        lab.step_until(lambda: len(hits) == 3)
+        assert story(hits) == ["near half", "far half", "far.paddle.blade"]
+
+        coming = next(each for each in list(shots.arcs(Ball.of(hits[2])))[1] if each.velocity[1] < 0)
+        lab.move_wand((0, 1, 0), {"yaw": -90})
+        lab.move_wand(coming.position - lab["paddle"].world_position + (0, 1, 0), {"yaw": -90})
+        lab.step_until(lambda: not match.rally)
+        assert story(hits[3:5]) == ["near half", "paddle.blade"]
+        assert [lab[f"score.points{end}"].text for end in (0, 1)] == ["0", "1"]  # a block falls short
+
+        lab.click(button=1)
+        lab.step_until(lambda: story(hits[-2:]) == ["far half", "far.paddle.blade"], timeout=6)
+        assert match.game.points == [0, 0] and not lab.faults
+
+
+def test_a_script_predicts_a_spinning_ball_through_its_bounce(lab, world):
+    world.set_nature(wind=(1, 0, 0))
+    flight = Flight(hall.DIAMETER, hall.BALL, wind=(1, 0, 0))
+    ball = world.add("ball", shape="sphere", size=hall.DIAMETER, position=(0, 1, 0), rigid=hall.BALL)
+    ball.launch((0, 2, -8), spin=(-100, 80, 0))
+    lab.step(0.1)
+    landing = flight.path(Ball.of(lab.run(ball.movement())), 2, down_to=0)[-1]
+    lab.step(landing.time + 0.3 - world.time)
+    seen = Ball.of(lab.run(ball.movement()))
+    expected = flight.path(flight.rebound(landing, (0, 1, 0)), seen.time - landing.time)[-1]
+    assert landing.position[1] == pytest.approx(hall.DIAMETER / 2) and expected.time == pytest.approx(
+        seen.time
+    )
+    assert math.dist(expected.position, seen.position) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("attempt", "complaint"),
+    [
+        (lambda: Flight(0.04, True), "mass"),
+        (lambda: Flight(0.04, {"mass": 1, "bounse": 1}), "bounse"),
+        (lambda: Flight(0.04, hall.BALL, aire=1), "aire"),
+        (lambda: shots.FLIGHT.path(next(serves(0)), math.inf), "60 seconds"),
+        (lambda: shots.FLIGHT.rebound(next(serves(0)), (0, 0, 0)), "normal"),
+    ],
+)
+def test_a_prediction_that_cannot_be_made_is_refused(attempt, complaint):
+    with pytest.raises(Refusal, match=complaint):
+        attempt()

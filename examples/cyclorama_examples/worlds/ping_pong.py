@@ -3,7 +3,7 @@
     cyclorama up ping-pong                  watch two virtual players
     cyclorama up ping-pong --set play=true  take the near end
 
-Button 1 changes between the two. Your wand is then a paddle, and its trigger starts each rally.
+Button 1 changes between the two. To play, you need a tracked wand: it is the paddle, and its trigger serves.
 """
 
 import numpy as np
@@ -13,10 +13,11 @@ from cyclorama_examples.worlds.ping_pong_parts import hall, shots
 from cyclorama_examples.worlds.ping_pong_parts.player import Player
 from cyclorama_examples.worlds.ping_pong_parts.rules import Game, Rally, Touch, Verdict
 
-PAUSE, PATIENCE = 1.6, 3.0
-"""Seconds between rallies; and without a touch, after which the ball is dead."""
+PAUSE, HOLD, PATIENCE = 1.6, 0.8, 3.0
+"""Seconds between rallies; before a toss; and without a touch, after which the ball is dead."""
 CALM, NERVES = 6, 0.35
 """After so many strokes, each one puts a virtual player's blade further off, in degrees. So rallies end."""
+AT_THE_END, BESIDE = ((0, 0, 2.2), {"yaw": 0}), ((3.3, 0, 0.5), {"yaw": 82})
 
 world = World("ping-pong")
 seed = world.option("seed", 0)
@@ -30,7 +31,12 @@ players = [
 paddle = hall.add_paddle(world, "paddle", visitor.wand)
 hall.put_in_hand(paddle)
 paddle.visible = world.option("play", False)
-PADDLES = {"paddle.blade": 0, "near.paddle.blade": 0, "far.paddle.blade": 1}
+TOUCHES: dict[str, tuple[Touch, int]] = {
+    "paddle.blade": ("paddle", 0),
+    "near.paddle.blade": ("paddle", 0),
+    "far.paddle.blade": ("paddle", 1),
+    "net": ("net", 0),
+}
 
 
 class Match:
@@ -38,6 +44,7 @@ class Match:
         self.game, self.chance = Game(), np.random.default_rng(seed)
         self.rally: Rally | None = None
         self.quiet_since = 0.0
+        """The world time of the last touch or verdict, or of the toss to come."""
 
     def seat(self, is_playing: bool) -> None:
         """Put the visitor at the near end or beside the table, for a new game."""
@@ -46,7 +53,8 @@ class Match:
             paddle.visible, players[0].place.visible = is_playing, not is_playing
             world.entity("paddle.blade").rigid = hall.RUBBER if is_playing else None
             world.entity("near.paddle.blade").rigid = None if is_playing else hall.RUBBER
-            visitor.place(*(((0, 0, 2.2), {"yaw": 0}) if is_playing else ((2.7, 0, 0.9), {"yaw": 75})))
+            visitor.place(*(AT_THE_END if is_playing else BESIDE))
+            board.hang(is_playing)
             self.announce("Pull the trigger to serve" if is_playing else "Button 1 to play")
 
     def announce(self, call: str) -> None:
@@ -59,14 +67,22 @@ class Match:
         if self.game.winner is not None:
             self.game = Game(first_server=1 - self.game.first_server)
         self.announce(" ")
-        if paddle.visible and self.game.server == 0:
-            x = np.clip(paddle.world_position[0], -0.6, 0.6)
-            held = Ball(world.time, np.array([x, shots.SERVED_FROM, hall.LENGTH / 2]), *np.zeros((2, 3)))
-            self.feed(shots.choose_serve(held, self.chance).ball)
-            return
         self.rally = rally = Rally(self.game.server)
-        self.quiet_since = world.time
-        await players[rally.striker].serve()
+        self.quiet_since, is_own = world.time + HOLD, paddle.visible and rally.striker == 0
+        if is_own:
+            place = np.array(
+                [np.clip(paddle.world_position[0], -0.6, 0.6), shots.SERVED_FROM, hall.LENGTH / 2]
+            )
+        else:
+            place = players[rally.striker].step_up(HOLD)
+        with world.batch():
+            ball.position = place
+            ball.tween(2 * HOLD, position=place)  # which holds it there
+        await world.sleep(HOLD)
+        if self.rally is rally and is_own:
+            self.feed(shots.choose_serve(Ball(0, place, np.zeros(3), np.zeros(3)), self.chance).ball)
+        elif self.rally is rally:
+            await players[rally.striker].serve(place)
 
     def feed(self, served: Ball) -> None:
         """The visitor's serve is made for them."""
@@ -77,15 +93,14 @@ class Match:
             ball.launch(served.velocity, served.spin)
 
     def follow(self, hit: Signal) -> None:
-        if not (rally := self.rally):
+        rally, seen, other, (x, y, z) = self.rally, Ball.of(hit.value), hit.value["other"], hit.value["point"]
+        if not rally or seen.time < self.quiet_since:
             return
-        self.quiet_since, other, seen = world.time, hit.value["other"], Ball.of(hit.value)
-        x, y, z = hit.value["point"]
-        is_on_top = other == "table" and y > hall.HEIGHT - 0.005
-        what: Touch = (
-            "paddle" if other in PADDLES else "table" if is_on_top else "net" if other == "net" else "other"
-        )
-        if verdict := rally.touch(what, PADDLES.get(other, int(z < 0)), hall.is_over_table(x, z)):
+        self.quiet_since = seen.time
+        what, end = TOUCHES.get(other, ("other", 0))
+        if other == "table" and y > hall.HEIGHT - 0.005:  # its sides do not count
+            what, end = "table", int(z < 0)
+        if verdict := rally.touch(what, end, hall.is_over_table(x, z)):
             self.settle(verdict)
         elif rally.strokes and (rally.receiver or not paddle.visible):
             nerves = NERVES * max(0, rally.strokes - CALM)

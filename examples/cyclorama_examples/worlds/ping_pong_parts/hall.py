@@ -24,27 +24,27 @@ def is_over_table(x: float, z: float, margin: float = 0.0) -> bool:
 
 
 def add_hall(world: World) -> None:
-    world.set_sky(zenith="#aab4cc", horizon="#8d8f9c", sun=(0.12, 1, 0.08), sunlight=0.9)
+    world.set_sky(zenith="#aab4cc", horizon="#8d8f9c", sun=(0.2, 1, 0.12), sunlight=0.9)
     world.add("floor", shape="plane", size=(16, 1, 20), position=(0, -0.004, 0), color="#3a3f4d")
-    world.add("court", shape="plane", size=(8, 1, 12), color="#9c3f3c", roughness=0.7)
+    world.add("court", shape="plane", size=(10, 1, 12), color="#9c3f3c", roughness=0.7)
     hall, lamps = Kit(), Kit()
     for side in (-1, 1):
-        hall.box((8 * side, 3, 0), (0.1, 6, 20), "#39435c").box((0, 3, 10 * side), (16, 6, 0.1), "#39435c")
+        hall.box((8 * side, 3, 0), (0.1, 6, 20), "#56648a").box((0, 3, 10 * side), (16, 6, 0.1), "#56648a")
         for z in np.arange(-5, 6, 2):
-            hall.box((4 * side, 0.37, z), (0.04, 0.66, 1.92), "#1d3f8f")
-            lamps.box((4 * side, 0.71, z), (0.05, 0.02, 1.92), "#b9c8ee")
-        for x in np.arange(-3, 4, 2):
+            hall.box((5 * side, 0.37, z), (0.04, 0.66, 1.92), "#1d3f8f")
+            lamps.box((5 * side, 0.71, z), (0.05, 0.02, 1.92), "#b9c8ee")
+        for x in np.arange(-4, 5, 2):
             hall.box((x, 0.37, 6 * side), (1.92, 0.66, 0.04), "#1d3f8f")
             lamps.box((x, 0.71, 6 * side), (1.92, 0.02, 0.05), "#b9c8ee")
         for row in range(4):
-            x, y = (5.6 + 0.65 * row) * side, 0.42 * (row + 1)
-            hall.box((x, y / 2, 0), (0.65, y, 14), "#4a5266")
+            x, y = (5.7 + 0.6 * row) * side, 0.42 * (row + 1)
+            hall.box((x, y / 2, 0), (0.6, y, 14), "#4a5266")
             for z in np.arange(-6.6, 6.7, 0.55):
                 hall.box((x + 0.2 * side, y + 0.14, z), (0.08, 0.28, 0.44), "#c9a15a")
         for z in np.arange(-8, 9, 4):
             lamps.box((2.5 * side, 5.9, z), (0.4, 0.05, 2.4), "#fffaf0")
-            lamps.box((7.9 * side, 4.2, z), (0.05, 1.2, 3.2), "#7f9fd6")
-    hall.box((0, 6, 0), (16, 0.1, 20), "#39435c")
+            lamps.box((7.9 * side, 4.7, z), (0.05, 1.2, 3.2), "#7f9fd6")
+    hall.box((0, 6, 0), (16, 0.1, 20), "#56648a")
     world.add_model("hall", hall.mesh(), casts_shadow=False)
     world.add_model("lamps", lamps.mesh(), unlit=True, casts_shadow=False)
     world.add("air", position=(0, 3, 0), size=(16, 6, 20), acoustics={"decay": 1.1})
@@ -119,11 +119,8 @@ def put_in_hand(paddle: Entity) -> None:
 
 
 class Scoreboard:
-    """It is shown behind the far end, and across the table from whoever watches."""
-
     def __init__(self, world: World) -> None:
-        board = world.add("score", position=(-3.9, 2.0, -0.9), rotation={"yaw": 90})
-        world.add("score.again", shows=board, position=(0, 0, 0))
+        self._board = board = world.add("score")
         world.add("score.case", parent=board, shape="box", size=(2.1, 1.3, 0.1), color="#11141b")
 
         def plate(name: str, x: float, y: float, width: float, height: float, color: str) -> Entity:
@@ -134,6 +131,11 @@ class Scoreboard:
         self._names = [plate(f"name{end}", end - 0.5, 0.48, 0.96, 0.22, COLORS[end]) for end in (0, 1)]
         self._points = [plate(f"points{end}", end - 0.5, 0.02, 0.96, 0.64, COLORS[end]) for end in (0, 1)]
         self._call = plate("call", 0, -0.46, 1.96, 0.26, "white")
+
+    def hang(self, is_at_the_end: bool) -> None:
+        """Where it faces whoever plays, or else whoever watches."""
+        place, yaw = ((-2.4, 2.1, -5.5), 15) if is_at_the_end else ((-4.6, 2.5, -0.6), 90)
+        self._board.set(position=place, rotation={"yaw": yaw})
 
     def show(self, names: list[str], points: list[int], server: int, call: str) -> None:
         for end in (0, 1):

@@ -12,9 +12,9 @@ from cyclorama_examples.worlds.ping_pong_parts import hall, shots
 
 FASTEST_PADDLE, FASTEST_STEP = 7.0, 2.6
 """Metres a second."""
-REACTION = 0.12
-"""Seconds from another's stroke until it moves."""
-REACH, SHOULDER = 0.74, np.array([0.18, 1.27, -0.08])
+REACTION = 0.08
+"""Seconds from seeing the ball until a new plan begins. The plan must reach the lab within them."""
+REACH, SHOULDER = 0.74, np.array([0.18, 1.34, -0.04])
 """From the shoulder to the blade's centre; and where the shoulder is, in its crouch."""
 HOME, _NEAREST = np.array([-0.2, 0.0, 2.05]), hall.LENGTH / 2 + 0.2
 _READY = np.array([0.14, 1.05, -0.45, 90, 0, -45])
@@ -23,7 +23,10 @@ _FOREHAND, _BACKHAND = np.array([0.62, 0, -0.34]), np.array([0.0, 0, -0.52])
 """Where it likes the ball to be, from its feet."""
 _STEADY, _KEY_S = 0.035, 0.025
 """The paddle's velocity is even for so long before and after the blow; and seconds between keys."""
-_TOSS, _BEFORE_TOSS = np.array([0.0, 3.2, 0.0]), 0.7
+_SHORTEST = REACTION + 0.15
+"""Seconds that a stroke needs."""
+_TOSS, _FREE_HAND = np.array([0.0, 3.4, 0.0]), np.array([-0.27, 1.05, -0.3])
+_PALM_UP = {"yaw": -30, "roll": 50}
 
 
 class Player:
@@ -35,7 +38,9 @@ class Player:
         self.body = world.add_body(f"{name}.body", look, parent=self.place, position=HOME, solid=False)
         self.paddle = hall.add_paddle(world, f"{name}.paddle", self.place)
         self.paddle.set(position=HOME + _READY[:3], rotation=_angles(_READY))
-        self.body.crouch = 0.25
+        self._free_hand = world.add(f"{name}.hand", parent=self.body, position=_FREE_HAND, rotation=_PALM_UP)
+        self.body.crouch = 0.15
+        self.body.reach(self._free_hand, "left")
         self.body.reach(f"{name}.paddle.grip")
         self.body.grasp(0.7)
         self.body.look_at(ball)
@@ -46,21 +51,29 @@ class Player:
     def _turned(self, ball: Ball) -> Ball:
         return Ball(ball.time, *(self._turn * vector for vector in ball[1:]))
 
-    async def serve(self) -> None:
-        """Walk up as if the ball were tossed, toss it, and watch where it really is."""
-        hand = np.array([self._chance.uniform(-0.2, 0.5), hall.HEIGHT + 0.25, hall.LENGTH / 2 + 0.12])
-        self._strike_toss(Ball(self._world.time + _BEFORE_TOSS, hand, _TOSS, np.zeros(3)))
-        await self._world.sleep(_BEFORE_TOSS)
+    def step_up(self, seconds: float) -> Array:
+        """Get ready to toss the ball in so many seconds. Returns where it is to be held."""
+        hand = np.array([self._chance.uniform(-0.5, 0.3), hall.HEIGHT + 0.28, hall.LENGTH / 2 + 0.1])
+        self._strike_toss(Ball(self._world.time + seconds, hand, _TOSS, np.zeros(3)), early=0.65)
+        under = np.add(_BACKHAND, (-0.02, hand[1] - 0.05, 0))
+        lifts = {0.4: under, seconds: under, seconds + 0.12: under + 0.08 * _TOSS, seconds + 0.45: _FREE_HAND}
+        self._free_hand.attach(
+            "keyframes", keys=[{"time": time, "position": at} for time, at in lifts.items()]
+        )
+        return np.asarray(self._turn * hand)
+
+    async def serve(self, place: Array) -> None:
+        """Toss the ball, see where it really is, and strike it."""
         with self._world.batch():
-            self._ball.position = self._turn * hand
+            self._ball.position = place
             self._ball.launch(_TOSS, (0, 0, 0))
         await self._world.sleep(0.05)
         self._strike_toss(self._turned(Ball.of(await self._ball.movement())))
 
-    def _strike_toss(self, toss: Ball) -> None:
-        if arc := shots.FLIGHT.path(toss, 1.0, down_to=shots.SERVED_FROM):
-            ball = arc[-1]
-            self._play(ball, shots.choose_serve(ball, self._chance), _stance(ball, _FOREHAND), True)
+    def _strike_toss(self, toss: Ball, early: float = _STEADY) -> None:
+        ball = shots.FLIGHT.path(toss, 1.0, down_to=shots.SERVED_FROM)[-1]
+        if ball.time > self._world.time + _SHORTEST:
+            self._play(ball, shots.choose_serve(ball, self._chance), _BACKHAND, early)
 
     def receive(self, seen: Ball, bounces: int, nerves: float) -> None:
         """The ball is to bounce so many more times. `nerves` is the degrees by which the blade may be off."""
@@ -68,13 +81,13 @@ class Player:
         course = list(islice(shots.arcs(seen), bounces + 1))
         if len(course) <= bounces or (bounces and course[-1][0].position[2] < 0):
             return  # it is going out
-        if self._is_as_expected(course[-1]) or now < self._due < now + 2 * REACTION:
+        if self._is_as_expected(course[-1]) or now < self._due < now + _SHORTEST:
             return
         feet = self._planned(now)[6:]
         options = [
             (_awkwardness(ball, stance, hand, np.linalg.norm(stance - feet) / (ball.time - now)), ball, hand)
             for ball in course[-1][1::2]
-            if ball.time > now + 2 * REACTION
+            if ball.time > now + _SHORTEST
             for hand in (_FOREHAND, _BACKHAND)
             for stance in [_stance(ball, hand)]
         ]
@@ -82,7 +95,7 @@ class Player:
             _, ball, hand = min(options, key=lambda option: option[0])
             shot = shots.choose_return(ball, self._chance)
             shot = shot._replace(normal=shot.normal + self._chance.normal(0, math.radians(nerves), 3))
-            self._play(ball, shot, _stance(ball, hand), hand is _FOREHAND)
+            self._play(ball, shot, hand)
 
     def _is_as_expected(self, arc: list[Ball]) -> bool:
         times, places = [ball.time for ball in arc], np.array([ball.position for ball in arc])
@@ -92,13 +105,13 @@ class Player:
     def _planned(self, time: float) -> Array:
         return np.array([np.interp(time, self._poses[:, 0], column) for column in self._poses.T[1:]])
 
-    def _play(self, ball: Ball, shot: shots.Shot, stance: Array, is_forehand: bool) -> None:
-        """Step, draw back, swing through the ball, and recover."""
-        start, due = self._world.time + REACTION / 2, ball.time
+    def _play(self, ball: Ball, shot: shots.Shot, hand: Array, early: float = _STEADY) -> None:
+        """Step, draw back, swing through the ball, and recover. The feet are in place so `early`."""
+        start, due, stance = self._world.time + REACTION, ball.time, _stance(ball, hand)
         self._due, self._meeting, first = due, ball.position, self._planned(start)
         x, y, z = normal = shot.normal / np.linalg.norm(shot.normal)
         yaw, pitch = math.degrees(math.atan2(-x, -z)), math.degrees(math.asin(y))
-        angles = (yaw, pitch, -75) if is_forehand else (yaw + 180, -pitch, -60)
+        angles = (yaw, pitch, -75) if hand is _FOREHAND else (yaw + 180, -pitch, -60)
         blow = np.r_[ball.position - normal * (hall.DIAMETER + hall.THICKNESS) / 2, angles]
         swing, still = np.r_[shot.swing, 0, 0, 0], np.zeros(6)
         draw = min(0.2, 0.4 * (due - start))
@@ -114,7 +127,7 @@ class Player:
         ]
         times = np.arange(start, due + 0.85 + _KEY_S, _KEY_S)
         paddle = CubicHermiteSpline(*zip(*knots, strict=True))(np.minimum(times, due + 0.85))
-        steps = [start, due - _STEADY, due + 0.15, due + 0.85], [first[6:], stance, stance, HOME]
+        steps = [start, due - early, due + 0.15, due + 0.85], [first[6:], stance, stance, HOME]
         feet = CubicHermiteSpline(*steps, np.zeros((4, 3)))(np.minimum(times, due + 0.85))
         _keep_human(paddle[:, :3], feet)
         self._poses = np.column_stack([times, paddle, feet])
