@@ -42,7 +42,11 @@ class Stage:
         row["before"] = row["after"] = (*at, *rotation)
         row["friction"], row["bounce"], row["inverse_mass"] = 0.6, 1, 1 / mass if mass else 0
         if triangles is not None:
-            row["kind"], row["mesh"], self.meshes = MESH, number, self.meshes | {number: np.float32(triangles)}
+            row["kind"], row["mesh"], self.meshes = (
+                MESH,
+                number,
+                self.meshes | {number: np.float32(triangles)},
+            )
         self.colliders = np.concatenate([self.colliders, row])
         return number
 

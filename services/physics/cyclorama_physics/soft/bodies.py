@@ -5,7 +5,16 @@ import numpy as np
 from cyclorama_core.physics.lattices.building import Lattice
 from cyclorama_core.physics.lattices.nets import volume_of
 from cyclorama_core.pose import algebra
-from cyclorama_physics.soft.records import FACE, GRIP, MASS, MOST_TOUCHES, SPRINGS, TOUCH, table
+from cyclorama_physics.soft.records import (
+    FACE,
+    GRIP,
+    MASS,
+    MOST_TOUCHES,
+    SPARE_SPRINGS,
+    SPRINGS,
+    TOUCH,
+    table,
+)
 from cyclorama_physics.soft.settling import survey
 from cyclorama_physics.soft.skins import Skin
 from cyclorama_physics.soft.trees import empty_tree, near_together
@@ -24,6 +33,10 @@ class Body:
         net = lattice.net
         self.record, self.address, self.skin = row[0], row.ctypes.data, Skin(net, size)
         self.is_pinned, self._rest = bool(len(lattice.pins)), net.places
+        if net.kind in ("cloth", "rope"):  # or it could stand on end for ever
+            self._rest = (
+                net.places + np.sin(np.arange(net.places.size)).reshape(-1, 3) * lattice.spacing / 500
+            )
         self._masses, self._springs = table(MASS, len(net.places)), _springs_of(lattice)
         self._positions, self._velocities = self._masses["position"][:, :3], self._masses["velocity"][:, :3]
         self._shares = lattice.masses / lattice.masses.sum()
@@ -73,7 +86,7 @@ class Body:
         record["origin"], record["substep"] = pose[:3], np.inf  # its springs' last lengths are not known
         for name in ("position", "velocity", "force"):
             self._masses[name] = 0
-        self._springs["length"] = 0
+        self._springs["length"], record["is_tangled"] = 0, 1
         self._touches.view(np.uint8)[:] = 0
         self._touches["slot"] = -1
         self._positions[:] = (self._rest if state is None else state[0]) @ axes
@@ -171,7 +184,7 @@ def _springs_of(lattice: Lattice) -> np.ndarray:
         "rest": lattice.lengths,
         "stiffness": lattice.stiffness * lattice.net.shares,
     }
-    springs = table(SPRINGS, -(-len(order) // 4))
+    springs = table(SPRINGS, -(-len(order) // 4) + SPARE_SPRINGS)
     for name, column in columns.items():
-        springs[name] = np.pad(column[order], (0, -len(order) % 4)).reshape(-1, 4)
+        springs[name] = np.pad(column[order], (0, 4 * len(springs) - len(order))).reshape(-1, 4)
     return springs

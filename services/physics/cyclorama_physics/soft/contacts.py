@@ -2,123 +2,55 @@
 
 import math
 
-from cyclorama_core.pose import algebra
 from cyclorama_core.pose.kernels import inside_kernels, kernel
-from cyclorama_physics.soft.movers import GENTLE, as_vector, inward, outward
+from cyclorama_physics.soft.impulses import give, parting, report, solve
+from cyclorama_physics.soft.movers import inward, outward
 from cyclorama_physics.soft.nearest import from_piece, from_piece_to_face, mix, nearest_weights
 from cyclorama_physics.soft.pairing import clearance
-from cyclorama_physics.soft.quads import Quad, cross, dot, largest, part, point
+from cyclorama_physics.soft.quads import cross, dot, largest, point
 from cyclorama_physics.soft.records import (
-    MOST_TOUCHES,
     Record,
+    address_of,
     body_at,
     collider_at,
     mass_at,
     mover_at,
+    pair_at,
     pair_in,
     space_at,
-    touch_in,
 )
 
 _TOLERANCE = 2e-4
+"""Metres. A face that lies flat is left to its corners, which spares finding its nearest point."""
 
 
 @inside_kernels
-def shortfall(gap: float, velocity: Quad, normal: Quad, substep: float) -> float:
-    """How much faster two things must part."""
-    return min(-gap / substep * (1.0 if gap > 0 else 0.2), GENTLE) - dot(velocity, normal)  # type: ignore[no-any-return]
-
-
-@inside_kernels
-def rebuff(lacking: float, velocity: Quad, normal: Quad, friction: float) -> Quad:
-    """The change in their relative velocity, with Coulomb's friction."""
-    sliding = velocity - normal * dot(velocity, normal)
-    speed, grip = math.sqrt(dot(sliding, sliding)), friction * lacking
-    return normal * lacking - (sliding if speed <= grip else sliding * (grip / speed))
-
-
-@inside_kernels
-def note(
-    body: Record, slot: int, collider: int, bounce: float, impulse: Quad, place: Quad, velocity: Quad
-) -> None:
-    """Add to a body's touch with another, whose velocity is given. A negative `bounce` is one that gives way."""
-    free = -1
-    for number in range(MOST_TOUCHES + 1):
-        if number == MOST_TOUCHES:
-            if free < 0:
-                return
-            touch = touch_in(body.touches, free)
-            touch.slot, touch.collider, touch.bounce = slot, collider, bounce
-            touch.age, touch.speed, touch.last, touch.idle = math.inf, 0.0, 0.0, 0.0
-            break
-        touch = touch_in(body.touches, number)
-        if touch.slot == slot and touch.collider == collider:
-            break
-        if touch.slot < 0:
-            free = number
-    weight = math.sqrt(dot(impulse, impulse))
-    touch.impulse, touch.weight = touch.impulse + impulse, touch.weight + weight
-    touch.point, touch.velocity = touch.point + place * weight, touch.velocity + velocity * weight
-
-
-@inside_kernels
-def _give(a: Record, b: Record, c: Record, weights: Quad, change: Quad, other: float) -> Quad:
-    """The impulse that makes this change against another inverse mass. The face gets it."""
-    shares = weights * point(a.inverse_mass, b.inverse_mass, c.inverse_mass)
-    # Beside a pin, a face is a lever that would fling its free corners.
-    inverse = max(dot(shares, weights), 0.25 * largest(shares)) + other
-    impulse = change / inverse if inverse > 1e-9 else point(0, 0, 0)
-    a.velocity += impulse * part(shares, 0)
-    b.velocity += impulse * part(shares, 1)
-    c.velocity += impulse * part(shares, 2)
-    return impulse
-
-
-@inside_kernels
-def _meet_mover(pair: Record, substep: float) -> None:
+def _meets_mover(pair: Record, substep: float) -> bool:
     body, mover = body_at(pair.body), mover_at(pair.other)
-    if clearance(mover, pair, substep) > body.thickness - _TOLERANCE * pair.is_face:
-        return
+    tolerance = _TOLERANCE if pair.a != pair.b and not pair.is_active else -_TOLERANCE
+    if clearance(mover, pair, substep) > body.thickness - tolerance:
+        return False
     a, b, c = mass_at(pair.a), mass_at(pair.b), mass_at(pair.c)
     first = inward(mover, a.position - mover.position)
-    if pair.is_face:
+    if pair.a != pair.b:
         second, third = inward(mover, b.position - mover.position), inward(mover, c.position - mover.position)
         guess = inward(mover, pair.normal)
         away, distance, weights = from_piece_to_face(mover, pair.piece, first, second, third, guess)
         if not distance:  # if they crossed in this step, they go back the way they came
             away, weights = guess, pair.weights
-            if not largest(weights):
-                return
     else:
         (away, distance), weights = from_piece(mover, pair.piece, first), point(1, 0, 0)
-    normal, place = outward(mover, away), mix(a.position, b.position, c.position, weights)
-    pair.normal, pair.weights = normal, weights
-    gap, lever = distance - mover.rounding - body.thickness, place - mover.position
-    carried = mover.velocity + cross(mover.spin, lever)
-    velocity = mix(a.velocity, b.velocity, c.velocity, weights) - carried
-    lacking = shortfall(gap, velocity, normal, substep)
+    pair.normal, pair.weights = outward(mover, away), weights
+    pair.lever = mix(a.position, b.position, c.position, weights) - mover.position
+    pair.parting = parting(distance - mover.rounding - body.thickness, substep)
+    pair.friction = min(body.friction, collider_at(mover.collider).friction)
     # What has got inside a closed skin may leave.
-    if lacking <= 0 or (body.is_closed and dot(mix(a.normal, b.normal, c.normal, weights), normal) > 0.3):
-        return
-    collider = collider_at(mover.collider)
-    change, yielding = rebuff(lacking, velocity, normal, min(body.friction, collider.friction)), 0.0
-    if mover.inverse_mass:
-        arm = inward(mover, cross(lever, change))
-        yielding = mover.inverse_mass + dot(arm * mover.inverse_inertia, arm) / dot(change, change)
-    impulse = _give(a, b, c, weights, change, yielding)
-    bounce = -1.0 if yielding else collider.bounce
-    note(body, collider.slot, collider.id, bounce, impulse, place, carried - mover.gained)
-    twist = cross(impulse, lever)
-    collider.impulse = algebra.subtract(collider.impulse, as_vector(impulse))
-    collider.twist = algebra.add(collider.twist, as_vector(twist))
-    if yielding:
-        mover.velocity -= impulse * mover.inverse_mass
-        mover.gained -= impulse * mover.inverse_mass
-        mover.spin += outward(mover, inward(mover, twist) * mover.inverse_inertia)
+    is_within = body.is_closed and dot(mix(a.normal, b.normal, c.normal, weights), pair.normal) > 0.3
+    return not is_within and largest(weights) > 0
 
 
 @inside_kernels
-def _meet_body(pair: Record, substep: float) -> None:
+def _meets_body(pair: Record, substep: float) -> bool:
     body, other, mass = body_at(pair.body), body_at(pair.other), mass_at(pair.piece)
     a, b, c, thickness = mass_at(pair.a), mass_at(pair.b), mass_at(pair.c), body.thickness + other.thickness
     to_a, to_b, to_c = a.position - mass.position, b.position - mass.position, c.position - mass.position
@@ -128,37 +60,49 @@ def _meet_body(pair: Record, substep: float) -> None:
         dot(to_b + (b.velocity - mass.velocity) * substep, normal),
         dot(to_c + (c.velocity - mass.velocity) * substep, normal),
     )
-    if least > thickness:
-        return
+    if least > thickness + _TOLERANCE:
+        return False
     weights = nearest_weights(to_a, to_b, to_c)
     toward = mix(to_a, to_b, to_c, weights)
     distance = math.sqrt(dot(toward, toward))
     if distance < 1e-7:
-        return
-    normal = pair.normal = toward / distance
-    if (
-        pair.b != pair.c and dot(cross(to_b - to_a, to_c - to_a), normal) * pair.side > 0
-    ):  # it is behind the face
+        return False
+    pair.normal, pair.weights = toward / distance, weights
+    if pair.b != pair.c and dot(cross(to_b - to_a, to_c - to_a), toward) * pair.side > 0:  # it is behind
         if largest(weights * -1.0) > -1e-6:
-            return
-        normal, distance, pair.normal = normal * -1.0, -distance, point(0, 0, 0)
-    velocity = mix(a.velocity, b.velocity, c.velocity, weights) - mass.velocity
-    lacking = shortfall(distance - thickness, velocity, normal, substep)
-    if lacking > 0:
-        change = rebuff(lacking, velocity, normal, min(body.friction, other.friction))
-        impulse = _give(a, b, c, weights, change, mass.inverse_mass * 1.0)
-        mass.velocity -= impulse * mass.inverse_mass
-        if other.slot < body.slot:
-            body, other, impulse = other, body, impulse * -1.0
-        note(body, other.slot, 0, -1.0, impulse, mass.position, other.velocity)
+            return False
+        pair.normal, distance = toward / -distance, -distance
+    pair.parting, pair.friction = parting(distance - thickness, substep), min(body.friction, other.friction)
+    return True
 
 
-@kernel("void(int64, float64)", allocates=False)
-def collide(address: int, substep: float) -> None:
+@kernel("void(int64, float64, int64)", allocates=False)
+def collide(address: int, substep: float, rounds: int) -> None:
+    """Pairs start from their last impulses. In turn, each takes its own back and finds it anew."""
     space = space_at(address)
+    at, active, is_coupled = space.active, 0, False
+    while at:
+        give(pair_at(at), pair_at(at).impulse)
+        at = pair_at(at).next
     for number in range(space.pair_count):
         pair = pair_in(space.pairs, number)
-        if pair.side:
-            _meet_body(pair, substep)
-        else:
-            _meet_mover(pair, substep)
+        if pair.is_active:
+            give(pair, pair.impulse * -1.0)
+        pair.is_active = _meets_body(pair, substep) if pair.side else _meets_mover(pair, substep)
+        if pair.is_active:
+            solve(pair)
+            pair.next, active = active, address_of(pair)
+            is_coupled = is_coupled or pair.a != pair.b or mover_at(pair.other).inverse_mass > 0
+    for _ in range(rounds * is_coupled):
+        at = active
+        while at:
+            pair = pair_at(at)
+            give(pair, pair.impulse * -1.0)
+            solve(pair)
+            at = pair.next
+    space.active = at = active
+    while at:
+        pair = pair_at(at)
+        if dot(pair.impulse, pair.impulse):
+            report(pair)
+        at = pair.next

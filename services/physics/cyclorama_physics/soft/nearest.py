@@ -38,7 +38,7 @@ def nearest_weights(a: Quad, b: Quad, c: Quad) -> Quad:
 
 @inside_kernels
 def farthest(mover: Record, piece: int, toward: Quad, low: Quad, high: Quad) -> Quad:
-    """The piece's farthest point in a direction. Only that part of a box which is between the bounds counts."""
+    """The piece's farthest point in a direction. Of a box, only the part within the bounds counts."""
     if piece:
         corners = triangle_at(piece)
         best = corners.a if dot(corners.a - corners.b, toward) > 0 else corners.b

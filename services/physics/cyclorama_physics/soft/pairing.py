@@ -45,7 +45,7 @@ def _draft(space: Record, body: Record, a: int, b: int, c: int, other: int, piec
         space.pair_count, space.is_crowded = space.pair_count - 1, 1
     pair = pair_in(space.pairs, space.pair_count)
     pair.body, pair.a, pair.b, pair.c, pair.other, pair.piece = address_of(body), a, b, c, other, piece
-    pair.side, pair.is_face, pair.weights = 0.0, a != b, point(0, 0, 0)
+    pair.side, pair.is_active, pair.weights = 0.0, False, point(0, 0, 0)
     return pair
 
 
@@ -81,6 +81,8 @@ def _pair_with_mover(at: int, body_address: int, address: int, a: int, b: int, c
 def _pair_with_body(address: int, body_address: int, other_address: int, left: float) -> None:
     """The faces of one, with the masses of the other."""
     space, body, other = space_at(address), body_at(body_address), body_at(other_address)
+    if body.is_tangled and other.is_tangled:
+        return
     root, margin = box_in(body.tree, 0), other.slack + other.thickness
     reach = margin + body.slack + body.thickness
     for number in range(other.mass_count):
@@ -197,9 +199,9 @@ def find_pairs(address: int, island: int, movers: int, left: float) -> None:
         if not (body_at(pair.body).has_strayed or (pair.side and body_at(pair.other).has_strayed)):
             to = pair_in(space.pairs, kept)
             to.body, to.a, to.b, to.c, to.other = pair.body, pair.a, pair.b, pair.c, pair.other
-            to.piece, to.is_face, to.side = pair.piece, pair.is_face, pair.side
+            to.piece, to.is_active, to.side = pair.piece, False, pair.side
             to.normal, to.weights, kept = pair.normal, pair.weights, kept + 1
-    space.pair_count, at = kept, island
+    space.pair_count, space.active, at = kept, 0, island
     while at:
         body = body_at(at)
         root = box_in(body.tree, 0)

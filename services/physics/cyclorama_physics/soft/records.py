@@ -16,6 +16,8 @@ from cyclorama_physics.solver import COLLIDER
 
 Record = Any
 MOST_TOUCHES = 12
+SPARE_SPRINGS = 2
+"""Empty fours after a body's last, into which `pull` reads ahead."""
 SOUND, NOT_FINITE, INSIDE_OUT = range(3)
 
 
@@ -28,7 +30,7 @@ def _fields(**names_by_kind: str) -> np.dtype[np.void]:
 
 
 MASS = _fields(single="inverse_mass mass area spare", quad="position velocity force aim pace normal rest")
-"""`aim` is where it would end the step at its `pace` of when its pairs were found. `rest` is about the centre."""
+"""When its pairs were found, it was going at `pace` towards `aim`. `rest` is about the body's centre."""
 SPRINGS = _fields(four="first second", quad="rest stiffness length")
 """Four springs. Here and in faces, masses are named by their distance in bytes from the body's first."""
 FACE = _fields(four="corners")
@@ -46,24 +48,31 @@ EVENT = _fields(whole="slot other collider", real="impulse speed", vector="point
 BODY = _fields(
     quad="low high centre velocity spin rest_centre",
     whole="slot masses mass_count springs spring_count faces face_count tree leaves grips grip_count touches "
-    "is_skinned is_closed is_firm is_held has_moved has_strayed is_paired island next surroundings fault",
-    real="mass span thickness spacing slack rate dashpot damping friction bounce drag volume substep calm reach swing",
+    "is_skinned is_closed is_firm has_moved has_strayed is_paired is_tangled may_be_tangled "
+    "island next surroundings fault",
+    real="mass span thickness spacing slack rate dashpot damping friction bounce drag volume "
+    "substep calm reach swing",
     vector="origin",
     pose="pose target",
 )
-"""`low` and `high` bound it in the world. `calm` is for how long it has been still. Slot 0 is no body."""
+"""`low` and `high` bound it in the world, and `swing` is the farthest that a mass goes in a step. `calm` is
+for how long it has been still. Slot 0 is no body."""
 MOVER = _fields(
     quad="low high position x y z velocity spin gained lag core inverse_inertia",
     whole="collider kind tree leaves triangles owner next is_moving",
     real="rounding inverse_mass travel",
 )
-"""A collider during a step: its `core`, grown by `rounding`. `lag` is how far from its own solver's place it is."""
-PAIR = _fields(quad="normal weights", whole="a b c body other piece is_face", real="side")
+"""A collider during a step: its `core`, grown by `rounding`. It is `lag` from where its solver has it."""
+PAIR = _fields(
+    quad="normal weights lever impulse",
+    whole="a b c body other piece next",
+    single="side is_active parting friction",
+)
 """A mass or a face, and a piece of a mover; or, with a `side`, a face and another body's mass."""
 SPACE = _fields(
     quad="gravity wind",
     whole="bodies body_count movers mover_count pairs pair_count most_pairs found events event_count "
-    "fault_count is_crowded",
+    "fault_count is_crowded active",
     real="seconds time air ground friction bounce",
 )
 
@@ -106,10 +115,11 @@ address_of: Any = intrinsic(
 mass_at, mass_in = _readers(MASS)
 body_at, body_in = _readers(BODY)
 mover_at, mover_in = _readers(MOVER)
+pair_at, pair_in = _readers(PAIR)
 triangle_at, triangle_in = _readers(TRIANGLE)
 space_at, collider_at = (_readers(each)[0] for each in (SPACE, COLLIDER))
-springs_in, face_in, box_in, grip_in, touch_in, event_in, pair_in, found_in = (
-    _readers(each)[1] for each in (SPRINGS, FACE, BOX, GRIP, TOUCH, EVENT, PAIR, np.dtype([("number", "i8")]))
+springs_in, face_in, box_in, grip_in, touch_in, event_in, found_in = (
+    _readers(each)[1] for each in (SPRINGS, FACE, BOX, GRIP, TOUCH, EVENT, np.dtype([("number", "i8")]))
 )
 
 

@@ -17,16 +17,20 @@ from cyclorama_physics.soft.records import (
     body_in,
     event_in,
     face_in,
+    grip_in,
     mass_at,
     mass_in,
     space_at,
     touch_in,
 )
+from cyclorama_physics.solver import GROUND
 
 _STILL, _KNOCK = 0.01, 0.3
 """Metres a second: of every mass of a body that is calm, and of the least blow."""
 _BLOW, _PARTED = 0.045, 0.2
 """Seconds: over which a blow's impulse is summed, and after which a touch is forgotten."""
+_ROLLING = 0.06
+"""Resistance to rolling, without which a ball would never sleep."""
 _Matrix = tuple[Quad, Quad, Quad]
 
 
@@ -64,7 +68,7 @@ def _measure(body: Record) -> tuple[Quad, Quad, Quad, _Matrix, _Matrix]:
 
 @inside_kernels
 def _follow_blow(space: Record, body: Record, touch: Record, approach: float) -> None:
-    """A soft body takes some steps to stop, so a blow is reported when it ends, or has gone on for a while."""
+    """A soft body takes some steps to stop, so a blow is reported when it ends, or has lasted a while."""
     if touch.age >= _BLOW and approach > _KNOCK and touch.weight > 2 * touch.last:
         touch.age = touch.total = touch.speed = 0.0
         touch.where = algebra.add(body.origin, as_vector(touch.point / touch.weight))
@@ -72,7 +76,8 @@ def _follow_blow(space: Record, body: Record, touch: Record, approach: float) ->
     if touch.age < _BLOW:
         touch.total += math.sqrt(dot(touch.impulse, touch.impulse))
         touch.age += space.seconds if touch.weight else _BLOW
-        if touch.age >= _BLOW:
+        is_the_others = not touch.collider and GROUND < touch.slot < body.slot  # both bodies feel it
+        if touch.age >= _BLOW and not is_the_others:
             event = event_in(space.events, space.event_count)
             event.slot, event.other, event.collider = body.slot, touch.slot, touch.collider
             event.impulse, event.speed, event.point = touch.total, touch.speed, touch.where
@@ -96,12 +101,16 @@ def _review(
                 touch.point / touch.weight - centre,
                 touch.velocity / touch.weight,
             )
-            if touch.slot == 0:
+            if touch.slot == GROUND:
                 normal, given = point(0, 1, 0), part(touch.impulse, 1)
             approach = dot(other - body.velocity - cross(body.spin, arm), normal)
             allowed = max(body.bounce * touch.bounce * max(touch.speed, approach), GENTLE)
             excess = dot(velocity + cross(spin, arm) - other, normal) - allowed
-            if excess > 0 and touch.bounce >= 0 and body.is_firm and not body.grip_count:
+            is_free = body.is_firm and not body.grip_count
+            if is_free and dot(spin, spin) > 0:
+                slowing = _ROLLING * given / body.mass / body.span
+                spin *= max(0.0, 1 - slowing / math.sqrt(dot(spin, spin)))
+            if is_free and touch.bounce >= 0 and excess > 0:
                 turning = mix(x, y, z, cross(arm, normal))
                 back = min(excess / (1 / body.mass + dot(turning, cross(arm, normal))), given)
                 velocity, spin = velocity - normal * (back / body.mass), spin - turning * back
@@ -168,6 +177,11 @@ def settle(address: int) -> None:
         # Only what differs from the motion of the whole is damped, so momentum is kept.
         kept, fastest = math.exp(-body.damping * space.seconds), point(0, 0, 0)
         drift, whirl = body.velocity - velocity * kept, body.spin - spin * kept
+        if body.grip_count:  # or from that of what holds it
+            drift = whirl = point(0, 0, 0)
+            for number in range(body.grip_count):
+                drift += mass_in(body.masses, grip_in(body.grips, number).mass).velocity * (1 - kept)
+            drift = drift / body.grip_count
         for number in range(body.mass_count):
             mass = mass_in(body.masses, number)
             mass.velocity = mass.velocity * kept + drift + cross(whirl, mass.position - centre)

@@ -36,7 +36,7 @@ class Skin:
 
 
 def _tubes(chains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rings, as a mass, those before and after it, and -1 or 1 for the caps; and the triangles between them."""
+    """Rings (a mass, those before and after it, and -1 or 1 for a cap), and the triangles between them."""
     last = chains.shape[1] - 1
     at = np.arange(-1, last + 2)
     here = at.clip(0, last)

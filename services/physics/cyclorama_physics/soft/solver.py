@@ -13,6 +13,7 @@ from cyclorama_physics.soft.records import BODY, EVENT, MOST_TOUCHES, NOT_FINITE
 from cyclorama_physics.soft.settling import settle
 from cyclorama_physics.soft.stepping import ASLEEP, find_islands, simulate
 from cyclorama_physics.soft.trees import MOST_FOUND
+from cyclorama_physics.soft.untangling import untangle
 from cyclorama_physics.solver import Colliders, Contact, Drift, Meshes
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Slots
@@ -90,7 +91,7 @@ class SoftSolver:
             self._bodies[slot].release()
         self._were_held, self._held = self._held, set()
         space["seconds"] = seconds
-        for phase in (bound_movers, find_islands, simulate, settle):
+        for phase in (bound_movers, untangle, find_islands, simulate, settle):
             phase(self._address)
         if space["fault_count"] or space["is_crowded"]:
             self._mend()

@@ -4,13 +4,24 @@ import math
 
 from cyclorama_core.pose import algebra
 from cyclorama_core.pose.kernels import inside_kernels, kernel
-from cyclorama_physics.soft.contacts import note, rebuff, shortfall
+from cyclorama_physics.soft.impulses import note, parting, rebuff
 from cyclorama_physics.soft.movers import as_quad, as_vector
 from cyclorama_physics.soft.quads import Quad, absolute, dot, greater, largest, part, point, roots, sums
-from cyclorama_physics.soft.records import Record, body_at, grip_in, mass_at, mass_in, space_at, springs_in
+from cyclorama_physics.soft.records import (
+    SPARE_SPRINGS,
+    Record,
+    body_at,
+    grip_in,
+    mass_at,
+    mass_in,
+    space_at,
+    springs_in,
+)
 from cyclorama_physics.solver import GROUND
 
 _GUSTS, _SKIN_FRICTION = 0.3, 0.02
+_Stretches = tuple[tuple[Quad, Quad, Quad, Quad], Quad]
+"""Four springs' spans, and their tensions over their lengths."""
 
 
 @kernel("void(int64, int64, float64, float64, float64)", allocates=False)
@@ -48,36 +59,35 @@ def begin_step(address: int, body_address: int, x: float, y: float, z: float) ->
 
 
 @inside_kernels
-def _draw_together(first: Record, second: Record, force: Quad) -> None:
-    first.force += force
-    second.force -= force
+def _stretch(masses: int, four: Record, dashpot: float) -> _Stretches:
+    """A spring's rate of stretching comes from its last length, which spares loading two velocities."""
+    first, second = four.first, four.second
+    a = mass_at(masses + second[0]).position - mass_at(masses + first[0]).position
+    b = mass_at(masses + second[1]).position - mass_at(masses + first[1]).position
+    c = mass_at(masses + second[2]).position - mass_at(masses + first[2]).position
+    d = mass_at(masses + second[3]).position - mass_at(masses + first[3]).position
+    length = roots(sums(a * a, b * b, c * c, d * d))
+    stretch, four.length = length - four.rest + (length - four.length) * dashpot, length
+    return (a, b, c, d), stretch * four.stiffness / greater(length, 1e-7)
 
 
 @kernel("void(int64, float64)", allocates=False)
 def pull(address: int, substep: float) -> None:
-    """A spring's rate of stretching comes from its last length, which spares loading two velocities."""
+    """Forces are added two turns after they are begun, so that nothing waits for a root or a division."""
     body = body_at(address)
     masses, springs, dashpot = body.masses, body.springs, body.dashpot / body.substep
-    for number in range(body.spring_count):
-        four = springs_in(springs, number)
-        (i, j, k, m), (n, o, p, q) = four.first, four.second
-        a, b, c, d = mass_at(masses + i), mass_at(masses + j), mass_at(masses + k), mass_at(masses + m)
-        e, f, g, h = mass_at(masses + n), mass_at(masses + o), mass_at(masses + p), mass_at(masses + q)
-        ae, bf, cg, dh = (
-            e.position - a.position,
-            f.position - b.position,
-            g.position - c.position,
-            h.position - d.position,
-        )
-        length = roots(sums(ae * ae, bf * bf, cg * cg, dh * dh))
-        tension = (
-            (length - four.rest + (length - four.length) * dashpot) * four.stiffness / greater(length, 1e-7)
-        )
-        four.length = length
-        _draw_together(a, e, ae * part(tension, 0))
-        _draw_together(b, f, bf * part(tension, 1))
-        _draw_together(c, g, cg * part(tension, 2))
-        _draw_together(d, h, dh * part(tension, 3))
+    ready, coming = (
+        _stretch(masses, springs_in(springs, 0), dashpot),
+        _stretch(masses, springs_in(springs, 1), dashpot),
+    )
+    for number in range(body.spring_count - SPARE_SPRINGS):
+        (spans, tensions), four = ready, springs_in(springs, number)
+        ready, coming = coming, _stretch(masses, springs_in(springs, number + SPARE_SPRINGS), dashpot)
+        first, second = four.first, four.second
+        for lane in range(4):
+            force = spans[lane] * part(tensions, lane)
+            mass_at(masses + first[lane]).force += force
+            mass_at(masses + second[lane]).force -= force
     for number in range(body.mass_count):
         mass = mass_in(masses, number)
         mass.velocity += mass.force * mass.inverse_mass * substep
@@ -96,7 +106,7 @@ def move(address: int, body_address: int, substep: float, left: float) -> None:
         velocity = mass.velocity
         position = mass.position + velocity * substep
         if part(position, 1) < level and mass.inverse_mass:
-            lacking = shortfall(part(mass.position, 1) - level, velocity, up, substep)
+            lacking = parting(part(mass.position, 1) - level, substep) - part(velocity, 1)
             if lacking > 0:
                 change = rebuff(lacking, velocity, up, friction)
                 impulse, place = impulse + change * mass.mass, place + mass.position * (lacking * mass.mass)

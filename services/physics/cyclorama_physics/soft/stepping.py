@@ -21,6 +21,8 @@ from cyclorama_physics.soft.trees import overlap
 
 ASLEEP = 0.5
 """After so many seconds of calm."""
+_FIRST_ROUNDS = 6
+"""Over the contacts, when they have no last impulses to start from."""
 _CELL = 4.0
 """Origins lie on a grid this wide."""
 
@@ -114,7 +116,8 @@ def simulate(address: int) -> None:
         if not leader.slot or leader.island != address_of(leader):
             continue
         movers, rate = _begin(space, leader)
-        count, has_strayed, space.pair_count = math.ceil(rate * space.seconds - 1e-6), True, 0
+        count, has_strayed = math.ceil(rate * space.seconds - 1e-6), True
+        space.pair_count = space.active = 0
         substep = space.seconds / count
         for done in range(count):
             if has_strayed and (movers or leader.next):
@@ -123,7 +126,7 @@ def simulate(address: int) -> None:
             while at:
                 pull(at, substep)
                 at = body_at(at).next
-            collide(address, substep)
+            collide(address, substep, _FIRST_ROUNDS if has_strayed else 1)
             at, has_strayed = leader.island, False
             while at:
                 move(address, at, substep, (count - done - 1) * substep)
