@@ -60,7 +60,20 @@ def flashing(lab):
     return lab.image("window")
 
 
+def just_struck(lab):
+    """World time is slowed, so that the players' strokes fall into enough frames."""
+    world = cyclorama.attach(lab.data)
+    world.resume(0.1)
+    world.cue("new-ball")
+    world.entity("torus").next("hit").wait()
+    world.sleep(0.06).wait()
+    world.pause()
+    lab.wait_frames(3)
+    return lab.image("window")
+
+
 PICTURES = {
+    "fairy-sports": ("fairy-sports", "desktop", just_struck),
     "sound-spheres": ("sound-spheres", "desktop", flashing),
     "day": ("gallery", "desktop", lambda lab: lab.image("window")),
     "night": ("gallery", "desktop", night),
