@@ -44,7 +44,7 @@ class Match:
         self.game, self.chance = Game(), np.random.default_rng(seed)
         self.rally: Rally | None = None
         self.quiet_since = 0.0
-        """The world time of the last touch or verdict, or of the toss to come."""
+        """The world time of the last touch or verdict, or one when the server holds the ball."""
 
     def seat(self, is_playing: bool) -> None:
         """Put the visitor at the near end or beside the table, for a new game."""
@@ -68,7 +68,7 @@ class Match:
             self.game = Game(first_server=1 - self.game.first_server)
         self.announce(" ")
         self.rally = rally = Rally(self.game.server)
-        self.quiet_since, is_own = world.time + HOLD, paddle.visible and rally.striker == 0
+        self.quiet_since, is_own = world.time + HOLD / 2, paddle.visible and rally.striker == 0
         if is_own:
             place = np.array(
                 [np.clip(paddle.world_position[0], -0.6, 0.6), shots.SERVED_FROM, hall.LENGTH / 2]
@@ -86,7 +86,7 @@ class Match:
 
     def feed(self, served: Ball) -> None:
         """The visitor's serve is made for them."""
-        self.rally, self.quiet_since = Rally(0), world.time
+        self.rally, self.quiet_since = Rally(0), world.time - HOLD / 2
         self.rally.touch("paddle", 0)
         with world.batch():
             ball.position = served.position
@@ -117,6 +117,7 @@ class Match:
         if self.rally and quiet > PATIENCE and (verdict := self.rally.touch("other")):
             self.settle(verdict)
         elif not (self.rally or paddle.visible) and quiet > PAUSE:
+            await ball.movement()  # at the start, physics takes a while to load
             await self.serve()
 
 

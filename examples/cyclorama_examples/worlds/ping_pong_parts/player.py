@@ -5,6 +5,7 @@ from itertools import islice
 
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline
+from scipy.spatial.transform import Rotation
 
 from cyclorama import Ball, Entity, Person, World
 from cyclorama_examples.worlds.kit import Array
@@ -14,18 +15,23 @@ FASTEST_PADDLE, FASTEST_STEP = 7.0, 2.6
 """Metres a second."""
 REACTION = 0.08
 """Seconds from seeing the ball until a new plan begins. The plan must reach the lab within them."""
-REACH, SHOULDER = 0.74, np.array([0.18, 1.34, -0.04])
-"""From the shoulder to the blade's centre; and where the shoulder is, in its crouch."""
-HOME, _NEAREST = np.array([-0.2, 0.0, 2.05]), hall.LENGTH / 2 + 0.2
+ARM = 0.65
+"""From the shoulder to the fist."""
+_UPRIGHT, _STOOPED = 0.15, 0.45
+_SHOULDERS = {_UPRIGHT: np.array([0.18, 1.34, -0.04]), _STOOPED: np.array([0.18, 1.18, -0.06])}
+"""Where the shoulder is, at each depth of crouch."""
+HOME, _NEAREST = np.array([-0.2, 0.0, 2.05]), hall.LENGTH / 2 + 0.15
 _READY = np.array([0.14, 1.05, -0.45, 90, 0, -45])
 """A paddle's pose is its position, and its yaw, pitch and roll. This one is from the feet."""
-_FOREHAND, _BACKHAND = np.array([0.62, 0, -0.34]), np.array([0.0, 0, -0.52])
+_FOREHAND, _BACKHAND = np.array([0.62, 0, -0.28]), np.array([0.0, 0, -0.45])
 """Where it likes the ball to be, from its feet."""
 _STEADY, _KEY_S = 0.035, 0.025
 """The paddle's velocity is even for so long before and after the blow; and seconds between keys."""
 _SHORTEST = REACTION + 0.15
 """Seconds that a stroke needs."""
 _TOSS, _FREE_HAND = np.array([0.0, 3.4, 0.0]), np.array([-0.27, 1.05, -0.3])
+_TWIST = 35
+"""Degrees that it turns for each metre that the paddle is out to the side."""
 _PALM_UP = {"yaw": -30, "roll": 50}
 
 
@@ -39,7 +45,7 @@ class Player:
         self.paddle = hall.add_paddle(world, f"{name}.paddle", self.place)
         self.paddle.set(position=HOME + _READY[:3], rotation=_angles(_READY))
         self._free_hand = world.add(f"{name}.hand", parent=self.body, position=_FREE_HAND, rotation=_PALM_UP)
-        self.body.crouch = 0.15
+        self.body.crouch = _UPRIGHT
         self.body.reach(self._free_hand, "left")
         self.body.reach(f"{name}.paddle.grip")
         self.body.grasp(0.7)
@@ -129,14 +135,20 @@ class Player:
         paddle = CubicHermiteSpline(*zip(*knots, strict=True))(np.minimum(times, due + 0.85))
         steps = [start, due - early, due + 0.15, due + 0.85], [first[6:], stance, stance, HOME]
         feet = CubicHermiteSpline(*steps, np.zeros((4, 3)))(np.minimum(times, due + 0.85))
-        _keep_human(paddle[:, :3], feet)
+        crouch = _STOOPED if _stretch(ball, stance, hand, _UPRIGHT) else _UPRIGHT
+        _keep_human(paddle, feet, _SHOULDERS[crouch])
         self._poses = np.column_stack([times, paddle, feet])
         swings = [
             {"time": time, "position": pose[:3], "rotation": _angles(pose)}
             for time, pose in zip(times - start, paddle, strict=True)
         ]
-        strides = [{"time": time, "position": at} for time, at in zip(times - start, feet, strict=True)]
+        twists = _TWIST * (_READY[0] - paddle[:, 0] + feet[:, 0])
+        strides = [
+            {"time": time, "position": at, "rotation": {"yaw": twist}}
+            for time, at, twist in zip(times - start, feet, twists, strict=True)
+        ]
         with self._world.batch():
+            self.body.crouch = crouch
             self.paddle.attach("keyframes", keys=swings, start=start)
             self.body.attach("keyframes", keys=strides, start=start)
 
@@ -150,11 +162,17 @@ def _stance(ball: Ball, hand: Array) -> Array:
     return np.array([x, 0, max(z, _NEAREST)])
 
 
+def _stretch(ball: Ball, stance: Array, hand: Array, crouch: float) -> float:
+    """How far it is beyond an easy reach. On the forehand, the paddle adds to the arm."""
+    easy = ARM - 0.04 + 0.15 * hand[0]
+    return max(0.0, math.dist(ball.position, stance + _SHOULDERS[crouch]) - float(easy))
+
+
 def _awkwardness(ball: Ball, stance: Array, hand: Array, haste: float) -> float:
     """It likes the ball at its waist, just past the top of the bounce, and no hurry to get there."""
-    stretch = np.linalg.norm(ball.position - stance - SHOULDER) - (REACH - 0.08)
+    stretch = _stretch(ball, stance, hand, _STOOPED) + 0.1 * _stretch(ball, stance, hand, _UPRIGHT)
     low = hall.HEIGHT + 0.13 - ball.position[1]
-    strain = 20 * max(stretch, 0) + 20 * max(low, 0) + 5 * max(1.5 * haste - FASTEST_STEP, 0)
+    strain = 20 * stretch + 20 * max(low, 0) + 5 * max(1.5 * haste - FASTEST_STEP, 0)
     return float(strain + abs(ball.position[1] - 1.02) + 0.1 * abs(ball.velocity[1] + 0.5) + 0.2 * haste)
 
 
@@ -162,12 +180,14 @@ def _within(offset: Array, limit: float) -> Array:
     return offset * min(1.0, limit / max(math.hypot(*offset), 1e-9))
 
 
-def _keep_human(paddle: Array, feet: Array) -> None:
+def _keep_human(poses: Array, feet: Array, shoulder: Array) -> None:
     """Hold a plan to its legs' and its arm's speed and reach. A ball that needs more is missed."""
+    paddle = poses[:, :3]
+    from_fist = Rotation.from_euler("YXZ", poses[:, 3:], degrees=True).apply((0, hall.TO_FIST, 0))
     for key in range(1, len(feet)):
         feet[key] = feet[key - 1] + _within(feet[key] - feet[key - 1], FASTEST_STEP * _KEY_S)
         if hall.is_over_table(*paddle[key, ::2], hall.BLADE / 2):
             paddle[key, 1] = max(paddle[key, 1], hall.HEIGHT + hall.BLADE / 2)
-        shoulder = feet[key] + SHOULDER
-        wanted = shoulder + _within(paddle[key] - shoulder, REACH)
+        centre = feet[key] + shoulder + from_fist[key]
+        wanted = centre + _within(paddle[key] - centre, ARM)
         paddle[key] = paddle[key - 1] + _within(wanted - paddle[key - 1], FASTEST_PADDLE * _KEY_S)
