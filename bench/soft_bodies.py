@@ -1,4 +1,4 @@
-"""The spring-mass solver beside MuJoCo's flex, with the same masses, springs, skin, colliders and substeps."""
+"""The spring-mass solver beside MuJoCo's flex, with the same masses, springs, colliders and substeps."""
 
 import math
 import time
@@ -121,9 +121,10 @@ def _text(numbers):
 
 def _flex(name, elements, radius, content):
     used, numbers = np.unique(elements, return_inverse=True)
+    bodies = " ".join(f"m{at}" for at in used)
     return (
         f'<flex name="{name}" dim="{elements.shape[1] - 1}" radius="{radius}" element="{_text(numbers)}" '
-        f'body="{" ".join(f"m{at}" for at in used)}" vertex="{_text(np.zeros((len(used), 3)))}">{content}</flex>'
+        f'body="{bodies}" vertex="{_text(np.zeros((len(used), 3)))}">{content}</flex>'
     )
 
 

@@ -127,6 +127,17 @@ def test_a_limb_that_teleports_into_it_launches_nothing(size):
             assert np.linalg.norm(stage.velocity(slot)) < 0.5
 
 
+@pytest.mark.parametrize("made", [TORUS, BALL, form("sphere", 0.1), form("box", 0.4)])
+def test_a_body_that_is_trodden_flat_gets_its_shape_back(made):
+    stage = Stage()
+    slot, press = stage.add(made, (0, 0.3, 0)), stage.collider((3, 0.1, 3), (0, 1.05, 0))
+    before = stage.state(slot)[0]
+    for speed in (-2, 0, 2, 0, 0, 0):
+        stage.run(0.5, {press: (0, speed, 0)})
+    assert stage.state(slot)[0] == pytest.approx(before, abs=0.06 * made.size[0])
+    assert not stage.solver.faults()
+
+
 def test_a_body_placed_in_the_ground_rises_gently():
     stage = Stage()
     slot = stage.add(BALL, (0, -0.1, 0))

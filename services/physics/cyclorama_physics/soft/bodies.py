@@ -3,7 +3,6 @@
 import numpy as np
 
 from cyclorama_core.physics.lattices.building import Lattice
-from cyclorama_core.physics.lattices.nets import volume_of
 from cyclorama_core.pose import algebra
 from cyclorama_physics.soft.records import (
     FACE,
@@ -62,7 +61,6 @@ class Body:
             "is_firm": net.kind in ("solid", "lines"),
             "mass": lattice.masses.sum(),
             "rest_centre": (*centre, 0),
-            "volume": volume_of(net.places, net.faces) if net.kind == "solid" else 0,
             "slack": min(0.02, lattice.span / 10),
             **{
                 name: getattr(lattice, name)
@@ -86,7 +84,7 @@ class Body:
         record["origin"], record["substep"] = pose[:3], np.inf  # its springs' last lengths are not known
         for name in ("position", "velocity", "force"):
             self._masses[name] = 0
-        self._springs["length"], record["is_tangled"] = 0, 1
+        self._springs["length"], record["is_tangled"], record["crumpled"] = 0, 1, 0
         self._touches.view(np.uint8)[:] = 0
         self._touches["slot"] = -1
         self._positions[:] = (self._rest if state is None else state[0]) @ axes

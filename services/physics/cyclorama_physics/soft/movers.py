@@ -42,7 +42,7 @@ class Movers:
         rows = table(MOVER, len(colliders))
         rows["collider"] = colliders.ctypes.data + COLLIDER.itemsize * np.arange(len(rows))
         _, old, new = np.intersect1d(self._ids, colliders["id"], return_indices=True)
-        rows["lag"][new] = self.rows["lag"][old]
+        rows["lag"][new], rows["owner"][new] = self.rows["lag"][old], self.rows["owner"][old]
         trees = {}
         for at in np.flatnonzero(colliders["kind"] == MESH):
             if len(given := meshes.get(key := int(colliders["mesh"][at]), ())):

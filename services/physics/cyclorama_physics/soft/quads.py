@@ -13,6 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 Quad = Any
+Matrix = tuple[Quad, Quad, Quad]
 _INDEX = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), 4)
 _ZEROS = ir.Constant(_VECTOR, [0.0] * 4)

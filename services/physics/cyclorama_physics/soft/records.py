@@ -18,7 +18,7 @@ Record = Any
 MOST_TOUCHES = 12
 SPARE_SPRINGS = 2
 """Empty fours after a body's last, into which `pull` reads ahead."""
-SOUND, NOT_FINITE, INSIDE_OUT = range(3)
+SOUND, NOT_FINITE, CRUMPLED = range(3)
 
 
 def _fields(**names_by_kind: str) -> np.dtype[np.void]:
@@ -49,9 +49,9 @@ BODY = _fields(
     quad="low high centre velocity spin rest_centre",
     whole="slot masses mass_count springs spring_count faces face_count tree leaves grips grip_count touches "
     "is_skinned is_closed is_firm has_moved has_strayed is_paired is_tangled may_be_tangled "
-    "island next surroundings fault",
-    real="mass span thickness spacing slack rate dashpot damping friction bounce drag volume "
-    "substep calm reach swing",
+    "is_pressed island next surroundings fault",
+    real="mass span thickness spacing slack rate dashpot damping friction bounce drag "
+    "substep calm reach swing crumpled",
     vector="origin",
     pose="pose target",
 )

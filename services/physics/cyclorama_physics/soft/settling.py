@@ -1,41 +1,48 @@
-"""After the substeps: each body's motion as a whole, its blows, its damping, its pose and its normals."""
+"""After the substeps: each body's motion as a whole, its damping, its pose and its normals."""
 
 import math
 
 from cyclorama_core.pose import algebra
 from cyclorama_core.pose.kernels import inside_kernels, kernel
-from cyclorama_physics.soft.movers import GENTLE, as_quad, as_vector, axes_of
+from cyclorama_physics.soft.movers import as_quad, as_vector, axes_of
 from cyclorama_physics.soft.nearest import mix
-from cyclorama_physics.soft.quads import Quad, absolute, cross, dot, greater, largest, lesser, part, point
+from cyclorama_physics.soft.quads import (
+    Matrix,
+    Quad,
+    absolute,
+    cross,
+    dot,
+    greater,
+    largest,
+    lesser,
+    part,
+    point,
+    sums,
+)
 from cyclorama_physics.soft.records import (
-    INSIDE_OUT,
-    MOST_TOUCHES,
+    CRUMPLED,
     NOT_FINITE,
     Record,
     address_of,
     body_at,
     body_in,
-    event_in,
     face_in,
     grip_in,
     mass_at,
     mass_in,
     space_at,
-    touch_in,
+    springs_in,
 )
-from cyclorama_physics.solver import GROUND
+from cyclorama_physics.soft.touches import review_touches
 
-_STILL, _KNOCK = 0.01, 0.3
-"""Metres a second: of every mass of a body that is calm, and of the least blow."""
-_BLOW, _PARTED = 0.045, 0.2
-"""Seconds: over which a blow's impulse is summed, and after which a touch is forgotten."""
-_ROLLING = 0.06
-"""Resistance to rolling, without which a ball would never sleep."""
-_Matrix = tuple[Quad, Quad, Quad]
+_STILL = 0.01
+"""Metres a second, of every mass of a body that is calm."""
+_JAMMED = 0.25
+"""Seconds for which a body has been inside out, or crumpled with nothing pressing it."""
 
 
 @inside_kernels
-def _measure(body: Record) -> tuple[Quad, Quad, Quad, _Matrix, _Matrix]:
+def _measure(body: Record) -> tuple[Quad, Quad, Quad, Matrix, Matrix]:
     """Its centre, velocity and angular momentum, its inverse inertia, and how it has turned from rest."""
     masses, zero = body.masses, point(0, 0, 0)
     centre = velocity = momentum = xs = ys = zs = turned_x = turned_y = turned_z = zero
@@ -67,63 +74,21 @@ def _measure(body: Record) -> tuple[Quad, Quad, Quad, _Matrix, _Matrix]:
 
 
 @inside_kernels
-def _follow_blow(space: Record, body: Record, touch: Record, approach: float) -> None:
-    """A soft body takes some steps to stop, so a blow is reported when it ends, or has lasted a while."""
-    if touch.age >= _BLOW and approach > _KNOCK and touch.weight > 2 * touch.last:
-        touch.age = touch.total = touch.speed = 0.0
-        touch.where = algebra.add(body.origin, as_vector(touch.point / touch.weight))
-    touch.speed = max(touch.speed, approach)
-    if touch.age < _BLOW:
-        touch.total += math.sqrt(dot(touch.impulse, touch.impulse))
-        touch.age += space.seconds if touch.weight else _BLOW
-        is_the_others = not touch.collider and GROUND < touch.slot < body.slot  # both bodies feel it
-        if touch.age >= _BLOW and not is_the_others:
-            event = event_in(space.events, space.event_count)
-            event.slot, event.other, event.collider = body.slot, touch.slot, touch.collider
-            event.impulse, event.speed, event.point = touch.total, touch.speed, touch.where
-            space.event_count += 1
+def _is_crumpled(space: Record, body: Record, wobble: Quad) -> bool:
+    """Whether its springs are bent far more than its weight and its motion explain: some are jammed."""
+    energies = excess = point(0, 0, 0)
+    for number in range(body.spring_count):
+        four = springs_in(body.springs, number)
+        stretch = (four.length - four.rest) * four.stiffness
+        energies += stretch * (four.length - four.rest)
+        excess += greater(absolute(stretch) - four.rest * four.stiffness * 0.12, 0.0)
+    totals = sums(energies, excess, excess, excess)
+    explained = body.mass * (math.sqrt(dot(space.gravity, space.gravity)) * body.span + dot(wobble, wobble))
+    return part(totals, 0) > explained and part(totals, 1) > 0  # type: ignore[no-any-return]
 
 
 @inside_kernels
-def _review(
-    space: Record, body: Record, centre: Quad, velocity: Quad, spin: Quad, inverse: _Matrix
-) -> tuple[Quad, Quad]:
-    """Its velocity and spin, less what its touches gave beyond their bounce."""
-    x, y, z = inverse
-    for number in range(MOST_TOUCHES):
-        touch = touch_in(body.touches, number)
-        if touch.slot < 0:
-            continue
-        given, approach = math.sqrt(dot(touch.impulse, touch.impulse)), 0.0
-        if given > 0:
-            normal, arm, other = (
-                touch.impulse / given,
-                touch.point / touch.weight - centre,
-                touch.velocity / touch.weight,
-            )
-            if touch.slot == GROUND:
-                normal, given = point(0, 1, 0), part(touch.impulse, 1)
-            approach = dot(other - body.velocity - cross(body.spin, arm), normal)
-            allowed = max(body.bounce * touch.bounce * max(touch.speed, approach), GENTLE)
-            excess = dot(velocity + cross(spin, arm) - other, normal) - allowed
-            is_free = body.is_firm and not body.grip_count
-            if is_free and dot(spin, spin) > 0:
-                slowing = _ROLLING * given / body.mass / body.span
-                spin *= max(0.0, 1 - slowing / math.sqrt(dot(spin, spin)))
-            if is_free and touch.bounce >= 0 and excess > 0:
-                turning = mix(x, y, z, cross(arm, normal))
-                back = min(excess / (1 / body.mass + dot(turning, cross(arm, normal))), given)
-                velocity, spin = velocity - normal * (back / body.mass), spin - turning * back
-                touch.impulse -= normal * back
-        _follow_blow(space, body, touch, approach)
-        touch.last, touch.idle = touch.weight, 0.0 if touch.weight else touch.idle + space.seconds
-        touch.impulse = touch.point = touch.velocity = point(0, 0, 0)
-        touch.weight, touch.slot = 0.0, touch.slot if touch.idle < _PARTED else -1
-    return velocity, spin
-
-
-@inside_kernels
-def _fit_pose(body: Record, turned: _Matrix, seconds: float) -> None:
+def _fit_pose(body: Record, turned: Matrix, seconds: float) -> None:
     """Turn the last pose until the rest shape lies best on the masses."""
     rotation, turn = body.pose[3:], body.spin * seconds
     for _ in range(24):
@@ -173,9 +138,9 @@ def settle(address: int) -> None:
         if not dot(centre, centre) + dot(velocity, velocity) + dot(spin, spin) < 1e12:
             body.fault, space.fault_count = NOT_FINITE, space.fault_count + 1
             continue
-        body.velocity, body.spin = _review(space, body, centre, velocity, spin, inverse)
+        body.velocity, body.spin = review_touches(space, body, centre, velocity, spin, inverse)
         # Only what differs from the motion of the whole is damped, so momentum is kept.
-        kept, fastest = math.exp(-body.damping * space.seconds), point(0, 0, 0)
+        kept, fastest, wobble = math.exp(-body.damping * space.seconds), point(0, 0, 0), point(0, 0, 0)
         drift, whirl = body.velocity - velocity * kept, body.spin - spin * kept
         if body.grip_count:  # or from that of what holds it
             drift = whirl = point(0, 0, 0)
@@ -186,11 +151,17 @@ def settle(address: int) -> None:
             mass = mass_in(body.masses, number)
             mass.velocity = mass.velocity * kept + drift + cross(whirl, mass.position - centre)
             fastest = greater(fastest, absolute(mass.velocity))
+            wobble = greater(wobble, absolute(mass.velocity - body.velocity))
         body.centre, body.swing = centre, largest(fastest) * space.seconds
         body.calm = body.calm + space.seconds if largest(fastest) < _STILL else 0.0
         if body.grip_count:
             body.pose = body.target
         else:
             _fit_pose(body, turned, space.seconds)
-        if survey(address_of(body)) < -0.3 * body.volume and body.is_closed:
-            body.fault, space.fault_count = INSIDE_OUT, space.fault_count + 1
+        is_inside_out = survey(address_of(body)) < 0
+        is_bent = body.is_closed and (
+            is_inside_out or (not body.is_pressed and _is_crumpled(space, body, wobble))
+        )
+        body.crumpled = body.crumpled + space.seconds if is_bent else 0.0
+        if body.crumpled > _JAMMED:
+            body.fault, space.fault_count = CRUMPLED, space.fault_count + 1

@@ -9,7 +9,17 @@ from cyclorama_core.physics.forms import Form
 from cyclorama_core.physics.lattices.building import build_lattice
 from cyclorama_physics.soft.bodies import Body
 from cyclorama_physics.soft.movers import Movers, bound_movers
-from cyclorama_physics.soft.records import BODY, EVENT, MOST_TOUCHES, NOT_FINITE, PAIR, SPACE, table
+from cyclorama_physics.soft.records import (
+    BODY,
+    CRUMPLED,
+    EVENT,
+    MOST_TOUCHES,
+    NOT_FINITE,
+    PAIR,
+    SOUND,
+    SPACE,
+    table,
+)
 from cyclorama_physics.soft.settling import settle
 from cyclorama_physics.soft.stepping import ASLEEP, find_islands, simulate
 from cyclorama_physics.soft.trees import MOST_FOUND
@@ -80,6 +90,7 @@ class SoftSolver:
 
     def step(self, seconds: float, nature: Nature, colliders: Colliders, meshes: Meshes) -> list[Contact]:
         if not self._bodies:
+            colliders["impulse"] = colliders["twist"] = 0
             return []
         space, movers = self._space, self._movers
         if nature is not self._nature and nature != self._nature:
@@ -131,10 +142,14 @@ class SoftSolver:
 
     def _mend(self) -> None:
         for slot, body in self._bodies.items():
-            if fault := body.record["fault"]:
-                what = "its motion ran out of bounds" if fault == NOT_FINITE else "it was crushed inside out"
-                self._faults[slot], body.record["fault"] = f"{what}, so it was put back in shape", 0
+            fault, body.record["fault"] = body.record["fault"], SOUND
+            if fault == NOT_FINITE:
+                self._faults[slot] = "its motion ran out of bounds, so it was put back"
                 body.place(body.pose)
+            elif fault == CRUMPLED:
+                drift = self.drift(slot)
+                body.place(body.pose)
+                body.launch(drift.velocity, drift.spin)
             elif self._space["is_crowded"] and body.record["is_paired"] and body.record["has_moved"]:
                 self._faults[slot] = (
                     f"over {_MOST_PAIRS} pairs of parts were near each other, and some were missed"

@@ -49,18 +49,14 @@ def refit(tree: int, leaves: int, count: int) -> None:
 @inside_kernels
 def search(tree: int, leaves: int, low: Quad, high: Quad, found: int) -> int:
     """Lists the triangles whose boxes meet this one, and counts them."""
-    count = number = 0
-    while count < MOST_FOUND:
-        node = box_in(tree, number)
-        if largest(greater(low - node.high, node.low - high)) <= 0:
-            if number < leaves:
-                number = 4 * number + 1
-                continue
-            found_in(found, count).number = number - leaves
-            count += 1
-        while number and not number & 3:
-            number = (number - 1) >> 2
-        if not number:
-            break
-        number += 1
+    head, tail, found_in(found, 0).number = 0, 1, 0
+    while head < tail < MOST_FOUND - 4 and found_in(found, head).number < leaves:
+        first, head = 4 * found_in(found, head).number + 1, head + 1
+        for child in range(first, first + 4):  # a level at a time, with no branch to guess
+            node, found_in(found, tail).number = box_in(tree, child), child
+            tail += overlap(low, high, node.low, node.high)
+    count = 0
+    for at in range(head, tail):
+        found_in(found, count).number = number = found_in(found, at).number - leaves
+        count += number >= 0
     return count
