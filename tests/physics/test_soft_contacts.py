@@ -138,6 +138,19 @@ def test_a_body_that_is_trodden_flat_gets_its_shape_back(made):
     assert not stage.solver.faults()
 
 
+@pytest.mark.parametrize("stiffness", [3, 10, 30])
+@pytest.mark.parametrize("made", [TORUS, BALL])
+def test_a_body_that_slumps_under_its_own_weight_is_left_so(made, stiffness):
+    stage = Stage()
+    slot = stage.add(made, (0, 0.3, 0), stiffness=stiffness)
+    stage.run(3)
+    heights = []
+    for _ in range(120):
+        stage.step()
+        heights.append(stage.position(slot)[1])
+    assert np.ptp(heights) < 0.01
+
+
 def test_a_body_placed_in_the_ground_rises_gently():
     stage = Stage()
     slot = stage.add(BALL, (0, -0.1, 0))

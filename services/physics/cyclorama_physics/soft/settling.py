@@ -83,7 +83,10 @@ def _is_crumpled(space: Record, body: Record, wobble: Quad) -> bool:
         energies += stretch * (four.length - four.rest)
         excess += greater(absolute(stretch) - four.rest * four.stiffness * 0.12, 0.0)
     totals = sums(energies, excess, excess, excess)
-    explained = body.mass * (math.sqrt(dot(space.gravity, space.gravity)) * body.span + dot(wobble, wobble))
+    # Twice what is stored is its weight times how far its centre has sunk, until it lies on the ground.
+    explained = body.mass * (
+        math.sqrt(dot(space.gravity, space.gravity)) * body.span / 2 + dot(wobble, wobble)
+    )
     return part(totals, 0) > explained and part(totals, 1) > 0  # type: ignore[no-any-return]
 
 

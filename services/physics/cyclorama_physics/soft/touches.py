@@ -42,11 +42,12 @@ def review_touches(
 ) -> tuple[Quad, Quad]:
     """Its velocity and spin, less what its touches gave beyond their bounce."""
     (x, y, z), body.is_pressed = inverse, body.grip_count
+    lying = body.mass * math.sqrt(dot(space.gravity, space.gravity)) * space.seconds
     for number in range(MOST_TOUCHES):
         touch = touch_in(body.touches, number)
         if touch.slot < 0:
             continue
-        body.is_pressed |= touch.weight > 0 and touch.slot != GROUND
+        body.is_pressed |= touch.weight > 2 * lying
         given, approach = math.sqrt(dot(touch.impulse, touch.impulse)), 0.0
         if given > 0:
             normal, arm, other = (
