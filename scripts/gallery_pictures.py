@@ -72,7 +72,19 @@ def just_struck(lab):
     return lab.image("window")
 
 
+def in_a_rally(lab):
+    """World time is slowed, and stopped as the ball bounces in front of the near player."""
+    world, met = cyclorama.attach(lab.data), []
+    world.resume(0.25)
+    world.entity("ball").on("hit")(lambda hit: met.append(hit.value["other"]))
+    wait_for(lambda: len(met) > 3 and met[-2:] == ["far.paddle.blade", "table"], 180)
+    world.pause()
+    lab.wait_frames(3)
+    return lab.image("window")
+
+
 PICTURES = {
+    "ping-pong": ("ping-pong", "desktop", in_a_rally),
     "fairy-sports": ("fairy-sports", "desktop", just_struck),
     "sound-spheres": ("sound-spheres", "desktop", flashing),
     "day": ("gallery", "desktop", lambda lab: lab.image("window")),

@@ -70,9 +70,8 @@ class Match:
         self.rally = rally = Rally(self.game.server)
         self.quiet_since, is_own = world.time + HOLD / 2, paddle.visible and rally.striker == 0
         if is_own:
-            place = np.array(
-                [np.clip(paddle.world_position[0], -0.6, 0.6), shots.SERVED_FROM, hall.LENGTH / 2]
-            )
+            across = np.clip(paddle.world_position[0], -0.6, 0.6)
+            place = np.array([across, shots.SERVED_FROM, hall.LENGTH / 2])
         else:
             place = players[rally.striker].step_up(HOLD)
         with world.batch():
@@ -117,15 +116,19 @@ class Match:
         if self.rally and quiet > PATIENCE and (verdict := self.rally.touch("other")):
             self.settle(verdict)
         elif not (self.rally or paddle.visible) and quiet > PAUSE:
-            await ball.movement()  # at the start, physics takes a while to load
             await self.serve()
 
 
 match = Match()
 ball.on("hit")(match.follow)
-world.every(0.2)(match.tend)
-world.on_start(lambda: match.seat(paddle.visible))
 visitor.wand.button(1).on_press(lambda: match.seat(not paddle.visible))
+
+
+@world.on_start
+async def begin() -> None:
+    match.seat(paddle.visible)
+    await ball.movement()  # physics takes a while to load
+    world.every(0.2)(match.tend)
 
 
 @visitor.wand.trigger.on_press
