@@ -15,11 +15,13 @@ from cyclorama_physics.rigid.things import MOST_TOUCHES, Floats, Rows, Table
 
 MARKER = '<geom size="1" contype="0" conaffinity="0"/>'
 """A contact names geoms, so each body has one, with its own number."""
-_MOST_SOLVES = 3
+_LARGE_ISLAND = 120
+"""Degrees of freedom, beyond which Newton's method is too slow and conjugate gradients serve."""
+_NEWTON, _GRADIENTS = mujoco.mjtSolver.mjSOL_NEWTON, mujoco.mjtSolver.mjSOL_CG
 _TEMPLATE = f"""<mujoco>
   <compiler angle="radian"/>
   <size memory="{{memory}}M"/>
-  <option integrator="implicitfast" cone="elliptic" jacobian="sparse" iterations="20" tolerance="1e-6">
+  <option integrator="{{integrator}}" cone="elliptic" jacobian="sparse" tolerance="1e-6">
     <flag autoreset="disable" sensor="disable"/>
   </option>
   <worldbody>{MARKER}{{bodies}}</worldbody>
@@ -33,8 +35,9 @@ _log.set()
 
 def compile_model(guests: int, trees: str = "", holds: str = "") -> Any:
     bodies = trees + f"<body><freejoint/>{MARKER}</body>" * guests
+    integrator = "implicit" if trees else "implicitfast"  # which would let a whipping chain gain energy
     return mujoco.MjModel.from_xml_string(
-        _TEMPLATE.format(memory=32 + guests // 2, bodies=bodies, holds=holds)
+        _TEMPLATE.format(memory=32 + guests // 2, integrator=integrator, bodies=bodies, holds=holds)
     )
 
 
@@ -82,8 +85,11 @@ class Engine:
             )
         if count:
             rules.aim_contacts(*shared, speeds, self._along_constraints(data.qacc_smooth), wanted)
+        is_heap = count > _LARGE_ISLAND and data.island_nv.max(initial=0) > _LARGE_ISLAND
+        model.opt.solver = _GRADIENTS if is_heap else _NEWTON
+        model.opt.iterations = 8 if count > rules.BUSY and not is_heap else 30
         mujoco.mj_fwdConstraint(model, data)
-        for _ in range(_MOST_SOLVES - 1 if count else 0):
+        for _ in range(0 if not count else 1 if count > rules.BUSY else 2):
             if not rules.correct_slips(
                 *shared, speeds, self._along_constraints(data.qacc), data.efc_force, wanted
             ):
@@ -91,6 +97,8 @@ class Engine:
             data.qacc_warmstart = data.qacc
             mujoco.mj_fwdConstraint(model, data)
         rules.account(*shared, data.efc_force, borne, impacts)
+        # Where the solver stopped early, its accelerations are nearly right, but its forces are far out.
+        mujoco.mj_mulM(model, data, data.qfrc_constraint, data.qacc - data.qacc_smooth)
         mujoco.mj_implicit(model, data)
         unload(things, scene, seated, data.qpos, data.qvel, data.qacc, borne)
 

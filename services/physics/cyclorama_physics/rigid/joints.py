@@ -96,7 +96,8 @@ class Linkage:
         roots = children.get(WORLD, []) + [row for row in children if row != WORLD and row not in links]
         trees = "".join(map(branch, roots))
         holds = "".join(
-            f'<weld body1="world" body2="{seat}" active="false" relpose="0 0 0 1 0 0 0" solref="0.01 1"/>'
+            f'<weld body1="world" body2="{seat}" active="false" relpose="0 0 0 1 0 0 0" '
+            'solref="0.01 1" solimp="0.98 0.98"/>'
             for seat in range(1, len(rows) + 1)
         )
         self.rows = np.array(rows, np.int64)
@@ -106,7 +107,7 @@ class Linkage:
     def engine(self, guests: int) -> Engine:
         if guests not in self._engines:
             model = compile_model(guests, *self._parts)
-            # A wheel's centre cannot move at all, which MuJoCo would take to mean that its contacts never give.
+            # A wheel's centre cannot move, which MuJoCo would take to mean that its contacts never give.
             lightness = model.body_invweight0[1:, 0]
             np.maximum(lightness, 0.1 / model.body_subtreemass[model.body_rootid[1:]], out=lightness)
             self._engines[guests] = Engine(model, guests)
@@ -120,5 +121,5 @@ class Linkage:
             goal, grip = numbers(thing["goal"]), numbers(thing["grip"])
             root = self.rows[model.body_rootid[index + 1] - 1]
             is_loose = things["joint"][root] == FREE and root < FIRST_COLLIDER
-            turning = thing["bound"] if is_loose else 0.0
+            turning = 1.0 if is_loose else 0.0
             model.eq_data[index, :11] = *apply(invert(goal), grip), *grip, goal[6], *goal[3:6], turning

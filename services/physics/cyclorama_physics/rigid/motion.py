@@ -160,16 +160,17 @@ def end_substep(things: Any, scene: Any, order: Rows, bodies: Rows) -> None:
         thing = things[row]
         if thing.state == ASLEEP:
             continue
+        most = FASTEST_SPIN if thing.kind == BALL else FASTEST_SPIN / 10
         if thing.joint != FREE:
+            put(thing.rates, scale(vec(thing.rates), most / max(most, length(vec(thing.rates)))))
             _follow(thing, things[thing.parent])
         speed, spin = length(vec(thing.velocity)), length(vec(thing.spin))
-        if not (speed + spin < math.inf and length(vec(thing.pose)) < _FARTHEST) or thing.has_failed == 1:
+        if not (speed + spin < math.inf and length(vec(thing.pose)) < _FARTHEST) or thing.has_failed:
             put_pose(thing.pose, pose_in(thing.start))
             for numbers in (thing.velocity, thing.spin, thing.rates):
                 put(numbers, ORIGIN)
-            thing.has_failed, thing.has_rebounded, thing.warm[:] = 2, True, 0.0
-        elif speed > FASTEST or spin > (FASTEST_SPIN if thing.kind == BALL else FASTEST_SPIN / 10):
-            most = FASTEST_SPIN if thing.kind == BALL else FASTEST_SPIN / 10
+            thing.has_failed, thing.was_put_back, thing.has_rebounded, thing.warm[:] = False, True, True, 0.0
+        elif speed > FASTEST or spin > most:
             put(thing.velocity, scale(vec(thing.velocity), min(1.0, FASTEST / speed)))
             put(thing.spin, scale(vec(thing.spin), min(1.0, most / spin)))
         if thing.has_rebounded:

@@ -48,7 +48,8 @@ def enclose(thing: Any) -> None:
 @inside_kernels
 def pace(thing: Any) -> float:
     """The most speed at which its surface advances."""
-    return length(vec(thing.velocity)) + (thing.kind != BALL) * length(vec(thing.spin)) * float(thing.bound)
+    reach: float = 0.0 if thing.kind == BALL else thing.bound
+    return length(vec(thing.velocity)) + length(vec(thing.spin)) * reach
 
 
 @inside_kernels
@@ -74,7 +75,7 @@ def _are_joined(things: Any, a: Any, b: Any) -> bool:
 
 @kernel("i8(thing[::1], i8[::1], f8[:, ::1], i8[:, ::1])", allocates=False, **RECORDS)
 def _sweep(things: Any, order: Rows, boxes: Floats, pairs: Rows) -> int:
-    """Along X, in an order that is nearly right already. The first of a pair is a body that can be pushed."""
+    """Along X, in an order that is nearly right already. A pair starts with its smaller body."""
     for index in range(len(order)):
         row, place = order[index], index
         thing = things[row]
@@ -97,7 +98,7 @@ def _sweep(things: Any, order: Rows, boxes: Floats, pairs: Rows) -> int:
                 continue
             if max(boxes[a, 2] - boxes[b, 5], boxes[b, 2] - boxes[a, 5]) > 0:
                 continue
-            if things[a].state == DRIVEN:
+            if things[a].state == DRIVEN or (things[b].state != DRIVEN and things[b].bound < things[a].bound):
                 a, b = b, a
             one, other = things[a], things[b]
             if one.state == DRIVEN or _are_joined(things, one, other) or _are_joined(things, other, one):

@@ -37,6 +37,8 @@ CONTACT = np.dtype(
     align=True,
 )
 HARD, _YIELDING = 0.999, 0.8
+BUSY = 400
+"""With more contacts than this, some exactness gives way to speed. Counts decide it, and never the clock."""
 _PARTING, _PARTING_RATE = 0.25, 40.0
 """An overlap is undone at no more than this speed, and by this share a second."""
 _ASTRAY = 0.03
@@ -132,7 +134,8 @@ def aim_contacts(
         touch.closing = max(came_at, dot(vec(touch.carried), normal) - speeds[contact.efc_address])
         touch.target = _least_speed(touch.gap - GAP, seconds)
         touch.is_blow = (
-            touch.closing > BLOW and -2 * DEEP < touch.gap < 4 * GAP + 0.1 * touch.closing * seconds
+            touch.closing > BLOW
+            and -DEEP - touch.closing * seconds < touch.gap < 4 * GAP + 0.1 * touch.closing * seconds
         )
         if touch.is_blow:  # less what it is pulled back by meanwhile, or it would bounce for ever
             pull = min(0.0, unhindered[contact.efc_address] * seconds)
@@ -165,7 +168,7 @@ def correct_slips(
 def aim_joints(
     kinds: Any, ids: Any, gaps: Floats, speeds: Floats, rates: Floats, wanted: Floats, seconds: float
 ) -> None:
-    """A limit stops a joint just there. A motor is dry friction that holds a speed, and so has a most force."""
+    """A limit stops a joint just there. A motor is dry friction that holds a speed, up to its force."""
     for row in range(len(kinds)):
         if kinds[row] == _LIMIT:
             wanted[row] = (_least_speed(gaps[row], seconds) - speeds[row]) / seconds

@@ -9,6 +9,7 @@ from cyclorama_core.rays.trees import record_of
 from cyclorama_physics.rigid.pairs import enclose, wake_around
 from cyclorama_physics.rigid.things import (
     BALL,
+    CORE,
     ELLIPSOID,
     FACET,
     FIRST_BODY,
@@ -33,6 +34,7 @@ def empty_table() -> Table:
     things["pose"][:FIRST_BODY] = things["origin"][:FIRST_BODY] = IDENTITY
     things["group"][:FIRST_BODY], things["slot"][FLOOR] = range(FIRST_BODY), GROUND
     things["kind"][FLOOR], things["kind"][FACET], things["count"][FACET] = HALF_SPACE, HULL, 3
+    things["kind"][CORE] = BALL
     return things
 
 

@@ -35,7 +35,7 @@ BASE_MASS = 1e9
 
 @kernel("i8(thing[::1], i8[::1], i8, i8[::1])", allocates=False, **RECORDS)
 def gather(things: Any, bodies: Rows, state: int, guests: Rows) -> int:
-    """Lists the bodies in a state that have no seat of their own. Returns their count, or -1 if none is in it."""
+    """Lists the bodies in a state that lack their own seat. Returns their count, or -1 if none is in it."""
     count, is_empty = 0, True
     for row in bodies:
         if things[row].state == state:
@@ -62,7 +62,7 @@ def seat_guests(
     lightness: Floats,
     dof_lightness: Floats,
 ) -> None:
-    """Sets what `mj_setConst` would for a free body, at a thousandth of its cost. The last seats are for guests."""
+    """Sets what `mj_setConst` would for a free body, which is too slow to call. Guests sit last."""
     for index in range(len(guests)):
         thing, seat = things[guests[index]], first + index
         thing.seat, thing.dof = seat, len(diagonal) - 6 * (len(masses) - seat)

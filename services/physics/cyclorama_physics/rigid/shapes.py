@@ -89,7 +89,7 @@ def _outermost(points: Any, to_round: Floats, reaches: Floats, chosen: Any) -> N
 
 
 def _candidates(form: Form) -> Floats:
-    """At most some thousands of the corners, so that a large model's hull takes no longer than a small one's."""
+    """The corners that matter most, so that a large model's hull is about as quick as a small one's."""
     points, count = np.require(form.triangles.reshape(-1, 3), np.float32, ["C", "W"]), 6 * _CELLS**2
     if len(points) > count:
         sample = np.ascontiguousarray(points[:: len(points) // count].T, float)

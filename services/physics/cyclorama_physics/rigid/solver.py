@@ -2,7 +2,6 @@
 
 import heapq
 import math
-from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
@@ -12,18 +11,17 @@ from numpy.typing import NDArray
 from cyclorama_core.physics.checking import check_rigid
 from cyclorama_core.physics.forms import Form
 from cyclorama_core.pose.algebra import compose, conjugate, cross, invert, rotate, subtract
-from cyclorama_physics import solver
 from cyclorama_physics.rigid.arms import Aim, drive
+from cyclorama_physics.rigid.bodies import Body, contacts_of, describe_bodies, entity_pose
 from cyclorama_physics.rigid.engine import Engine
 from cyclorama_physics.rigid.joints import join, numbers
 from cyclorama_physics.rigid.motion import begin_step, end_step
 from cyclorama_physics.rigid.pairs import wake_around
 from cyclorama_physics.rigid.scenery import Scenery, empty_table, lay_ground
-from cyclorama_physics.rigid.shapes import Solid, embody, solid_of
+from cyclorama_physics.rigid.shapes import embody, solid_of
 from cyclorama_physics.rigid.stepping import Stepper
 from cyclorama_physics.rigid.things import (
     ASLEEP,
-    BALL,
     FASTEST,
     FASTEST_SPIN,
     FIRST_BODY,
@@ -35,7 +33,6 @@ from cyclorama_physics.rigid.things import (
     MOST_JOINTS,
     THING,
     WORLD,
-    Table,
 )
 from cyclorama_physics.solver import COLLIDER, Colliders, Contact, Drift, Meshes
 from cyclorama_proto.errors import Refusal
@@ -47,19 +44,6 @@ from cyclorama_proto.values import ORIGIN, Pose, Vec3
 _BLANK = np.zeros(1, THING)[0]
 
 
-@dataclass
-class _Body:
-    row: int
-    id: int
-    """As a collider. These are negative, so that they are like no other's."""
-    solid: Solid
-    settings: Rigid
-    joined_to: int | None
-    rest: Pose | None = None
-    """Its pose from its parent's when the joint was made."""
-    is_cut: bool = False
-
-
 def _limited(vector: Any, most: float) -> Any:
     size = math.hypot(*vector)
     return np.multiply(vector, most / max(size, most)) if math.isfinite(size) else ORIGIN
@@ -68,7 +52,7 @@ def _limited(vector: Any, most: float) -> Any:
 class RigidSolver:
     def __init__(self) -> None:
         self._things, self._scenery, self._stepper = empty_table(), Scenery(), Stepper()
-        self._bodies: dict[int, _Body] = {}
+        self._bodies: dict[int, Body] = {}
         self._vacant, self._ids = list(range(FIRST_BODY, FIRST_COLLIDER)), count(-1, -1)
         self._links: dict[int, Link] = {}
         self._aims: dict[int, Aim] = {}
@@ -89,7 +73,7 @@ class RigidSolver:
         solid = solid_of(form)
         self.remove(slot)
         row = heapq.heappop(self._vacant)
-        self._bodies[slot] = _Body(
+        self._bodies[slot] = Body(
             row, next(self._ids), solid, settings, joined_to if settings.joint else None
         )
         self._things[row] = _BLANK
@@ -122,7 +106,7 @@ class RigidSolver:
     def place(self, slot: int, pose: Pose) -> None:
         wake_around(self._things, self._rows, thing := self._stirred(slot))
         thing["pose"], thing["was_placed"] = compose(pose, self._bodies[slot].solid.frame), True
-        thing["velocity"] = thing["spin"] = thing["is_supported"] = 0
+        thing["velocity"] = thing["spin"] = thing["is_supported"] = thing["was_put_back"] = 0
         thing["was_launched"] = True
 
     def hold(self, slot: int, pose: Pose, grip: Vec3) -> None:
@@ -189,7 +173,7 @@ class RigidSolver:
         slots, poses = np.empty(len(rows), np.uint32), np.empty((len(rows), 7))
         moved = end_step(things, rows, self._as_colliders[0], slots, poses)
         self._moved = slots[:moved], poses[:moved]
-        return _contacts(things, impacts) if len(impacts) else []
+        return contacts_of(things, impacts) if len(impacts) else []
 
     def _steer(self, engine: Engine, seconds: float) -> None:
         self._stepper.linkage.hold(self._things, engine)
@@ -197,7 +181,7 @@ class RigidSolver:
         for slot, aim in self._aims.items():
             drive(self._things, engine, self._bodies[slot].row, aim, self._links, seconds)
 
-    def _parent_of(self, body: _Body) -> int | None:
+    def _parent_of(self, body: Body) -> int | None:
         if body.joined_to is None:
             return None if body.settings.joint and body.settings.joint.to else WORLD
         if body.joined_to in self._bodies:
@@ -221,7 +205,9 @@ class RigidSolver:
                 body.is_cut = bool(things["parent"][body.row])  # its parent's slot may go to another
                 things["calm"][body.row] = 0
                 continue
-            body.rest = body.rest or compose(invert(_origin(things[parent])), _origin(things[body.row]))
+            body.rest = body.rest or compose(
+                invert(entity_pose(things[parent])), entity_pose(things[body.row])
+            )
             join(things, body.row, parent, link, body.rest)
             self._links[body.row] = link
         self._stepper.linkage.rebuild(things, self._links)
@@ -230,13 +216,13 @@ class RigidSolver:
         self._rows = np.array([*dict.fromkeys([*linked, *by_row])], np.int64)
         order = np.concatenate([[FLOOR][: nature.ground], self._rows, range(FIRST_COLLIDER, len(things))])
         self._order = order.astype(np.int64)[np.argsort(things["low"][order.astype(int), 0], kind="stable")]
-        self._as_colliders = _describe(things, [by_row[row] for row in self._rows.tolist()])
+        self._as_colliders = describe_bodies(things, [by_row[row] for row in self._rows.tolist()])
 
     def poses(self) -> tuple[Slots, NDArray[np.float64]]:
         return self._moved
 
     def as_colliders(self) -> tuple[Colliders, Meshes]:
-        """The bodies as of the last step. Both are the same objects for as long as they hold the same things."""
+        """The bodies as of the last step. Both stay the same objects while they hold the same things."""
         return self._as_colliders
 
     def drift(self, slot: int) -> Drift:
@@ -258,27 +244,5 @@ class RigidSolver:
             self._stirred(slot)["angle"], self._bodies[slot].rest = values[6], numbers(values[7:])
 
     def faults(self) -> dict[int, str]:
-        failed = self._things["slot"][self._rows[self._things["has_failed"][self._rows] != 0]].tolist()
+        failed = self._things["slot"][self._rows[self._things["was_put_back"][self._rows] != 0]].tolist()
         return dict.fromkeys(failed, "its motion went beyond all bounds, so it was put back and stopped")
-
-
-def _origin(thing: Any) -> Pose:
-    return compose(numbers(thing["pose"]), numbers(thing["origin"]))
-
-
-def _describe(things: Table, bodies: list[_Body]) -> tuple[Colliders, Meshes]:
-    colliders, rows = np.zeros(len(bodies), COLLIDER), [body.row for body in bodies]
-    meshes = {body.id: body.solid.triangles for body in bodies if body.solid.triangles is not None}
-    colliders["id"] = colliders["mesh"] = [body.id for body in bodies]
-    for field in ("slot", "kind", "half", "friction", "bounce"):
-        colliders[field] = things[field][rows]
-    colliders["kind"][colliders["kind"] == BALL] = solver.SPHERE
-    colliders["kind"][np.isin(colliders["id"], list(meshes))] = solver.MESH
-    return colliders, meshes
-
-
-def _contacts(things: Table, impacts: Table) -> list[Contact]:
-    a, b = impacts["a"], impacts["b"]
-    columns = things["slot"][a], things["slot"][b], things["id"][b], impacts["impulse"], impacts["speed"]
-    points = map(tuple, impacts["point"].tolist())
-    return list(map(Contact, *(column.tolist() for column in columns), points))

@@ -15,6 +15,7 @@ from cyclorama_physics.rigid.joints import Linkage
 from cyclorama_physics.rigid.motion import end_substep
 from cyclorama_physics.rigid.pairs import MOST_PAIRS, find_pairs
 from cyclorama_physics.rigid.patches import ROOM
+from cyclorama_physics.rigid.rules import BUSY
 from cyclorama_physics.rigid.seats import gather
 from cyclorama_physics.rigid.things import (
     IMPACT,
@@ -37,7 +38,7 @@ _loose_model = cache(compile_model)
 
 class Stepper:
     def __init__(self) -> None:
-        self.linkage = Linkage()
+        self.linkage, self._is_busy = Linkage(), False
         self._loose = {seats: Engine(copy.copy(_loose_model(seats)), seats) for seats in _SEATS}
         self._scene: Any = np.zeros(1, SCENE)[0]
         self._pairs, self._guests = np.zeros((MOST_PAIRS, 3), np.int64), np.zeros(MOST_BODIES, np.int64)
@@ -54,10 +55,11 @@ class Stepper:
         steer: Callable[[Engine], None],
     ) -> Table:
         """Returns the impacts. `steer` sets motors and holds, once for each model of joints that is used."""
-        scene, substeps, boxes = self._scene, math.ceil(seconds / SUBSTEP - 1e-6), np.empty((len(things), 6))
+        scene, boxes = self._scene, np.empty((len(things), 6))
+        substeps = math.ceil(seconds / (SUBSTEP * (1 + self._is_busy)) - 1e-6)
         scene["seconds"], scene["impacts"] = seconds / substeps, 0
         scene["gravity"], scene["wind"], scene["air"] = nature.gravity, nature.wind, nature.air
-        steered = None
+        steered, touches = None, 0
         for _ in range(substeps):
             if find_pairs(things, scene, order, bodies, boxes, self._pairs):
                 fly_balls(things, scene, bodies, self._pairs, self._facets, self._impacts)
@@ -75,5 +77,7 @@ class Stepper:
                         things, scene, bodies, self._pairs, state, self._touches, self._room, self._facets
                     )
                     engine.advance(things, scene, seated, self._touches, self._impacts)
+                    touches = max(touches, int(scene["touches"]))
             end_substep(things, scene, order, bodies)
+        self._is_busy = touches > BUSY and steered is None  # joints always need the short substep
         return self._impacts[: scene["impacts"]]

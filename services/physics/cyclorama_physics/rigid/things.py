@@ -11,8 +11,8 @@ from cyclorama_core.rays.trees import TREE
 from cyclorama_proto.values import Pose, Vec3
 
 MOST_BODIES, MOST_JOINTS, MOST_CORNERS, MOST_TOUCHES = 512, 100, 96, 8192
-WORLD, FLOOR, FACET, FIRST_BODY = range(4)
-"""Rows: what joints to the world hang on, the ground, and whichever triangle is being looked at."""
+WORLD, FLOOR, FACET, CORE, FIRST_BODY = range(5)
+"""Rows: what joints to the world hang on, the ground, and the triangle and the core being looked at."""
 FIRST_COLLIDER = FIRST_BODY + MOST_BODIES
 BOX, ELLIPSOID, CYLINDER, MESH, BALL, CONE, HULL, HALF_SPACE = range(8)
 """The first four are numbered as a collider's kinds are."""
@@ -36,7 +36,8 @@ def _fields(**names_by_type: str) -> list[tuple[Any, ...]]:
 
 THING = np.dtype(
     [
-        *_fields(integers="slot id state is_held was_moved is_supported has_rebounded has_moved has_failed"),
+        *_fields(integers="slot id state is_held was_moved is_supported has_rebounded has_moved"),
+        *_fields(integers="has_failed was_put_back"),
         # Its shape, about `pose`. For a body, that is the centre of mass and the principal axes.
         *_fields(integers="kind count", numbers="radius bound", vectors="half"),
         *_fields(numbers="friction bounce rolling drag lift mass", vectors="inertia"),
@@ -67,7 +68,7 @@ TOUCH = np.dtype(
 IMPACT = np.dtype(_fields(integers="a b", numbers="impulse speed", vectors="point"))
 SCENE = np.dtype(_fields(numbers="seconds air", vectors="gravity wind", integers="touches impacts"))
 """The length of a substep, what holds during it, and how much of two tables is filled."""
-RECORDS = {"thing": THING, "touch": TOUCH, "impact": IMPACT, "scene": SCENE}
+RECORDS: dict[str, Any] = {"thing": THING, "touch": TOUCH, "impact": IMPACT, "scene": SCENE}
 Table = NDArray[np.void]
 Rows = NDArray[np.int64]
 Floats = NDArray[np.float64]

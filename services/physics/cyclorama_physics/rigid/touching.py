@@ -10,6 +10,7 @@ from cyclorama_physics.rigid.convex import VEC, separation
 from cyclorama_physics.rigid.patches import find_patch, tangent_to
 from cyclorama_physics.rigid.things import (
     BALL,
+    CORE,
     DEEP,
     DRIVEN,
     FACET,
@@ -88,17 +89,17 @@ def _meet(a: Any, b: Any, piece: Any, seconds: float, room: Floats, way_out: Flo
     if gap > a.travel + b.travel:
         return 0
     velocity = subtract(vec(a.velocity), velocity_at(b, point))
-    closing = -dot(velocity, normal)
-    if b.kind != HALF_SPACE and closing * seconds > max(gap - GAP, 0.0) + 1e-5 and gap > -_GRAZE:
+    closing, graze = -dot(velocity, normal), min(_GRAZE, 0.4 * min(vec(a.half)))
+    if b.kind != HALF_SPACE and closing * seconds > max(gap - GAP, 0.0) + 1e-5 and gap > -graze:
         # It may only pass an edge, such as a seam in a floor. See what it would really strike.
         when, later, found = 0.0, gap, point
         for _ in range(3):
-            when += (later + _GRAZE) / closing
+            when += (later + graze) / closing
             later, normal, found = separation(a, along(pose[:3], velocity, when) + pose[3:], piece, other)
             closing = -dot(velocity, normal)
             if closing < 0.02 * length(velocity):
                 return 0
-            if later < -_GRAZE / 2:
+            if later < -graze / 2:
                 break
         gap, point = max(min(gap, 0.0), later + closing * when), along(found, velocity, -when)
     put(way_out, normal)
@@ -119,6 +120,54 @@ def _need(body: Any, point: Vec3, gap: float) -> float:
     return 1e-3 * length(subtract(point, vec(body.pose))) - gap
 
 
+@inside_kernels
+def _is_mounted(things: Any, body: Any, on: Any) -> bool:
+    """Whether a joint holds it to the still scenery. A door must not jam in its frame."""
+    group = things[body.group]
+    is_anchored = group.joint != FREE and things[things[group.parent].group].state == DRIVEN
+    return bool(is_anchored and on.state == DRIVEN and not on.was_moved)
+
+
+@inside_kernels
+def _take_core(body: Any, core: Any) -> None:
+    """A ball within a fast body. Stopping a corner alone would let the rest swing on through a thin wall."""
+    core.radius, core.travel = 0.5 * min(vec(body.half)), body.travel
+    put(core.half, (core.radius, core.radius, core.radius))
+    put_pose(core.pose, pose_in(body.pose))
+    put(core.velocity, vec(body.velocity))
+
+
+@kernel(f"void(thing[::1], scene, i8[::1], touch[::1], i8, {VEC}, f8, {VEC})", allocates=False, **RECORDS)
+def _keep(
+    things: Any, scene: Any, pair: Rows, touches: Any, first: int, point: Vec3, gap: float, normal: Vec3
+) -> None:
+    """On a mesh, a touch may take the place of one like it among those from `first` on."""
+    a, b, place = things[pair[0]], things[pair[1]], scene.touches
+    is_mounted, least = _is_mounted(things, a, b), math.inf if place - first >= _MOST_ON_MESH else 1.0
+    reach = a.travel + b.travel
+    if b.state != DRIVEN and reach < 2 * min(min(vec(a.half)), min(vec(b.half))):
+        # Neither can pass the other, and touches that do nothing would make one slow island of them all.
+        closing = dot(subtract(velocity_at(b, point), velocity_at(a, point)), normal)
+        reach = _GRAZE + 1.5 * max(0.0, closing) * scene.seconds
+    if gap > reach or (is_mounted and gap < -DEEP) or place == len(touches):
+        return
+    for earlier in range(first, scene.touches if b.kind == MESH else first):
+        likeness = _likeness(a, touches[earlier], point, normal)
+        if likeness < least:
+            place, least = earlier, likeness
+    touch = touches[place]
+    if place == scene.touches:
+        scene.touches += 1
+    elif _need(a, point, gap) <= _need(a, vec(touch.point), touch.gap):
+        return
+    touch.a, touch.b, touch.gap = pair[0], pair[1], max(gap, GAP) if is_mounted else gap
+    touch.friction = 0.0 if is_mounted else min(a.friction, b.friction)
+    put(touch.point, point)
+    put(touch.normal, normal)
+    put(touch.across, tangent_to(normal))
+    put(touch.carried, velocity_at(b, point) if b.state == DRIVEN else ORIGIN)
+
+
 @kernel(
     "void(thing[::1], scene, i8[::1], i8[:, ::1], i8, touch[::1], f8[:, :, ::1], i8[::1])",
     allocates=False,
@@ -128,40 +177,25 @@ def find_touches(
     things: Any, scene: Any, bodies: Rows, pairs: Rows, state: int, touches: Any, room: Floats, facets: Rows
 ) -> None:
     """For the bodies in one state. A pair's touches lie together."""
-    count, way_out = 0, room[2, -1]
+    scene.touches, way_out = 0, room[2, -1]
     for row in bodies:
         a = things[row]
-        pair = a.first_pair if a.state == state else -1
-        while pair >= 0:
-            other, pair, first = pairs[pair, 1], pairs[pair, 2], count
-            b, reach = things[other], a.travel + things[other].travel
+        index = a.first_pair if a.state == state else -1
+        while index >= 0:
+            pair, index = pairs[index], pairs[index, 2]
+            b, reach = things[pair[1]], a.travel + things[pair[1]].travel
             piece = things[FACET] if b.kind == MESH else b
-            # A joint that holds it against the scenery, as a door is in its frame, must not jam.
-            is_mounted = b.state == DRIVEN and not b.was_moved and things[a.group].joint != FREE
-            is_mounted = is_mounted and things[things[things[a.group].parent].group].state == DRIVEN
-            for index in range(facets_near(b, vec(a.pose), a.bound + reach, facets) if b.kind == MESH else 1):
-                if b.kind == MESH:
-                    take_facet(b, facets[index], piece)
-                    if _is_beside(a, piece, reach):
-                        continue
-                for corner in range(_meet(a, b, piece, scene.seconds, room, way_out)):
-                    point, gap, normal = read_vector(room[0], corner, 0), room[0, corner, 3], vec(way_out)
-                    if gap > reach or (is_mounted and gap < -DEEP) or count == len(touches):
-                        continue
-                    place, least = count, math.inf if count - first >= _MOST_ON_MESH else 1.0
-                    for earlier in range(first, count if b.kind == MESH else first):
-                        likeness = _likeness(a, touches[earlier], point, normal)
-                        if likeness < least:
-                            place, least = earlier, likeness
-                    touch = touches[place]
-                    if place == count:
-                        count += 1
-                    elif _need(a, point, gap) <= _need(a, vec(touch.point), touch.gap):
-                        continue
-                    touch.a, touch.b, touch.gap = row, other, max(gap, GAP) if is_mounted else gap
-                    touch.friction = 0.0 if is_mounted else min(a.friction, b.friction)
-                    put(touch.point, point)
-                    put(touch.normal, normal)
-                    put(touch.across, tangent_to(normal))
-                    put(touch.carried, velocity_at(b, point) if b.state == DRIVEN else ORIGIN)
-    scene.touches = count
+            count = facets_near(b, vec(a.pose), a.bound + reach, facets) if b.kind == MESH else 1
+            _take_core(a, things[CORE])
+            for part in range(2 if a.kind != BALL and reach > 0.5 * min(vec(a.half)) + DEEP else 1):
+                first = scene.touches
+                for facet in range(count):
+                    if b.kind == MESH:
+                        take_facet(b, facets[facet], piece)
+                        if _is_beside(a, piece, reach):
+                            continue
+                    for corner in range(
+                        _meet(things[CORE] if part else a, b, piece, scene.seconds, room, way_out)
+                    ):
+                        point, gap = read_vector(room[0], corner, 0), room[0, corner, 3]
+                        _keep(things, scene, pair, touches, first, point, gap, vec(way_out))
