@@ -1,4 +1,4 @@
-"""A fairy ring at dusk, among toadstools and grass that are taller than the players."""
+"""A fairy ring at dusk, among toadstools and grass that are taller than the players, and their wands."""
 
 from typing import Any
 
@@ -98,16 +98,8 @@ def spot(x: float) -> dict[str, Any]:
 
 def add_bat(world: World, person: Participant) -> None:
     """A fairy's wand on the person's own, which the torus bounces off."""
-    held: Attributes = {"rigid": "fixed", "color": _CHALK, "glow": "#b08a30"}
-    stick = world.add(
-        f"{person.name}.bat",
-        parent=person.wand,
-        shape="cylinder",
-        size=(0.012, 0.5, 0.012),
-        position=(0, 0, -0.25),
-        rotation={"pitch": -90},
-        **held,
-    )
-    world.add(
-        f"{person.name}.bat.tip", parent=stick, shape="sphere", size=0.05, position=(0, 0.25, 0), **held
-    )
+    stick = world.add(f"{person.name}.bat", shape="cylinder", size=(0.012, 0.5, 0.012))
+    stick.set(parent=person.wand, position=(0, 0, -0.25), rotation={"pitch": -90})
+    tip = world.add(f"{person.name}.bat.tip", parent=stick, shape="sphere", size=0.05, position=(0, 0.25, 0))
+    for part in (stick, tip):
+        part.set(rigid="fixed", color=_CHALK, glow="#b08a30")
