@@ -25,6 +25,7 @@ EVERYTHING = [
     "cyclorama_audio.engine",
     "cyclorama_audio.models.kernels",
     "cyclorama_physics.queries.answers",
+    "cyclorama_physics.rigid.solver",
     "cyclorama_physics.soft.solver",
     "cyclorama_physics.arena.arena",
     "cyclorama_tracker.ascension.motionstar_parser",
