@@ -100,7 +100,7 @@ def _bare(names: Sequence[str]) -> list[str]:
     shared = re.sub(r"[^\W_]*$", "", "".join(letters[0] for letters in alike)) if len(bare) > 1 else ""
     bare = [name.removeprefix(shared) for name in bare]
     serials = [found[0] for name in bare if (found := _SERIAL.search(name))]
-    if len(set(serials)) >= max(len(ESSENTIAL), 0.6 * len(serials)):  # as Sketchfab adds them
+    if len(set(serials)) >= max(10, 0.6 * len(serials)):  # as Sketchfab adds them
         bare = [_SERIAL.sub("", name) for name in bare]
     is_rigify = sum(name.startswith("DEF-") for name in bare) >= len(ESSENTIAL)
     return [name if name.startswith("DEF-") or not is_rigify else "" for name in bare]

@@ -115,13 +115,15 @@ def read_markers(content: bytes, suffix: str, given: Overrides) -> Markers:
     if is_lost.all():
         raise Refusal("it has no frame in which a marker is seen")
     places[np.broadcast_to(is_lost[:, None], places.shape)] = np.nan
-    spans = _spans(places[:, :, ~is_lost.all(axis=0)])
     scale = given.metres_per_unit or UNITS_M.get(given.unit) or UNITS_M.get(take.unit or "")
     if not scale:
         unit = "mm" if np.nanmax(np.abs(places)) > 30 else "m"
         scale = UNITS_M[unit]
         notes.append(f"it does not name its unit, which is taken to be {unit}")
-    vertical = given.vertical if given.vertical != "auto" else _find_up(spans, _USUAL_UP[take.kind])
+    places *= scale
+    vertical: str = given.vertical
+    if vertical == "auto":
+        vertical = _find_up(places[:, :, ~is_lost.all(axis=0)], _USUAL_UP[take.kind])
     is_seen = np.logical_or.accumulate(~is_lost, axis=1)
     is_seen &= np.logical_or.accumulate(~is_lost[:, ::-1], axis=1)[:, ::-1]
     notes += tables.describe_gaps(is_lost & is_seen, "markers", 1 / take.rate)
@@ -130,21 +132,21 @@ def read_markers(content: bytes, suffix: str, given: Overrides) -> Markers:
     turn = multiply(from_euler([1], np.array([given.heading or 0.0])), raising(vertical))
     for place in places:
         tables.bridge(place)
-        place[:] = rotate(turn, np.nan_to_num(place) * scale)
+        place[:] = rotate(turn, np.nan_to_num(place))
     places[:, 1] -= given.floor or 0.0
     return Markers(take.kind, take.labels, places, is_seen, 1 / take.rate, scale, vertical, notes)
 
 
-def _spans(places: Floats) -> Floats:
-    """How far the markers usually spread along each axis."""
-    spans: Floats = np.median(np.nanmax(places, axis=0) - np.nanmin(places, axis=0), axis=1)
-    return spans
-
-
-def _find_up(spans: Floats, usual: str) -> str:
-    """A person is taller than they are wide. Short of that, it is as is usual for the format."""
+def _find_up(places: Floats, usual: str) -> str:
+    """A person is taller than wide, and is not under the floor. Short of that, it is the format's usual."""
+    lowest = np.nanmin(places, axis=0)
+    spans = dict(zip("xyz", np.median(np.nanmax(places, axis=0) - lowest, axis=1), strict=True))
     other = "y" if usual == "z" else "z"
-    return other if spans["xyz".index(other)] > 1.3 * max(spans[0], spans["xyz".index(usual)]) else usual
+    for axis in (usual, other):
+        if all(spans[axis] > 1.3 * spans[each] for each in spans if each != axis):
+            return axis
+    is_sunken = dict(zip("xyz", np.quantile(lowest, 0.1, axis=1) < -0.1, strict=True))
+    return other if is_sunken[usual] and not is_sunken[other] else usual
 
 
 def sensor_names(labels: Sequence[str]) -> list[str]:

@@ -20,6 +20,8 @@ _METRIC_HEIGHTS, _ADULT_HEIGHTS = (1.0, 2.3), (1.25, 2.1)
 """A child is believed in metres, centimetres or millimetres. The other units lie too close together."""
 _FEET = [s.FOOT, s.FOOT + s.RIGHT]
 _MOST_AVERAGED = 2000
+_DEEPEST_M = 0.02
+"""How far feet may sink, so that a capture that wavers does not hover for the rest of the time."""
 
 
 def _upwards(places: Floats) -> Floats:
@@ -154,4 +156,5 @@ def find_floor(poses: Floats, at_rest: Figure) -> float:
     soles = [*_FEET, s.TOES, s.TOES + s.RIGHT]
     clearance[soles] = at_rest[soles, s.REST + 1]
     rows = [*REQUIRED, *soles]
-    return float(np.quantile((poses[rows, 1] - clearance[rows, None]).min(axis=0), 0.15))
+    seldom, often = np.quantile((poses[rows, 1] - clearance[rows, None]).min(axis=0), [0.02, 0.15])
+    return float(min(often, seldom + _DEEPEST_M))
