@@ -57,7 +57,7 @@ def _check_upright(places: Poses, worn: Rows) -> None:
     head, hips = places[s.HEAD], places[s.HIPS]
     if not 0.8 < head[1] < 2.3:
         raise Refusal(f"the head's sensor is {head[1]:.2f} m above the floor")
-    if not 0.5 < hips[1] / head[1] < 0.72 or math.hypot(*(head - hips)[::2]) > 0.17 * head[1]:
+    if not 0.5 < hips[1] / head[1] < 0.72 or math.hypot(*(head - hips)[::2]) > 0.22 * head[1]:
         raise Refusal("the head and the hips are not where a standing person's are")
     astray, size = np.zeros(s.COUNT, bool), head[1] / _HEAD_SENSOR
     for joint, (y, z) in _ON_LEG.items():
@@ -125,7 +125,9 @@ def find_mounts(poses: Poses, worn: Rows, measures: Measures) -> tuple[Figure, P
     heading = _heading(poses, worn)
     to_person = invert((0.0, 0.0, 0.0, *heading))
     local = np.zeros((s.COUNT, 7))
-    local[worn] = [compose(to_person, (*row[:3], *normalise(row[3:]))) for row in poses[worn].tolist()]
+    local[worn] = [
+        compose(to_person, (row[0], row[1], row[2], *normalise(row[3:]))) for row in poses[worn].tolist()
+    ]
     places = local[:, :3]
     places -= _middle(places, worn)
     _check_upright(places, worn)
