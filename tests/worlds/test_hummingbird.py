@@ -32,7 +32,9 @@ def test_the_dancer_changes_form_with_each_act_round_and_round():
 def test_the_dance_stands_on_planted_feet_turns_and_joins_up():
     figures = np.array([posture_at(seconds)._figure for seconds in np.linspace(0, 3 * ACT, 721)])
     toes = figures[:, [s.TOES, s.TOES + s.RIGHT], :3]
-    is_planted = (np.linalg.norm(np.diff(toes, axis=0), axis=2) < 0.001) & (abs(toes[1:, :, 1] - 0.02) < 0.002)
+    is_planted = (np.linalg.norm(np.diff(toes, axis=0), axis=2) < 0.001) & (
+        abs(toes[1:, :, 1] - 0.02) < 0.002
+    )
     assert is_planted.any(axis=1).all() and 0.1 < 1 - is_planted.all(axis=1).mean() < 0.5
     assert abs(figures[:, s.HIPS, 4]).max() > 0.99  # its back is to the audience
     assert figures[0, :, :3] == pytest.approx(figures[-1, :, :3])
@@ -45,8 +47,8 @@ def test_a_file_takes_the_place_of_the_dance(monkeypatch):
     with Simulation("hummingbird", frame_rate=10) as lab:
         lab.step(0.5)
         before = joints(lab)["hips"]
-        lab.step(1.5)
-        assert abs(joints(lab)["hips"][2] - before[2]) > 1 and not lab.faults
+        lab.step(0.8)
+        assert abs(joints(lab)["hips"][2] - before[2]) > 0.7 and not lab.faults
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@
 Push the wand's stick to move about.
 """
 
+from contextlib import suppress
 from functools import partial
 
 from cyclorama import Refusal, World
@@ -14,11 +15,11 @@ from cyclorama_examples.worlds.hummingbird_parts import forms, stage
 from cyclorama_examples.worlds.hummingbird_parts.dance import ACT, dance
 
 FORMS = [
-    (forms.larva(), "#9be04a", {"roughness": 0.35, "metallic": 0.0}),
-    (forms.fairy(), "#ff8ad8", {"roughness": 0.6, "metallic": 0.0}),
-    (forms.machine(), "#ffa63a", {"roughness": 0.3, "metallic": 0.25}),
+    (forms.larva(), "#9be04a", 0.35, 0.0),
+    (forms.fairy(), "#ff8ad8", 0.6, 0.0),
+    (forms.machine(), "#ffa63a", 0.3, 0.25),
 ]
-"""Each has an avatar, a colour for the stage, and a finish."""
+"""Each has an avatar, a colour for the stage, and how rough and metallic it is."""
 ROUND = len(FORMS) * ACT
 GLOWING = 0.4
 """Seconds for which a form shines, before the next bursts out of it."""
@@ -38,10 +39,10 @@ if not skeleton:
 
 
 def become(number: int) -> None:
-    avatar, color, finish = FORMS[number]
+    avatar, color, roughness, metallic = FORMS[number]
     with world.batch():
         dancer.avatar = avatar
-        dancer.set(**finish)
+        dancer.set(roughness=roughness, metallic=metallic)
         stage.tint(world, color)
 
 
@@ -50,7 +51,8 @@ async def change_to(number: int) -> None:
     dancer.attach("flash", glow=color, decay=1.2, start=world.time + GLOWING)
     await world.sleep(GLOWING)
     become(number)
-    await stage.burst(world, await dancer.joints(), color)
+    with suppress(Refusal):  # the participant, who knows where the joints are, may still be starting
+        await stage.burst(world, await dancer.joints(), color)
 
 
 show = world.timeline()

@@ -62,7 +62,7 @@ _COUNT = len(EMOTIONS)
 _bones = [joint.removeprefix("left_").removeprefix("right_") for joint in JOINTS]
 _OFFSETS = np.radians([[posture.get(bone, ORIGIN) for bone in _bones] for posture in _POSTURES.values()])
 _OFFSETS[:, :, 1:] *= s.OUTWARD[:, None]
-_IS_AFFECTED = _OFFSETS.any(axis=(0, 2))
+_IS_AFFECTED = np.abs(_OFFSETS).sum(axis=(0, 2)) > 0
 
 Memory = NDArray[np.float64]
 """The time, how far the trunk may bend, then each emotion's weight, then each one's speed."""

@@ -41,7 +41,7 @@ def turned(
     deep = np.cross(line, across) / np.linalg.norm(line) * depth
     angles = (np.arange(sides)[:, None] + 0.5) * 2 * np.pi / sides
     ring = np.cos(angles) * across + np.sin(angles) * deep
-    return np.asarray(start + along[:, None, None] * line + radii[:, None, None] * ring)
+    return np.asarray(np.add(start, along[:, None, None] * line + radii[:, None, None] * ring))
 
 
 def ball(centre: ArrayLike, radii: ArrayLike, colors: str) -> Piece:
@@ -70,7 +70,7 @@ def leaf(root: ArrayLike, tip: ArrayLike, width: float, colors: str, facing: Arr
     out, angles = np.cross(across, line), np.linspace(0, 2 * np.pi, 10, endpoint=False)[:, None]
     ring = np.cos(angles) * across * width / 2 - np.sin(angles) * out * 0.008
     outline = np.sin(np.pi * shares**1.5).clip(0) ** 0.7
-    return Piece(root + shares * line + 0.09 * np.sin(np.pi * shares) * out + outline * ring, colors)
+    return Piece(np.add(root, shares * line) + 0.09 * np.sin(np.pi * shares) * out + outline * ring, colors)
 
 
 def bar(
