@@ -100,6 +100,13 @@ def test_generated_figures_that_are_a_cycle_play_as_they_are():
         performance.pack_figures_as_motion(figures * np.nan, 0.1)
 
 
+def test_a_motion_that_is_playing_is_not_loaded_again(motion):
+    expected = (playing := performer(motion))(1.0)
+    faster = Perform(Perform.Options(motion=digest_of(motion), speed=2))
+    assert faster.evaluate(Tick(seconds=0.5)) == pytest.approx(expected)
+    assert playing(1.0) == pytest.approx(expected)
+
+
 def test_it_stands_while_it_loads_and_says_why_it_cannot():
     processor, asked = Perform(Perform.Options(motion="0" * 64)), []
     for _ in range(2):

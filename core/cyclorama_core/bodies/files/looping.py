@@ -10,7 +10,7 @@ from cyclorama_core.bodies.files.take import conjugate, in_world, multiply, rota
 
 Frames = NDArray[np.float32]
 """(frames, tracks, 7): absolute poses."""
-_SHORTEST_FADE_S, _RETURN_M_PER_S = 0.4, 1.5
+_SHORTEST_FADE_S, _LONGEST_FADE_S, _RETURN_M_PER_S = 0.4, 1.5, 1.5
 
 
 def close_loop(frames: Frames, parents: Sequence[int], seconds_per_frame: float) -> None:
@@ -23,8 +23,8 @@ def close_loop(frames: Frames, parents: Sequence[int], seconds_per_frame: float)
     before, seam, after = np.linalg.norm(np.diff(frames[[-2, -1, 0, 1], :, :3], axis=0), axis=2).max(axis=1)
     if seam <= 1.5 * max(before, after) + 0.002:
         return
-    count = round((_SHORTEST_FADE_S + float(seam) / _RETURN_M_PER_S) / seconds_per_frame)
-    count = max(2, min(count, len(frames) // 2))
+    fade = min(_SHORTEST_FADE_S + float(seam) / _RETURN_M_PER_S, _LONGEST_FADE_S)
+    count = max(2, min(round(fade / seconds_per_frame), len(frames) // 4))
     poses = _relative(frames[[*range(-count, 0), 0]].transpose(1, 2, 0).astype(float), parents)
     share = np.linspace(0, 1, count + 1)[1:]
     share = share * share * (3 - 2 * share)

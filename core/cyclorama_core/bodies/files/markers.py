@@ -111,7 +111,7 @@ READERS = {".c3d": read_c3d, ".trc": read_trc}
 def read_markers(content: bytes, suffix: str, given: Overrides) -> Markers:
     take = READERS[suffix](content)
     places, notes = take.places, tables.cut_short(take.places.shape[2], take.stated_frames)
-    is_lost = np.isnan(places).any(axis=1) | ~places.any(axis=1)  # some programs write zeros for a gap
+    is_lost = np.asarray(np.isnan(places).any(axis=1) | ~places.any(axis=1))  # some write zeros for a gap
     if is_lost.all():
         raise Refusal("it has no frame in which a marker is seen")
     places[np.broadcast_to(is_lost[:, None], places.shape)] = np.nan

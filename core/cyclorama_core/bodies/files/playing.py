@@ -1,12 +1,12 @@
 """The kernels that store a motion and play it."""
 
-import hashlib
 import math
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 import numpy as np
 
+from cyclorama_core.assets.store import digest_of
 from cyclorama_core.bodies import skeleton as s
 from cyclorama_core.bodies.figure import FIGURE, find_build, new_figure, place_joints
 from cyclorama_core.bodies.files.looping import Frames, close_loop
@@ -71,11 +71,15 @@ class Reel:
     first: Figure
 
 
-_reels: WeakValueDictionary[tuple[bytes, bool], Reel] = WeakValueDictionary()
+_reels: WeakValueDictionary[tuple[str, bool], Reel] = WeakValueDictionary()
+
+
+def reel_in_use(digest: str, loops: bool) -> Reel | None:
+    return _reels.get((digest, loops))
 
 
 def load_reel(content: bytes, loops: bool) -> Reel:
-    key = (hashlib.sha256(content).digest(), loops)
+    key = (digest_of(content), loops)
     return _reels.get(key) or _reels.setdefault(key, _unpack_reel(content, loops))
 
 

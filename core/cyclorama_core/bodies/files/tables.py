@@ -120,7 +120,7 @@ def bridge(values: Floats, is_rotation: bool = False) -> NDArray[np.bool_]:
 
     Before the first good frame and after the last, that one is held.
     """
-    is_lost: NDArray[np.bool_] = np.isnan(values).any(axis=0)
+    is_lost = np.asarray(np.isnan(values).any(axis=0))
     if is_lost.any() and not is_lost.all():
         good, lost = np.flatnonzero(~is_lost), np.flatnonzero(is_lost)
         kept = values[:, good]

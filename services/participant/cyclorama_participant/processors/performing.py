@@ -28,11 +28,13 @@ class Perform(Processor):
 
     def __init__(self, settings: Options) -> None:
         from cyclorama_core.bodies.figure import new_figure
-        from cyclorama_core.bodies.files.playing import load_reel, play_figure
+        from cyclorama_core.bodies.files.playing import load_reel, play_figure, reel_in_use
 
         self.settings, self._play, self._load = settings, play_figure, partial(load_reel, loops=settings.loop)
         self._figure, self._is_asked_for = new_figure(), False
         self._reel: Reel | None = None
+        if reel := reel_in_use(settings.motion, settings.loop):  # so a change of speed waits for nothing
+            self._take(reel)
 
     def evaluate(self, tick: Tick) -> Figure:
         if self._reel is None and not self._is_asked_for and tick.fetch:
