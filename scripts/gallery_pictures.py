@@ -60,7 +60,22 @@ def flashing(lab):
     return lab.image("window")
 
 
+def three_forms(lab):
+    """The middle of the picture, at a moment of each act."""
+    world, panels = cyclorama.attach(lab.data), []
+    began = world.body("dancer").playback["started"]
+    for seconds in (5.2, 17.4, 24.4):
+        wait_for(lambda due=began + seconds: world.time > due)
+        world.pause()
+        lab.wait_frames(5)
+        picture = lab.image("window")
+        panels.append(picture[:, picture.shape[1] // 4 : -picture.shape[1] // 4])
+        world.resume()
+    return np.hstack(panels)
+
+
 PICTURES = {
+    "hummingbird": ("hummingbird", "desktop", three_forms),
     "sound-spheres": ("sound-spheres", "desktop", flashing),
     "day": ("gallery", "desktop", lambda lab: lab.image("window")),
     "night": ("gallery", "desktop", night),

@@ -42,6 +42,8 @@ class Drive(Settings):
     """The skeleton's rest pose: where its joints are unrotated, or how it stands when it is measured."""
     sensors: dict[Joint, _Source] = Field(default_factory=dict)
     """Sensors that are worn, by the joint at the top of the part that each is strapped to."""
+    plant_feet: StrictBool = True
+    """Keep a captured foot still while it is down."""
     streamed: StrictBool = False
     """Its author sends its postures."""
     head: _Source | None = None

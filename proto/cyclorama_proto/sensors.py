@@ -76,6 +76,8 @@ class PacketOrder(Struct):
     """Wait for a frame other than this one."""
     sensors: bool | str = False
     """Include every sensor that has been heard from or that a participant wears; or that one of them."""
+    revision: int = 0
+    """Wait for the scene that the asker knows."""
 
 
 class Packet(Struct, tag=True):

@@ -162,7 +162,9 @@ class Body(Entity):
 
         async def ask() -> dict[str, Vec3]:
             await session.flush()
-            packet = await session.connected().bus.insist(subjects.PACKET, PacketOrder([source]))
+            packet = await session.connected().bus.insist(
+                subjects.PACKET, PacketOrder([source], revision=session.scene.revision)
+            )
             placement = self._world_placement()
             return {
                 joint: carry(placement, pose[:3]) for joint, pose in packet.values[source]["joints"].items()

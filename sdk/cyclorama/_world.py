@@ -65,7 +65,7 @@ class World:
         return self._put(Entity, name, attributes)
 
     def add_model(self, name: str, model: ModelLike, **attributes: Unpack[Attributes]) -> Entity:
-        """An entity that shows a `Mesh`, `Lines`, `Points`, or a glTF, OBJ, PLY or STL file."""
+        """An entity that shows a `Mesh`, `Lines`, `Points`, or a glTF, VRM, OBJ, PLY or STL file."""
         return self._put(Entity, name, {**attributes, "model": model})
 
     def add_body(

@@ -13,7 +13,7 @@ from cyclorama_core.scene import save_file
 from cyclorama_core.scene.attributes import attributes
 from cyclorama_core.site_file import parse_site
 from cyclorama_core.sound import attributes as sound
-from cyclorama_proto import audio, screens, site
+from cyclorama_proto import audio, bodies, screens, site
 from cyclorama_tracker.udp import UdpSettings
 from scripts import message_reference
 from tests.support.lab import CYCLORAMA, clean_environment, running_lab, wait_for
@@ -51,6 +51,7 @@ def test_the_site_page_has_a_valid_example_and_every_key():
     assert not keys_missing("sound.md", sound.Acoustics, sound.Surface)
     assert not keys_missing("devices.md", site.Device) + keys_missing("motion-capture.md", UdpSettings)
     assert not keys_missing("outputs.md", site.Output, site.Publication)
+    assert not keys_missing("bodies.md", bodies.OwnBody) + keys_missing("avatars.md", bodies.Adjustment)
     assert not keys_missing("screens.md", screens.Screen)
 
 

@@ -16,7 +16,8 @@ import psutil
 from PIL import Image
 
 CYCLORAMA = str(Path(sys.executable).with_name("cyclorama"))
-NULL_DRIVER = {"GALLIUM_NOOP": "1", "LIBGL_ALWAYS_SOFTWARE": "1"}
+NULL_DRIVER = {"GALLIUM_NOOP": "1", "LIBGL_ALWAYS_SOFTWARE": "1", "GALLIUM_THREAD": "0"}
+"""With its own thread, Mesa 22.3's null driver crashes now and then."""
 """Mesa then does all that a driver does on the CPU, and draws nothing."""
 
 

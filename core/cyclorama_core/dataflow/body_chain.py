@@ -86,6 +86,7 @@ def _first_link(
     name: str, parent: str | None, values: Mapping[str, Any], drive: Drive, found: Mapping[str, Input]
 ) -> Link:
     measures = MEASURED.of(values) or {}
+    captured = {"measures": measures, "plant_feet": drive.plant_feet}
     if motion := MOTION.of(values):
         playback = PLAYBACK.of(values) or dict(Playback(started=0, at=0))
         return Link("perform", {}, {"motion": motion, **playback})
@@ -94,10 +95,10 @@ def _first_link(
     if isinstance(skeleton := found.get("skeleton"), Source):
         if skeleton.kind == "body":
             return Link(FOLLOWED, {"body": skeleton}, {})
-        return Link("capture", {"skeleton": skeleton}, {"rest": drive.rest, "measures": measures})
+        return Link("capture", {"skeleton": skeleton}, {"rest": drive.rest, **captured})
     worn = {joint: found.get(f"sensors.{joint}") for joint in drive.sensors}
     if worn.get("hips") and worn.get("head"):
-        return Link("suit", {joint: each for joint, each in worn.items() if each}, {"measures": measures})
+        return Link("suit", {joint: each for joint, each in worn.items() if each}, captured)
     carrier = parent if "head" in found and parent else name
     inputs: dict[str, Input] = {"place": Source("entity", carrier, "pose", "pose")}
     if "head" in found:

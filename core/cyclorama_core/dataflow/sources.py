@@ -107,7 +107,7 @@ class Sources:
     def _attribute(self, entity: str, field: str) -> Source:
         if field in _POSE_FIELDS:
             return Source("entity", entity, field, "pose")
-        if field in _BODY_FIELDS:
+        if field in _BODY_FIELDS and self._has_body(entity):
             return Source("entity", entity, field, _BODY_FIELDS[field])
         if field in attributes() and (kinds := attributes()[field].kinds):
             return Source("entity", entity, field, kinds[0])
@@ -118,6 +118,11 @@ class Sources:
             return Source("absent", entity, field, "number" if field in AXIS_NAMES else "flag")
         readable = [*_POSE_FIELDS, *(name for name, attribute in attributes().items() if attribute.kinds)]
         raise Refusal(f"{entity!r} has no attribute {field!r} to follow; {suggest(field, readable)}")
+
+    def _has_body(self, name: str) -> bool:
+        """A site file is checked with only the names of its entities."""
+        find = getattr(self.entities, "get", None)
+        return "body" in find(name).values if find else name.endswith(".body")
 
     def _worn_sensors(self) -> dict[str, str]:
         return {

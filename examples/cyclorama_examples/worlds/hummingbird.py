@@ -7,7 +7,6 @@
 Push the wand's stick to move about.
 """
 
-from contextlib import suppress
 from functools import partial
 
 from cyclorama import Refusal, World
@@ -51,8 +50,7 @@ async def change_to(number: int) -> None:
     dancer.attach("flash", glow=color, decay=1.2, start=world.time + GLOWING)
     await world.sleep(GLOWING)
     become(number)
-    with suppress(Refusal):  # the participant, who knows where the joints are, may still be starting
-        await stage.burst(world, await dancer.joints(), color)
+    await stage.burst(world, await dancer.joints(), color)
 
 
 show = world.timeline()

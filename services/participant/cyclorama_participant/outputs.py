@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from cyclorama_core.bodies.figure import height_of
@@ -21,7 +22,7 @@ from cyclorama_proto.sensors import ButtonEvent, Packet, PacketOrder
 from cyclorama_proto.skeleton import JOINTS, BodyView
 
 log = logging.getLogger(__name__)
-_MOST_SOURCES = 256
+_MOST_SOURCES, _LONGEST_WAIT_S = 256, 30
 
 
 class Outbox:
@@ -87,11 +88,11 @@ class Packets:
     def __init__(self, pipeline: Pipeline, sensors: SensorDatabase, clock: SiteClock) -> None:
         self.sent = 0
         self._pipeline, self._sensors, self._clock = pipeline, sensors, clock
-        self._frame = 0
+        self._frame = self._shown_revision = 0
         self._new_frame = asyncio.Event()
 
     def frame_shown(self, frame: int) -> None:
-        self._frame = frame
+        self._frame, self._shown_revision = frame, self._pipeline.scene.revision
         self._new_frame.set()
         self._new_frame.clear()
 
@@ -100,6 +101,10 @@ class Packets:
             raise Refusal(f"a packet holds at most {_MOST_SOURCES} sources", "too_large")
         if order.after == self._frame:
             await self._new_frame.wait()
+        with suppress(TimeoutError):  # the asker's scene may be from before a restore
+            async with asyncio.timeout(_LONGEST_WAIT_S):
+                while self._shown_revision < order.revision:
+                    await self._new_frame.wait()
         values = {text: self._read(text) for text in order.sources}
         self.sent += 1
         return Packet(self._frame, values, self._sensors.views(order.sensors) if order.sensors else {})

@@ -16,7 +16,17 @@ from cyclorama_proto.errors import Refusal
 
 _HARMLESS_KEYS = {
     *("interface", "sender", "multicast"),  # where to listen
-    *("tracker", "sensors", "bodies", "skeletons", "joints", "serials", "mapping"),  # names on the wire
+    *(
+        "tracker",
+        "sensors",
+        "bodies",
+        "skeletons",
+        "joints",
+        "serials",
+        "mapping",
+        "names",
+        "markers",
+    ),  # names on the wire
 }
 _HOST_KEYS = ("host", "controller")
 

@@ -4,21 +4,26 @@ import asyncio
 import re
 from typing import Annotated, Any
 
-from cyclorama_core.bodies.files.performance import is_motion_file, motion_asset, unpack_motion
 from fastapi import APIRouter, Query, Request
+from pydantic import TypeAdapter
 
 from cyclorama_core.assets.images import image_asset, is_image
+from cyclorama_core.bodies.files.performance import is_motion_file, motion_asset, unpack_motion
 from cyclorama_core.models.packed import pack_model
 from cyclorama_core.models.reading import model_kind, read_model
 from cyclorama_core.sound.files import SUFFIXES, sound_info
 from cyclorama_gateway.routes.common import Gateway
 from cyclorama_proto import subjects
-from cyclorama_proto.errors import Refusal
+from cyclorama_proto.errors import Refusal, checked
 from cyclorama_proto.scene import Asset
 
 router = APIRouter(tags=["entities"])
 _FILE_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
 _Name = Annotated[str, Query(max_length=200, description="The file's name, for messages about it.")]
+_Overrides = Annotated[
+    str, Query(max_length=10_000, description="For a motion: its unit, names and so on, as JSON.")
+]
+_TABLE = TypeAdapter(dict[str, Any])
 _SOUND_START = re.compile(rb"(?s)(RIF[FX]|RF64)....WAVE|FORM....AIF|riff|fLaC|OggS|caff|ID3|\xff[\xe0-\xff]")
 
 
@@ -28,9 +33,7 @@ def _image(content: bytes) -> bytes:
     except Refusal as refusal:
         if refusal.reason == "too_large":
             raise
-        others = (
-            "nor a glTF, OBJ, PLY or STL model, nor a zip file of one, nor a sound, nor a BVH or HTR motion"
-        )
+        others = "nor a glTF, VRM, OBJ, PLY or STL model, nor a zip file of one, nor a sound, nor a BVH or HTR motion"
         raise Refusal(f"it is {refusal}, {others}") from None
 
 
@@ -59,13 +62,17 @@ def _convert(content: bytes, name: str, overrides: dict[str, Any]) -> tuple[str,
 
 
 @router.post("/assets", openapi_extra=_FILE_BODY)
-async def upload_asset(request: Request, gateway: Gateway, name: _Name = "") -> dict[str, Any]:
+async def upload_asset(
+    request: Request, gateway: Gateway, name: _Name = "", overrides: _Overrides = "{}"
+) -> dict[str, Any]:
     """Store an image, a sound, a motion, a model, or a zip file of a model's folder.
 
     The reply has the value for an entity's `image`, `sound_file`, `motion` or `model`. A sound's adds
     `seconds`, `channels` and `sample_rate`, a motion's `seconds`, and a model's any
     `clips`, `faults` and `notes`.
     """
-    kind, content, told = await asyncio.to_thread(_convert, await request.body(), name, {})
+    kind, content, told = await asyncio.to_thread(
+        _convert, await request.body(), name, checked(_TABLE.validate_json, overrides, "overrides")
+    )
     stored = await gateway.lab.bus.ask(subjects.PUT_ASSET, Asset(content), timeout_s=60)
     return {kind: stored.digest, **told}

@@ -37,7 +37,8 @@ async def list_bodies(gateway: Gateway) -> dict[str, Any]:
 async def get_body(name: str, gateway: Gateway) -> dict[str, Any]:
     """Its `height`, and its `joints` in this frame, relative to its entity."""
     await _values(gateway, name)
-    packet = await gateway.lab.bus.ask(subjects.PACKET, PacketOrder([source := f"{name}.posture"]))
+    order = PacketOrder([source := f"{name}.posture"], revision=(await gateway.query([])).revision)
+    packet = await gateway.lab.bus.ask(subjects.PACKET, order)
     joints = packet.values[source]["joints"]
     return (
         packet.values[source]
