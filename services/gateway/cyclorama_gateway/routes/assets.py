@@ -20,9 +20,7 @@ from cyclorama_proto.scene import Asset
 router = APIRouter(tags=["entities"])
 _FILE_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
 _Name = Annotated[str, Query(max_length=200, description="The file's name, for messages about it.")]
-_Overrides = Annotated[
-    str, Query(max_length=10_000, description="For a motion: its unit, names and so on, as JSON.")
-]
+_Overrides = Annotated[str, Query(max_length=10_000, description="For a motion, as JSON.")]
 _TABLE = TypeAdapter(dict[str, Any])
 _SOUND_START = re.compile(rb"(?s)(RIF[FX]|RF64)....WAVE|FORM....AIF|riff|fLaC|OggS|caff|ID3|\xff[\xe0-\xff]")
 
