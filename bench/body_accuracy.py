@@ -8,7 +8,7 @@ import numpy as np
 
 from bench.head_motion import FOLDER
 from cyclorama_core.bodies import skeleton as s
-from cyclorama_core.bodies.figure import mix, new_figure, rotation_of, settle
+from cyclorama_core.bodies.figure import MEASURES_M, mix, new_figure, rotation_of, settle
 from cyclorama_core.bodies.files.reading import read_figures
 from cyclorama_core.bodies.motors.arm import wand_pose
 from cyclorama_core.bodies.walking.state import about_y, yaw_of
@@ -20,6 +20,7 @@ from cyclorama_participant.processors.gesturing import Reach
 from cyclorama_participant.processors.walking import Walk
 from cyclorama_proto.bodies import Measures
 from cyclorama_proto.sensors import TIMESTAMP, TRACKED, blank_readings
+from cyclorama_proto.values import UNROTATED
 
 TUNED_ON = ("cmu_02_01_walk", "cmu_05_20_dance", "pymo_walk_figure8", "fair_zombie")
 JUDGED_ON = ("cmu_12_01_walk", "cmu_102_01_run_turn", "rokoko_jesse_dance", "pybvh_test2")
@@ -37,7 +38,8 @@ class Clip:
     """A figure for each frame."""
     readings: np.ndarray
     """For each frame: a place that stays still, the head, and a wand in each hand."""
-    height: float
+    measures: Measures
+    """What the head and the hands tell when the performer stands in a T pose."""
 
 
 @cache
@@ -51,13 +53,19 @@ def read_clip(name):
     return _tracked(truth)
 
 
-def _tracked(truth):
+def _readings(truth):
     readings = blank_readings(4 * len(truth)).reshape(len(truth), 4, -1)
     readings[..., TRACKED] = readings[..., TIMESTAMP] = 1
     for figure, (_, head, left, right) in zip(truth, readings, strict=True):
         head[:7] = eyes_of(figure) + rotation_of(figure, s.HEAD)
         left[:7], right[:7] = wand_pose(figure, 0), wand_pose(figure, s.RIGHT)
-    return Clip(truth, readings, truth[0, s.EYE, s.REST + 1] * s.HEIGHT / s.EYE_HEIGHT)
+    return readings
+
+
+def _tracked(truth):
+    standing = truth[:1].copy()
+    standing[..., :3], standing[..., s.ROTATION : s.REST] = standing[..., s.REST : s.POSED], UNROTATED
+    return Clip(truth, _readings(truth), Walk(Walk.Options()).measure(*_readings(standing)[0]))
 
 
 def generated_clip(seconds=10):
@@ -72,7 +80,7 @@ def generated_clip(seconds=10):
 
 def solved(clip):
     """Each frame's body, from that frame and those before it. The figure is reused."""
-    walk, reach = Walk(Walk.Options(measures=Measures(height=clip.height))), Reach(Reach.Options())
+    walk, reach = Walk(Walk.Options(measures=clip.measures)), Reach(Reach.Options())
     tick = Tick()
     for frame, (place, head, left, right) in enumerate(clip.readings):
         tick.now = tick.display_time = frame * NS // RATE_HZ
@@ -81,7 +89,8 @@ def solved(clip):
 
 def mannequin(clip):
     """Where its joints are in each frame. It stands with its arms down, and turns with the head's yaw."""
-    figure = new_figure(clip.height / s.HEIGHT)
+    size, lengths = clip.measures.height / s.HEIGHT, clip.measures.lengths
+    figure = new_figure(np.array([lengths.get(name, size * m) / m for name, m in MEASURES_M.items()]))
     for arm in (s.UPPER_ARM, s.UPPER_ARM + s.RIGHT):
         figure[arm, s.ROTATION : s.REST] = from_turn((0, 0, -s.OUTWARD[arm] * np.pi / 2))
         figure[arm, s.POSED] = 1

@@ -228,6 +228,33 @@ def test_the_steps_fall_in_with_the_arms(delay):
     assert np.corrcoef(swing, figures[120:, FEET[1], 2] - figures[120:, FEET[0], 2])[0, 1] > 0.85
 
 
+@pytest.mark.parametrize("side", [-1, 1])
+def test_one_who_is_first_seen_walking_is_in_mid_stride(side):
+    def script(t):
+        z, swing = -1.3 * t, 0.2 * side * math.cos(math.tau * t / 1.05)
+        hands = {"left_hand": pose(-0.25, 0.85, z + swing), "right_hand": pose(0.25, 0.85, z - swing)}
+        return {"head": pose(0, 1.61, z)} | hands
+
+    figure = play(script, 0.1)[0][-1]
+    assert side * (figure[FEET[1], 2] - figure[FEET[0], 2]) > 0.3
+
+
+def test_a_person_leans_into_a_bend():
+    def script(t):
+        return {"head": pose(2 * math.cos(t), 1.6, -2 * math.sin(t), about_y(t))}
+
+    figures, _ = play(script, 5)
+    assert np.linalg.norm(figures[120:, s.HIPS, :3:2], axis=1).mean() > 2.025
+
+
+def test_a_bouncing_head_runs_at_the_speed_of_a_brisk_walk():
+    level, bouncing = (
+        play(lambda t, rise=rise: {"head": pose(0, 1.6 + rise * math.sin(17 * t), -2.0 * t)}, 4)[0][120:]
+        for rise in (0.0, 0.05)
+    )
+    assert bouncing[:, FEET, 1].max() > level[:, FEET, 1].max() + 0.02
+
+
 def test_a_lost_head_holds():
     figures, _ = play(lambda t: {"head": pose(1, 1.6, 2) if t < 1 else pose(tracked=False)}, 2)
     assert eyes_of(figures[-1]) == pytest.approx((1, 1.6, 2))

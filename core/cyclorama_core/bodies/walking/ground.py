@@ -54,6 +54,7 @@ def pass_ground(walker: Walker, feet: Feet, before: Placement, place: Placement,
     yaw, pivot = yaw * grip, walker.centre
     turn = spin(yaw) * zoom**grip
     walker.centre += shift * grip
+    walker.neck += shift * grip
     for side in range(2):
         foot = feet[side]
         foot.at = walker.centre + (foot.at - pivot) * turn

@@ -19,10 +19,14 @@ Foot: TypeAlias = Any
 Feet: TypeAlias = Any
 """An array of the left foot and the right."""
 
+SETTLING_S = 0.06
+"""How long it takes to see that a person was already on the move when their body started."""
+
 WALKER = np.dtype(
     [
         ("time", "i8"),
         ("is_started", "?"),
+        ("age_s", "f8"),  # since it started
         ("place", "f8", 8),
         # The person
         ("has_head", "?"),
@@ -37,6 +41,9 @@ WALKER = np.dtype(
         ("tallest", "f8"),
         ("lowest", "f8"),  # of the eyes, while the head has been level for `level_s`
         ("level_s", "f8"),
+        ("neck", "c16"),  # over the floor, in the last frame
+        ("neck_height", "f8"),
+        ("bounce", "f8"),  # the mean speed at which it rises and falls
         # Where the body is, and how it moves over the ground
         ("centre", "c16"),
         ("velocity", "c16"),
@@ -156,3 +163,10 @@ def fading(seconds: float, lag_s: float) -> float:
     """The share of the way that a lagging value goes. This is close to 1 - exp(-t), and quicker."""
     t = seconds / lag_s
     return 1 - 1 / (1 + t * (1 + t * (0.5 + t / 6)))
+
+
+@inside_kernels
+def settling(walker: Walker, seconds: float, lag_s: float) -> float:
+    """`fading`, but quicker for a person who has only just been seen, and has no past to lag in."""
+    is_new = walker.has_head and walker.age_s - seconds < SETTLING_S
+    return fading(seconds, SETTLING_S / 4 if is_new else lag_s)

@@ -15,6 +15,7 @@ from cyclorama_core.bodies.walking.state import (
     fading,
     norm,
     ramp,
+    settling,
     spin,
     within,
     wrapped,
@@ -23,6 +24,8 @@ from cyclorama_core.pose.kernels import inside_kernels
 
 _QUICKEST_S, _SLOWEST_S = 0.28, 0.7
 """For one step."""
+_WALKING_BOUNCE = 0.25
+"""The mean metres a second at which a briskly walking head rises and falls."""
 _TOE_OUT, _FURTHEST_TWIST = math.radians(7), math.radians(55)
 _HEEL_STRIKE, _TOE_OFF = math.radians(20), math.radians(62)
 # In legs:
@@ -30,8 +33,8 @@ _STANCE, _TRACK, _NARROWEST = 0.11, 0.07, 0.1
 """From the middle to each foot, standing and walking; and the least from one foot to the other."""
 _TOE_TIP = 0.03
 """How far the ball of a foot has risen when its tip leaves the ground."""
-_IN_PLACE, _OUT_OF_PLACE = 0.03, 0.14
-"""A person's feet step until they are within the first of their places, and start again at the second."""
+_IN_PLACE, _NEAR_ENOUGH, _OUT_OF_PLACE = 0.03, 0.08, 0.16
+"""Feet step until they are so near to their places: an actor's, and a person's, which start at the third."""
 
 
 @inside_kernels
@@ -48,8 +51,10 @@ def set_pace(walker: Walker, seconds: float) -> None:
     step_s = min(step_s, _SLOWEST_S * math.sqrt(leg / 0.925)) * math.exp(-walker.urge)
     step_s = min(step_s, 1.15 * _SLOWEST_S, leg * (1.25 + 2 * walker.run) / max(walker.speed, 1e-3))
     walker.step_s = max(step_s, _QUICKEST_S * math.sqrt(leg))
-    share = fading(seconds, 0.1)
-    walker.run += (ramp(walker.speed / math.sqrt(leg), 2.0, 2.7) - walker.run) * share
+    share = settling(walker, seconds, 0.1)
+    # A jog can be as slow as a walk, but it bounces more.
+    pace = walker.speed / math.sqrt(leg) + 2.5 * (walker.bounce - _WALKING_BOUNCE) * on_foot(walker)
+    walker.run += (ramp(pace, 2.0, 2.7) - walker.run) * share
     walking = 0.56 + 0.143 / max(walker.step_s, 0.4)
     running = 2 - min(0.76, 0.95 * leg / max(1e-3, walker.speed * walker.step_s))
     walker.swing = walking + (running - walking) * walker.run
@@ -71,13 +76,16 @@ def _stance_s(walker: Walker) -> float:
 @inside_kernels
 def _lead(walker: Walker) -> float:
     """The share of its time on the ground for which a foot is ahead of the body."""
-    return 0.5 - 0.12 * ramp(walker.vigour, 0.0, 0.7)
+    striding = ramp(walker.vigour, 0.0, 0.7)
+    actors, persons = 0.5 - 0.12 * striding, 0.33 + 0.13 * striding  # one who shuffles soon stops
+    return actors + (persons - actors) * on_foot(walker)
 
 
 @inside_kernels
 def _place_for(walker: Walker, side: int, ahead_s: float) -> tuple[complex, float]:
     """Where a foot belongs, and its yaw, when the body has gone on for so long."""
-    outward, heading = 2 * side - 1, walker.heading + within(walker.turning * ahead_s, 0.9)
+    turned = within(walker.turning * ahead_s, 0.9) * (1 - 0.5 * on_foot(walker))  # a person's turns are brief
+    outward, heading = 2 * side - 1, walker.heading + turned
     right = spin(heading)
     width = walker.leg * (_STANCE + (_TRACK - _STANCE) * ramp(walker.vigour, 0.0, 0.7) + 0.04 * walker.crouch)
     drift = (walker.velocity * spin(-walker.heading)).real
@@ -138,6 +146,15 @@ def _hurry(walker: Walker, feet: Feet, seconds: float) -> float:
 
 
 @inside_kernels
+def _detour(walker: Walker, from_other: complex, outward: int) -> complex:
+    """What takes a swinging foot round the other leg, and not through it."""
+    right = spin(walker.heading)
+    beside = from_other * right.conjugate() / walker.leg
+    short = min(max(0.0, _NARROWEST - outward * beside.real), 0.2) * ramp(abs(beside.imag), 0.4, 0.1)
+    return complex(right * outward * walker.leg * short)
+
+
+@inside_kernels
 def _fly(walker: Walker, feet: Feet, side: int) -> None:
     foot, other, outward = feet[side], feet[1 - side], 2 * side - 1
     progress = min(1.0, foot.progress)
@@ -149,6 +166,7 @@ def _fly(walker: Walker, feet: Feet, side: int) -> None:
     along = ramp(progress, 0.0, 1.0)
     thrown = 0.15 * max(0.0, walker.vigour) * progress * (1 - progress) ** 3
     foot.at = foot.left_at + (at - foot.left_at) * (along + thrown)
+    foot.at += _detour(walker, foot.at - other.at, outward) * min(1.0, 6 * progress * (1 - progress))
     foot.yaw = foot.left_yaw + wrapped(yaw - foot.left_yaw) * along
     foot.height = foot.left_height + (slope_of(walker) * walker.speed * ahead_s - foot.left_height) * along
 
@@ -156,8 +174,10 @@ def _fly(walker: Walker, feet: Feet, side: int) -> None:
     kick = walker.run * min(0.55, 0.11 * walker.speed) * max(0.0, walker.vigour) * (1 - progress) ** 1.2
     foot.lift = walker.leg * (clearance + kick) * math.sin(math.pi * progress)
     foot.lift += foot.left_lift * (1 + 4 * progress) * ramp(progress, 0.55, 0.0)
-    trailing = foot.left_pitch * (1 + 1.5 * progress + 4 * progress * walker.run)
-    foot.pitch = trailing + (_landing_pitch(walker) - trailing) * ramp(progress, 0.05, 0.95)
+    trailing = foot.left_pitch * (1 + 1.5 * progress + 2.5 * progress * walker.run)
+    foot.pitch = trailing + (_landing_pitch(walker) - trailing) * ramp(
+        progress, 0.05, 0.95 - 0.25 * walker.run
+    )
 
 
 @inside_kernels
@@ -198,7 +218,7 @@ def step(walker: Walker, feet: Feet, seconds: float) -> None:
         side = int(walker.phase)
         if side != before:
             walker.is_stepping = max(_misplacement(walker, feet, 0), _misplacement(walker, feet, 1)) > (
-                2 * _IN_PLACE if walker.has_head else _IN_PLACE
+                _NEAR_ENOUGH if walker.has_head else _IN_PLACE
             )
             if walker.is_stepping:
                 _roll(walker, feet[side], 0.0)
@@ -214,3 +234,18 @@ def step(walker: Walker, feet: Feet, seconds: float) -> None:
     walker.stride += (-math.sin(angle + 0.55) * walker.vigour - walker.stride) * share
     walker.sway += (math.cos(angle + 0.2) * effort - walker.sway) * share
     walker.bob += (math.cos(2 * angle + 0.15) * walker.is_stepping - walker.bob) * share
+
+
+@inside_kernels
+def catch_up(walker: Walker, feet: Feet, radians: float) -> None:
+    """Put a body in mid stride, so much further on in its phase, by taking its last three steps at once."""
+    phase, moment_s = walker.phase + radians / math.pi, walker.step_s / 8
+    walker.centre -= walker.velocity * 3 * walker.step_s
+    for side in range(2):
+        feet[side].at, feet[side].yaw = _place_for(walker, side, 0.0)
+        feet[side].progress = 1.0
+    for moment in range(-24, 0):
+        walker.centre += walker.velocity * moment_s
+        walker.is_stepping, walker.phase = True, (phase + moment / 8) % 2
+        step(walker, feet, moment_s)
+    walker.urge = 0.0

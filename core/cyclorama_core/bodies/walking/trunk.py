@@ -34,6 +34,8 @@ _PELVIS_TURN, _PELVIS_LIST, _CHEST_TURN = math.radians(6), math.radians(3.5), ma
 _SPINE = ((s.SPINE, 0.3, 0.2), (s.CHEST, 0.17, 0.4), (s.UPPER_CHEST, 0.08, 0.4))
 """Each joint's share of a lean and of a twist."""
 _FURTHEST_GAZE, _STEEPEST_GAZE = math.radians(125), math.radians(75)
+_CRANE = math.radians(14)
+"""People carry their heads ahead of their shoulders, unless they bow."""
 _DEEPEST_CROUCH = 0.55
 """In legs."""
 
@@ -88,7 +90,8 @@ def _turn_trunk(walker: Walker, figure: Figure, head: Quat, twist: float) -> boo
         pitch = breath * (joint - s.SPINE) - leaning * lean.imag
         bend_within(figure, joint, (pitch, twisting * twist, -leaning * (1.4 * lean.real + 1.9 * roll)))
     whole = angles_of(s.NECK, multiply(conjugate(rotation_of(figure, s.UPPER_CHEST)), head))
-    bend_within(figure, s.NECK, (0.5 * whole[0], 0.47 * whole[1], 0.58 * whole[2]))
+    crane = _CRANE * ramp(walker.bow, 1.2, 0.4) * walker.has_head
+    bend_within(figure, s.NECK, (0.5 * whole[0] - crane, 0.47 * whole[1], 0.58 * whole[2]))
     turn(figure, s.HEAD, head)
     return keep_within(figure, s.HEAD)
 
