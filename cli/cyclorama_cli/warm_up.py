@@ -16,8 +16,12 @@ PARTICIPANT = [
     "cyclorama_core.bodies.files.playing",
     "cyclorama_core.rays.caster",
     "cyclorama_participant.pipeline",
+    "cyclorama_participant.processors.capturing",
     "cyclorama_participant.processors.extrapolation",
     "cyclorama_participant.processors.filter_kernels",
+    "cyclorama_participant.processors.gesturing",
+    "cyclorama_participant.processors.performing",
+    "cyclorama_participant.processors.walking",
     "cyclorama_tracker.dtrack.parser",
 ]
 EVERYTHING = [

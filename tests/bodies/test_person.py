@@ -104,7 +104,7 @@ def test_weights_sum_to_one_and_both_sides_bend_alike(level):
 
 def test_every_joint_carries_the_skin_near_it():
     points, _, vertices = surface()
-    for joint, place in enumerate(new_figure()[:, :3]):
+    for joint, place in enumerate(new_figure()[:, skeleton.REST : skeleton.POSED]):
         held = points[((vertices["joints"] == joint) & (vertices["weights"] > 65535 / 3)).any(axis=1)]
         is_small = list(JOINTS)[joint].endswith(("eye", "metacarpal", "proximal", "intermediate", "distal"))
         assert np.linalg.norm(held - place, axis=1).min() < (0.025 if is_small else 0.12), list(JOINTS)[joint]
@@ -175,11 +175,11 @@ def test_each_level_is_as_near_to_the_full_one_as_it_says(look):
         assert error / 3 < max(gaps) <= error
 
 
-def test_a_ray_picks_the_shape():
+def test_a_ray_picks_the_shape_as_a_pillar():
     rays = rays_at(shape="person", position=(0, 0, -3))
     hit = rays.cast((0.02, 1.3, -6.0), (0.0, 0.0, 1.0))
-    assert (hit.entity.name, hit.point[2]) == ("someone", pytest.approx(-3.12, abs=0.01))
-    assert rays.cast((0.0, 0.3, -6.0), (0.0, 0.0, 1.0)) is None  # between the legs
+    assert (hit.entity.name, hit.point[2]) == ("someone", pytest.approx(-3.15, abs=0.01))
+    assert not any(rays.cast((x, y, -6.0), (0.0, 0.0, 1.0)) for x, y in [(0.0, 1.8), (0.5, 1.4)])
 
 
 def test_colours_change_nothing_else():

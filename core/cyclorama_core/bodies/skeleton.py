@@ -81,13 +81,13 @@ LIMITS = np.sort(np.radians([row[3:] for row in _rows]) * _mirror, axis=2)
 ANKLE_HEIGHT = 0.08
 
 _CURLS = {"proximal": 0.25, "intermediate": 0.4, "distal": 0.2}
-
-
-def _curl(joint: str) -> float:
-    *_, finger, bone = ["", *joint.split("_")]
-    return _CURLS[bone] if finger in _KNUCKLES else 0.0
-
-
-RELAXED = np.array([from_turn((0, 0, -side * _curl(j))) for j, side in zip(JOINTS, OUTWARD, strict=True)])
+_AT_EASE = {f"{finger}_{bone}": (0.0, 0.0, -curl) for finger in _KNUCKLES for bone, curl in _CURLS.items()}
+_AT_EASE |= {
+    "thumb_metacarpal": (-0.25, -0.25, -0.3),
+    "thumb_proximal": (0.0, -0.25, 0.0),
+    "thumb_distal": (0.0, -0.15, 0.0),
+}
+_eased = np.array([_AT_EASE.get(joint.partition("_")[2], (0, 0, 0)) for joint in JOINTS]) * _mirror[:, :, 0]
+RELAXED = np.array([from_turn((x, y, z)) for x, y, z in _eased.tolist()])
 """How a joint that nothing poses is turned from its parent."""
 FINGER_ROWS = 3 * len(FINGERS)

@@ -1,7 +1,7 @@
 """Finds what a ray or a touch meets first, among everything that is visible and solid."""
 
 from collections.abc import Collection
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +11,10 @@ from cyclorama_core.assets.library import Fetch
 from cyclorama_core.assets.store import DIGEST
 from cyclorama_core.behaviours.attributes import SOLID
 from cyclorama_core.models.mesh import TRIANGLES
-from cyclorama_core.models.model import LEVELS, Model
+from cyclorama_core.models.model import LEVELS
 from cyclorama_core.models.packed import unpack_model
 from cyclorama_core.models.posing import Rig
-from cyclorama_core.models.primitives import shape_model
+from cyclorama_core.models.primitives import primitive
 from cyclorama_core.pose.algebra import (
     add,
     carry,
@@ -42,13 +42,11 @@ from cyclorama_proto.motion import Poses
 from cyclorama_proto.scene import ROOT, Entity
 from cyclorama_proto.values import Placement, Vec3
 
-"""Gets an asset by its digest, decodes it and delivers the result, or gives up with why, at once or later."""
 _TREE = np.dtype([("boxes", "i8"), ("links", "i8"), ("triangles", "i8"), ("nodes", "i8"), ("reach", "f4", 4)])
 """Where a tree's arrays are in memory, so that none is ever copied. `reach` is its farthest corner."""
 _MOST_TRIANGLES = 4_000_000
 """A model with more is picked at a coarser level of detail."""
-_MOST_IN_A_SHAPE = 10_000
-"""Fewer, since a shape's tree is built in the frame loop."""
+_PILLAR = (0.55, 1.75, 0.3)
 
 
 class Hit(NamedTuple):
@@ -108,17 +106,18 @@ def _search(
 
 
 def _tree_of(parts: tuple[str, ...], content: bytes) -> Bvh:
-    return _fitting_tree(unpack_model(content), parts, _MOST_TRIANGLES)
-
-
-@cache
-def _tree_of_shape(shape: str) -> Bvh:
-    return _fitting_tree(shape_model(shape), (), _MOST_IN_A_SHAPE)
-
-
-def _fitting_tree(model: Model, parts: tuple[str, ...], most: int) -> Bvh:
-    fitting = (level for level in range(LEVELS) if model.primitives(TRIANGLES, level) <= most)
+    model = unpack_model(content)
+    fitting = (level for level in range(LEVELS) if model.primitives(TRIANGLES, level) <= _MOST_TRIANGLES)
     return bvh.build(Rig(model).triangles(model.parts_under(parts), next(fitting, LEVELS - 1)))
+
+
+def _tree_of_shape(shape: str) -> Bvh:
+    """The person is met as a pillar, since generating it would hold up the frame."""
+    mesh = primitive("cylinder" if shape == "person" else shape)
+    corners = mesh.vertices["position"][mesh.indices]
+    if shape == "person":
+        corners[...] = (corners + (0, 0.5, 0)) * _PILLAR
+    return bvh.build(corners.reshape(-1, 9))
 
 
 class RayCaster:
