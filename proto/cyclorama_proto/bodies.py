@@ -4,9 +4,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
-from cyclorama_proto.errors import suggest
-from cyclorama_proto.skeleton import JOINTS
+from cyclorama_proto.errors import Refusal, suggest
+from cyclorama_proto.skeleton import FINGERS, JOINTS
 from cyclorama_proto.values import AnyCase, Number, Settings, Size, Token, Transform, shorthand_for
+
+MOST_BODIES = 2000
+_LONGEST_SOURCE = 300
+_WEARABLE = [joint for joint in JOINTS if not any(part in joint for part in ("jaw", "eye", *FINGERS))]
 
 
 def to_joint(name: str) -> str:
@@ -14,6 +18,20 @@ def to_joint(name: str) -> str:
     if joint not in JOINTS:
         raise ValueError(f"there is no joint {name[:60]!r}; {suggest(joint, JOINTS)}")
     return joint
+
+
+def to_wearable(joint: str) -> str:
+    if joint not in _WEARABLE:
+        raise Refusal(f"no sensor can be worn on {joint[:60]!r}; {suggest(joint, _WEARABLE)}")
+    return joint
+
+
+def _grip(value: object) -> object:
+    if isinstance(value, int | float) and 0 <= value <= 1:
+        return float(value)
+    if isinstance(value, str) and 0 < len(value) <= _LONGEST_SOURCE:
+        return value
+    raise ValueError(f"give a number from 0 to 1, or a source's name, not {repr(value)[:60]}")
 
 
 def _height(value: object) -> object:
@@ -25,8 +43,8 @@ def _height(value: object) -> object:
 Joint = Annotated[str, AfterValidator(to_joint)]
 Height = Annotated[Number, Field(ge=0.5), BeforeValidator(_height)]
 Emotion = Annotated[Literal["neutral", "attentive", "tired", "surprised"], AnyCase]
-_Source = Annotated[str, Field(min_length=1, max_length=300)]
-_Grip = _Source | Annotated[Number, Field(ge=0, le=1)]
+_Source = Annotated[str, Field(min_length=1, max_length=_LONGEST_SOURCE)]
+_Grip = Annotated[str | float, BeforeValidator(_grip)]
 BoneNames = dict[Joint, Annotated[str, Field(max_length=200)]]
 """For joints that are not recognised, the name that a file has for each. An empty one leaves it out."""
 
@@ -40,7 +58,7 @@ class Drive(Settings):
     """A device's skeleton, such as `motive.skeleton0`, or a processor that gives a body."""
     rest: Annotated[Literal["auto", "unrotated", "standing"], AnyCase] = "auto"
     """The skeleton's rest pose: where its joints are unrotated, or how it stands when it is measured."""
-    sensors: dict[Joint, _Source] = Field(default_factory=dict)
+    sensors: dict[Annotated[Joint, AfterValidator(to_wearable)], _Source] = Field(default_factory=dict)
     """Sensors that are worn, by the joint at the top of the part that each is strapped to."""
     plant_feet: StrictBool = True
     """Keep a captured foot still while it is down."""
@@ -69,7 +87,7 @@ class Drive(Settings):
 
 
 _TRUE_IS_PLAIN = BeforeValidator(lambda value: {} if value is True else None if value is False else value)
-DriveLike = Annotated[Drive, shorthand_for("skeleton"), _TRUE_IS_PLAIN]
+DriveLike = Annotated[Drive | None, shorthand_for("skeleton"), _TRUE_IS_PLAIN]
 
 
 class Measures(Settings):

@@ -10,7 +10,7 @@ from cyclorama_proto.bodies import DriveLike, Emotion, Fit, Measures, Playback, 
 from cyclorama_proto.errors import suggest
 from cyclorama_proto.values import Number
 
-_STORED = AfterValidator(stored)
+_STORED = AfterValidator(lambda settings: settings and stored(settings))
 
 
 def _known_lengths(measures: Measures) -> Measures:

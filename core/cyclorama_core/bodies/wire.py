@@ -15,6 +15,7 @@ from cyclorama_core.bodies import skeleton as s
 from cyclorama_core.bodies.figure import find_build, place_joints, set_build, turn
 from cyclorama_core.bodies.skeleton import POSED, ROTATION, Figure
 from cyclorama_core.pose.kernels import inside_kernels, kernel, read_only
+from cyclorama_proto.bodies import MOST_BODIES
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Slots
 from cyclorama_proto.scene import MAX_ENTITIES
@@ -22,7 +23,6 @@ from cyclorama_proto.values import LARGEST
 
 Figures = NDArray[np.float64]
 """One figure after another."""
-MOST_BODIES = 2000
 _Words = NDArray[np.uint32]
 _HEADER = 7
 """Words: the slot, with the optional groups in its top byte; twelve measures; and the hips as float32."""

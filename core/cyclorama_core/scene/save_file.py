@@ -77,7 +77,17 @@ def describe(scene: Scene) -> SavedScene:
         if p.origin != SITE
     }
     saved.datasets = {name: each.values for name, each in scene.flow.datasets.items() if each.origin != SITE}
+    _lend_bodies(scene, saved)
     return saved
+
+
+def _lend_bodies(scene: Scene, saved: SavedScene) -> None:
+    """A body that the site gives may be lacking elsewhere. If the world names it, a plain one is saved."""
+    left_out = [scene.by_name[name] for name in scene.by_name.keys() - saved.entities.keys()]
+    for entity in [entity for entity in left_out if "body" in entity.values]:
+        if f'"{entity.name}'.encode() in msgspec.json.encode(saved):
+            plain = {"parent": scene.parent_name(entity), "shape": "person", "body": entity.values["body"]}
+            saved.entities[entity.name] = _Entity(plain)
 
 
 def _describe(scene: Scene, entity: Entity) -> _Entity:

@@ -15,7 +15,7 @@ from cyclorama_core.scene.attributes import attributes
 from cyclorama_core.scene.writers import covered, objection
 from cyclorama_proto.edits import Attach, Bind, Change, Delete, Put, SetDataset, SetProcessor, Tune, Update
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.scene import BehaviourSpec, ProcessorSpec
+from cyclorama_proto.scene import SITE, BehaviourSpec, ProcessorSpec
 from cyclorama_world.transaction import Transaction
 
 
@@ -98,9 +98,12 @@ def _differing(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
 
 
 class Reconciler:
-    def __init__(self, transaction: Transaction, old: Declaration, new: Declaration) -> None:
+    def __init__(
+        self, transaction: Transaction, old: Declaration, new: Declaration, site: Declaration
+    ) -> None:
+        """What a script makes and the `site` makes too, such as a person's body, stays the site's."""
         self._transaction, self._draft, self._make = transaction, transaction.draft, transaction.make
-        self._old, self._new = old, new
+        self._old, self._new, self._site = old, new, site
         self._references = [
             name for name, attribute in attributes().items() if attribute.refers_to == "entity"
         ]
@@ -121,7 +124,8 @@ class Reconciler:
         for change in self._dataset_changes():
             self._make(change)
         for name in changed:
-            if name in self._draft and _is_made(old, name) and not _is_made(new, name):
+            is_kept = _is_made(new, name) or _is_made(self._site, name)
+            if name in self._draft and _is_made(old, name) and not is_kept:
                 self._make(Delete(name))
 
     def _make_if_missing(self, name: str) -> None:
@@ -132,6 +136,8 @@ class Reconciler:
             if declared and declared.made and name not in self._draft:
                 self._draft.create(name, self._transaction.origin)
                 self._made[name] = None
+            elif declared and declared.made and self._transaction.origin == SITE:
+                self._draft.open(name).origin = SITE
             referred = [declared.values.get(key) for key in self._references] if declared else []
             waiting += [
                 str(each) for each in referred if _is_made(self._new, each) and each not in self._draft
@@ -140,7 +146,10 @@ class Reconciler:
     def _settle(self, name: str, old: _Declared, new: _Declared) -> None:
         """What the declaration itself has driving a changed value lets go while that value is set."""
         entity = self._draft.open(name)
-        values = {key: new.values.get(key) for key in _differing(old.values, new.values)}
+        beneath = self._site.entities.get(name, _Declared()).values if old.made else {}
+        values = {key: new.values.get(key, beneath.get(key)) for key in _differing(old.values, new.values)}
+        if "scale" in old.bindings.keys() - new.bindings.keys():  # or a room would keep its body's growth
+            values["scale"] = new.values.get("scale")
         rebound = _differing(old.bindings, new.bindings)
         rebound += [key for key in new.bindings if key not in rebound and values.keys() & set(covered(key))]
         for attribute in rebound:

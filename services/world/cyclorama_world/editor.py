@@ -1,17 +1,17 @@
 """Turns an edit into a commit, or refuses it whole."""
 
+from functools import partial
 from typing import Protocol
 
-from cyclorama_core.bodies.attributes import BODY
-from cyclorama_core.dataflow.body_chain import drive_of, drive_sources
 from cyclorama_core.dataflow.plan import MAX_STEPS, make_plan
 from cyclorama_core.dataflow.sources import Sources
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_proto import wire
-from cyclorama_proto.edits import Change, Edit
+from cyclorama_proto.edits import Change, Clear, Edit
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.scene import SITE, Commit, Flow, Signal, WorldTime
 from cyclorama_proto.site import Site
+from cyclorama_world.bodies import BodyRules
 from cyclorama_world.declaration import Declaration, Reconciler, fold
 from cyclorama_world.devices import DeviceRules
 from cyclorama_world.draft import Draft
@@ -19,6 +19,10 @@ from cyclorama_world.fitting import Fitter
 from cyclorama_world.transaction import Transaction
 
 _decode_declaration: wire.Decoder[Declaration] = wire.Decoder(Declaration)
+
+
+def _read_declaration(content: bytes | None) -> Declaration:
+    return _decode_declaration(content) if content else Declaration()
 
 
 class Assets(Protocol):
@@ -34,6 +38,7 @@ class Editor:
         self.scene = Scene()
         self._site, self._devices, self._assets = site, DeviceRules(site), assets
         self._fitter = Fitter(assets.get)
+        self._bodies = BodyRules(self.scene, self._fitter)
         self._free_slots: set[int] = set()
         self._broken: dict[str, str] | None = None
 
@@ -48,10 +53,11 @@ class Editor:
             draft.drop_dangling_references()
         flow = transaction.flow()
         # The site file is the truth about the room, even where it breaks something stored.
-        if edit.origin != SITE and (flow or draft.reshaped):
-            self._check_flow(flow or scene.flow, draft, transaction.wired)
         if edit.origin != SITE:
-            self._check_bodies(flow or scene.flow, draft)
+            if flow or draft.reshaped or self._bodies.loses_one(draft):
+                self._check_flow(flow or scene.flow, draft, transaction.wired)
+            is_loaded = any(isinstance(change, Clear) for change in edit.changes[:1])
+            self._bodies.check(draft, partial(self._sources, flow or scene.flow, draft), is_loaded)
         entities, removed = list(draft.changed.values()), [s for s in draft.removed if s in scene.by_slot]
         header = (scene.id, draft.revision, draft.next_id, transaction.declared, transaction.time)
         return Commit(*header, entities, removed, flow, edit=edit.id), transaction.signals
@@ -59,37 +65,32 @@ class Editor:
     def _declare(self, edit: Edit, transaction: Transaction) -> list[Change]:
         """Returns the changes that are not part of a declaration, and are simply made."""
         new, events = fold(edit.changes)
-        before, content = self._assets.get(self.scene.declared.get(edit.origin, "")), wire.encode(new)
+        before, content = self._declaration_of(edit.origin), wire.encode(new)
         if content != before:
             # Both go through the wire, so that a tuple and the list that it comes back as compare equal.
-            old = _decode_declaration(before) if before else Declaration()
-            Reconciler(transaction, old, _decode_declaration(content)).apply()
+            site = None if edit.origin == SITE else self._declaration_of(SITE)
+            Reconciler(transaction, *map(_read_declaration, (before, content, site))).apply()
             transaction.declared = transaction.declared | {edit.origin: self._assets.put(content)}
         return events
+
+    def _declaration_of(self, origin: str) -> bytes | None:
+        return self._assets.get(self.scene.declared.get(origin, ""))
 
     def apply(self, commit: Commit) -> SceneChange:
         rows = self.scene.rows
         change = self.scene.apply(commit)
         self._free_slots.update(range(rows, self.scene.rows), (entity.slot for entity in change.removed))
         self._free_slots.difference_update(entity.slot for entity in change.entities)
+        self._bodies.changed(change)
         if change.rewired or (change.reshaped and self._broken):
             self._broken = None
         return change
 
-    def _problems(self, flow: Flow, draft: Draft) -> dict[str, str]:
-        sources = Sources(self._site, self._devices.kinds(flow.devices), flow, draft)
-        return make_plan(sources, draft.lineage).broken
+    def _sources(self, flow: Flow, draft: Draft) -> Sources:
+        return Sources(self._site, self._devices.kinds(flow.devices), flow, draft)
 
-    def _check_bodies(self, flow: Flow, draft: Draft) -> None:
-        """Only what is new. A body does without a source that goes later, and the status says so."""
-        for entity in [each for each in draft.changed.values() if BODY.name in each.values]:
-            before = self.scene.by_slot.get(entity.slot)
-            old, new = (before.values if before else {}), entity.values
-            sources = Sources(self._site, self._devices.kinds(flow.devices), flow, draft)
-            if BODY.of(old) != BODY.of(new):
-                for key, why in drive_sources(drive_of(new, self._site), sources)[1].items():
-                    raise Refusal(f"{entity.name}: body: {key}: {why}")
-            self._fitter.check_body(entity.name, old, new)
+    def _problems(self, flow: Flow, draft: Draft) -> dict[str, str]:
+        return make_plan(self._sources(flow, draft), draft.lineage).broken
 
     def _check_flow(self, flow: Flow, draft: Draft, wired: set[str]) -> None:
         if len(flow.bindings) + len(flow.processors) + len(flow.datasets) > MAX_STEPS:

@@ -5,10 +5,9 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
+from cyclorama_core.bodies.attributes import BODY, FIT, MOTION, PLAYBACK
 from cyclorama_core.bodies.avatars.checking import check_avatar
 from cyclorama_core.bodies.files.performance import unpack_motion
-
-from cyclorama_core.bodies.attributes import BODY, FIT, MOTION, PLAYBACK
 from cyclorama_core.models.packed import unpack_model
 from cyclorama_core.scene.attributes import Contents, attributes
 from cyclorama_core.sound.attributes import PLAYING, SOUND, SOUND_FILE, SOUND_SECONDS
@@ -16,6 +15,8 @@ from cyclorama_core.sound.files import sound_info
 from cyclorama_core.sound.lengths import end_of
 from cyclorama_proto.bodies import Playback
 from cyclorama_proto.errors import Refusal
+
+_WORN = ("model", FIT.name)
 
 
 @cache
@@ -64,13 +65,9 @@ class Fitter:
     def check_body(self, entity: str, before: Mapping[str, Any], values: Mapping[str, Any]) -> None:
         """Refuses a new model that is no avatar, and a new motion that is none."""
         try:
-            if digest := values.get("model"):
-                names = (FIT.of(values) or {}).get("names", {})
-                if BODY.name not in before or (digest, FIT.of(values)) != (
-                    before.get("model"),
-                    FIT.of(before),
-                ):
-                    self._avatars(digest, tuple(names.items()))
+            is_new = BODY.name not in before or any(values.get(key) != before.get(key) for key in _WORN)
+            if is_new and (digest := values.get("model")):
+                self._avatars(digest, tuple((FIT.of(values) or {}).get("names", {}).items()))
             if MOTION.of(values) not in (None, MOTION.of(before)):
                 self._motions(MOTION.of(values))
         except Refusal as refusal:
@@ -84,16 +81,12 @@ class Fitter:
             self._fit_sound_file(values)
         if PLAYING.of(values) is True and not _plays_on(before, values, now):
             before = {**before, PLAYING.name: None}
-        if MOTION.name in given and MOTION.of(values) != MOTION.of(
-            before
-        ):  # another starts from its beginning
-            playback, before = values.pop(PLAYBACK.name, None), {**before, PLAYBACK.name: None}
+        if MOTION.of(values) != MOTION.of(before):  # another starts from its beginning
+            if PLAYBACK.name not in given:
+                values.pop(PLAYBACK.name, None)
             if MOTION.of(values):
-                is_given = playback and PLAYBACK.name in given
-                values[PLAYBACK.name], given = (
-                    playback if is_given else dict(Playback()),
-                    [*given, PLAYBACK.name],
-                )
+                values.setdefault(PLAYBACK.name, dict(Playback()))
+            before, given = {**before, PLAYBACK.name: None}, [*given, PLAYBACK.name]
         for name in _fitted():
             if name in values and (name in given or "model" in given) and (fit := attributes()[name].fit):
                 try:

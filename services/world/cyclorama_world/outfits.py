@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cyclorama_core.bodies.avatars.checking import check_avatar
-
 from cyclorama_core.fit_file import read_fit
 from cyclorama_core.models.packed import pack_model
 from cyclorama_core.models.reading import load_model

@@ -16,17 +16,8 @@ from cyclorama_proto.errors import Refusal
 
 _HARMLESS_KEYS = {
     *("interface", "sender", "multicast"),  # where to listen
-    *(
-        "tracker",
-        "sensors",
-        "bodies",
-        "skeletons",
-        "joints",
-        "serials",
-        "mapping",
-        "names",
-        "markers",
-    ),  # names on the wire
+    *("tracker", "sensors", "bodies", "skeletons", "joints", "serials", "mapping"),  # names on the wire
+    *("names", "markers"),  # names in a file
 }
 _HOST_KEYS = ("host", "controller")
 

@@ -9,9 +9,8 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from cyclorama_core.bodies.files.performance import is_packed_motion, unpack_motion
-
 from cyclorama_core.assets.images import is_image, open_image
+from cyclorama_core.bodies.files.performance import is_packed_motion, unpack_motion
 from cyclorama_core.models.packed import is_packed_model, unpack_model
 from cyclorama_core.scene.store import SceneChange
 from cyclorama_core.service.lifecycle import Lab, Service, first_of

@@ -103,13 +103,9 @@ class Body:
             self._fading = None
 
     def measure(self) -> Measures:
-        _, readers, processor = self._stages[0]
-        if not hasattr(processor, "measure") or self._chain[0].inputs.keys() <= {
-            "place",
-            "look_at",
-            "crouch",
-        }:
+        if not any(link.inputs.keys() & {"skeleton", "head"} for link in self._chain[:1]):
             raise Refusal("no sensor moves this body, so there is nobody to measure", "conflict")
+        _, readers, processor = self._stages[0]
         measures: Measures = processor.measure(*[read() for read in readers])  # type: ignore[union-attr]
         return measures
 

@@ -5,10 +5,11 @@ from collections import deque
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from cyclorama_core.bodies import skeleton as s
 from cyclorama_core.bodies.attributes import BODY
-from cyclorama_core.bodies.wire import MOST_BODIES, Unpacker, pack_figures
+from cyclorama_core.bodies.wire import Unpacker, pack_figures
 from cyclorama_core.dataflow.body_chain import Input, chain_of, drive_of, drive_sources
 from cyclorama_core.dataflow.processor import Tick
 from cyclorama_core.dataflow.sources import Source, Sources
@@ -16,7 +17,7 @@ from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_participant.bodies.body import Body
 from cyclorama_participant.bodies.inputs import Inputs
 from cyclorama_participant.graph import Graph
-from cyclorama_proto.bodies import Measures
+from cyclorama_proto.bodies import MOST_BODIES, Measures
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Poses, Postures
 from cyclorama_proto.scene import Entity
@@ -33,9 +34,10 @@ class Company:
         self._scene, self._graph, self._tick = scene, graph, tick
         self._inputs, self._unpack = Inputs(scene, world, graph.readers, tick), Unpacker()
         self._bodies = graph.readers.bodies
+        self._flow = scene.flow
         self._problems: dict[int, list[str]] = {}
         self._named: dict[int, set[str]] = {}
-        """For each body, the entities whose coming, going or moving house concerns it."""
+        """For each body, the entities and datasets that it reads."""
         self._after_the_flow: set[int] = set()
         self._early: deque[tuple[Postures, int]] = deque(maxlen=MOST_BODIES)
         self._slots, self._figures = np.zeros(0, np.uint32), np.zeros((0, s.COUNT, s.FIGURE_COLUMNS))
@@ -46,27 +48,30 @@ class Company:
 
     def changed(self, change: SceneChange) -> None:
         scene, bodies = self._scene, self._bodies
+        flow, self._flow = self._flow, scene.flow
         fresh = {each.slot for each in change.entities if BODY.name in each.values}
         if not (bodies or fresh):
             return
-        gone = {each.slot for each in change.removed} | {each.slot for each in change.entities} - fresh
-        before = list(bodies)
-        for slot in gone & bodies.keys():
+        touched = change.removed + change.entities
+        gone = bodies.keys() & {each.slot for each in change.removed}
+        gone |= bodies.keys() & {each.slot for each in change.entities} - fresh
+        for slot in gone:
             self._forget(slot)
-        for slot in sorted(fresh - bodies.keys())[: MOST_BODIES - len(bodies)]:
-            bodies[slot] = Body(scene.revision)
-        names = {each.name for each in change.entities + change.removed} if change.reshaped else set()
+        come = sorted(fresh - bodies.keys())[: MOST_BODIES - len(bodies)]
+        bodies.update({slot: Body(scene.revision) for slot in come})
+        names = {each.name for each in touched} if change.reshaped or gone or come else set()
+        is_rewired = change.rewired
+        if is_rewired and flow != scene.flow == replace(flow, datasets=scene.flow.datasets):
+            is_rewired, old, new = False, flow.datasets, scene.flow.datasets  # a slider does so all the time
+            names |= {name for name in old | new if old.get(name) != new.get(name)}
         sources = self._graph.sources()
-        for slot in list(bodies):
-            if change.rewired or slot in fresh or (names and self._is_concerned(slot, names)):
+        for slot in bodies if is_rewired or names else fresh & bodies.keys():
+            if is_rewired or slot in fresh or self._problems[slot] or self._named[slot] & names:
                 self._connect(scene.by_slot[slot], sources)
-        if gone.intersection(before) or before != list(bodies):
+        if gone or come:
             self._line_up()
         for _ in range(len(self._early)):
             self.receive(*self._early.popleft())
-
-    def _is_concerned(self, slot: int, names: set[str]) -> bool:
-        return bool(self._problems[slot]) or not names.isdisjoint(self._named[slot])
 
     def _forget(self, slot: int) -> None:
         del self._bodies[slot], self._problems[slot], self._named[slot]

@@ -10,17 +10,10 @@ from cyclorama_core.bodies import skeleton as s
 from cyclorama_core.bodies.skeleton import Figure
 from cyclorama_core.dataflow.processor import Port, Processor, Tick
 from cyclorama_core.scene.attributes import Kind
-from cyclorama_proto.bodies import Measures
-from cyclorama_proto.errors import Refusal, suggest
+from cyclorama_proto.bodies import Measures, to_wearable
 from cyclorama_proto.sensors import Reading, blank_readings
 from cyclorama_proto.skeleton import JOINT_ROWS
 from cyclorama_proto.values import AnyCase, Settings
-
-_WEARABLE = [
-    joint
-    for joint, row in JOINT_ROWS.items()
-    if row <= s.HEAD or s.UPPER_LEG <= row - s.RIGHT * joint.startswith("right_") <= s.HAND
-]
 
 
 class _Options(Settings):
@@ -70,10 +63,7 @@ class Suit(Processor):
 
     @classmethod
     def inputs_for(cls, settings: Any, offered: Mapping[str, Kind]) -> Mapping[str, Port]:
-        for name in offered:
-            if name not in _WEARABLE:
-                raise Refusal(f"no sensor can be worn on {name[:60]!r}; {suggest(name, _WEARABLE)}")
-        return {name: Port("pose", required=False) for name in offered} | dict(cls.inputs)
+        return {to_wearable(name): Port("pose", required=False) for name in offered} | dict(cls.inputs)
 
     def connect(self, inputs: Mapping[str, Kind]) -> None:
         from cyclorama_core.bodies.capture.wearer import Wearer
