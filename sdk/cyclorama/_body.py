@@ -36,6 +36,10 @@ def _fit_values(fit: FitLike) -> dict[str, Any]:
     return read_fit(beside_script(fit)).attributes
 
 
+def optional_source(source: object) -> str | None:
+    return None if source is None else source_name(source)
+
+
 def body_values(avatar: ModelLike | None, fit: FitLike | None, **drive: object) -> dict[str, Any]:
     values = {"shape": "person", "body": {key: value for key, value in drive.items() if value is not None}}
     return values | ({"model": avatar} if avatar else {}) | (_fit_values(fit) if fit else {})
@@ -81,7 +85,7 @@ class Body(Entity):
 
     def follow(self, skeleton: object) -> None:
         """Move as a device's skeleton does, or a processor's body. With None, it is left to itself again."""
-        self._moved_by(skeleton=skeleton and source_name(skeleton))
+        self._moved_by(skeleton=optional_source(skeleton))
 
     def perform(
         self, motion: str | Path | Motion, *, speed: float = 1.0, loop: bool = True, at: float = 0.0
@@ -129,13 +133,14 @@ class Body(Entity):
 
     def _turn_to(self, place: Sequence[float]) -> dict[str, Any]:
         x, _, z = np.subtract(place, self.position)
-        rotation = from_angles(yaw=math.degrees(math.atan2(-x, -z)))
+        is_elsewhere = math.hypot(x, z) > 1e-6
+        rotation = from_angles(yaw=math.degrees(math.atan2(-x, -z))) if is_elsewhere else self.rotation
         angle = 2 * math.acos(min(1.0, abs(float(np.dot(rotation, self.rotation)))))
         return {"rotation": rotation, "duration": max(0.05, angle / _TURNING_RATE)}
 
     def reach(self, target: object, side: Side = "right") -> None:
         """Keep a hand on an entity or a sensor, or stretched towards it. None lets the arm fall."""
-        self._drive(**{f"{side}_hand": target and source_name(target)})
+        self._drive(**{f"{side}_hand": optional_source(target)})
 
     def grasp(self, grip: float | object = 1.0, side: Side = "right") -> None:
         """From 0 for an open hand to 1 for a fist; or a button, a number or a glove. None relaxes it."""
@@ -144,7 +149,7 @@ class Body(Entity):
 
     def look_at(self, target: object) -> None:
         """Follow an entity with eyes and head. None looks ahead."""
-        self._drive(look_at=target and source_name(target))
+        self._drive(look_at=optional_source(target))
 
     def joint(self, name: str) -> str:
         """A joint's pose relative to this entity, as a source."""
@@ -152,7 +157,10 @@ class Body(Entity):
 
     def carry(self, entity: Entity, joint: str = "right_hand") -> None:
         """Have an entity ride on a joint. It is a child of this one, until it is unbound and given away."""
+        joint = checked(to_joint, joint)
         with self._world.batch():
+            if self["body"].get(joint) == entity.name:  # or the hand would chase what it carries
+                self._drive(**{joint: None})
             entity.parent = self
             entity.bind("pose", self.joint(joint))
 

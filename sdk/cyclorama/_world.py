@@ -15,7 +15,7 @@ import msgspec
 from numpy.typing import ArrayLike
 
 from cyclorama._assets import ImageLike, ModelLike, plain
-from cyclorama._body import Body, FitLike, body_values
+from cyclorama._body import Body, FitLike, body_values, optional_source
 from cyclorama._entity import WAND_SIGNALS, Attributes, Entity, VectorLike, source_name
 from cyclorama._flow import Dataset, Processor
 from cyclorama._gestures import Gestures
@@ -82,7 +82,7 @@ class World:
 
         `avatar` is a `Person`, an `Avatar`, or a skinned glTF, a VRM or a segmented OBJ file.
         """
-        values = body_values(avatar, fit, skeleton=skeleton and source_name(skeleton), height=height)
+        values = body_values(avatar, fit, skeleton=optional_source(skeleton), height=height)
         return self._put(Body, name, {**values, **attributes})
 
     def body(self, name: str) -> Body:

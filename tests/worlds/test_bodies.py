@@ -40,6 +40,20 @@ def test_walking_can_be_awaited_again_and_again(lab, world):
         assert actor.position == pytest.approx(end, abs=1e-3)
 
 
+def test_facing_its_own_place_turns_nobody(lab, world):
+    actor = world.add_body("actor", rotation=rotation(yaw=90))
+    lab.run(actor.face(actor))
+    assert actor.rotation == pytest.approx(rotation(yaw=90))
+
+
+def test_a_relaxed_thumb_lies_beside_the_fingers(lab, world):
+    actor = world.add_body("actor")
+    lab.step(0.5)
+    now = joints(lab, actor)
+    for side in ("left", "right"):
+        assert abs(now[f"{side}_thumb_distal"] - now[f"{side}_index_proximal"])[2] < 0.025
+
+
 def test_an_actor_reaches_for_what_moves_and_carries_it(lab, world):
     actor = world.add_body("actor", position=(2, 0, 0), rotation=rotation(yaw=90))
     cup = world.add("cup", position=(1.6, 1.2, -0.2))
@@ -54,7 +68,6 @@ def test_an_actor_reaches_for_what_moves_and_carries_it(lab, world):
     now = joints(lab, actor)
     assert math.dist(now["right_hand"], now["right_upper_arm"]) > 0.53
 
-    actor.reach(None)
     actor.carry(cup)
     lab.step(2)
     assert cup.world_position == pytest.approx(joints(lab, actor)["right_hand"], abs=0.01)
