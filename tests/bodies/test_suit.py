@@ -77,6 +77,14 @@ def test_it_measures_by_itself_once_the_person_stands_still(shared_data):
     assert errors(figures, truth).mean() < 0.06 and slide(figures, planted(truth)) < 0.04
 
 
+@pytest.mark.parametrize("joints", [TEN, layout("upper_arm", "hand", "upper_leg", "lower_leg")])
+def test_sensors_may_sit_right_on_their_joints(joints):
+    figure = standing(new_figure())
+    readings = readings_of(figure)[[JOINT_ROWS[joint] for joint in joints]]
+    readings[:, [TIMESTAMP, TRACKED]] = 1
+    assert Strapped(figure, joints).suit().measure(*readings).height == pytest.approx(s.HEIGHT, abs=0.12)
+
+
 def test_a_pose_that_will_not_do_is_refused_with_the_reason():
     figure, worn = standing(new_figure()), Strapped(new_figure(), TEN)
     sitting, stepping, hidden = (worn.sensors(figure) for _ in range(3))

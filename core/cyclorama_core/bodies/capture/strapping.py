@@ -63,7 +63,7 @@ def _check_upright(places: Poses, worn: Rows) -> None:
     for joint, (y, z) in _ON_LEG.items():
         for side, outward in zip(_SIDES, (-1, 1), strict=True):
             off = places[joint + side] / size - (0.14 * outward, y, z)
-            astray[joint + side] = (abs(off) > (0.2, 0.12 if joint == s.FOOT else 0.2, 0.17)).any()
+            astray[joint + side] = (abs(off) > (0.2, 0.12 if joint == s.FOOT else 0.3, 0.17)).any()
     if (astray & worn).any():
         raise Refusal(f"a standing person would not have {names_of(astray & worn)} there")
 
