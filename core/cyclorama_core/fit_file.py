@@ -1,6 +1,7 @@
 """Reads a saved fit, which is JSON."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 from cyclorama_proto.bodies import FitFile
@@ -20,4 +21,4 @@ def read_fit(path: Path) -> FitFile:
         raise
     except (ValueError, RecursionError) as error:
         raise Refusal(f"{path}: is not JSON: {error}") from None
-    return checked(FitFile.model_validate, table, str(path))
+    return checked(partial(checked, FitFile.model_validate), table, str(path))

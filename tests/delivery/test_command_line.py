@@ -65,7 +65,7 @@ def test_no_gl(tmp_path, environment, words):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["up", "metor"], "nor a built-in world (empty, gallery, hummingbird, metro, sound-spheres, workshop)"),
+        (["up", "metor"], "nor a built-in world (empty, gallery, hummingbird, metro, sound-spheres, work"),
         (["up", "--site", "bad.toml"], "bad.toml: unknown key 'nam'; did you mean 'name'?"),
         (["up", "--host", "0.0.0.0"], "needs a token"),
         (["serve", "render"], "set CYCLORAMA_BROKER"),

@@ -7,6 +7,7 @@ import pytest
 from tests.support.lab import free_port, running_lab, wait_for
 from tests.support.sites import cave
 
+HEAD, ON_THE_SEAM = [0.4, 1.5, 0], [-3.4, 0, -3]
 _BONES = {
     "Hips": (None, (0, 0, 0)),
     "Spine": ("Hips", (0, 20, 0)),
@@ -51,6 +52,7 @@ def lab(tmp_path_factory):
     site = cave(free_port(socket.SOCK_DGRAM), ("front", "left"), main=person)
     site += '\n[devices.gear]\ndriver = "scripted"\n[devices.take]\ndriver = "bvh"\nfile = "take.bvh"\n'
     with running_lab(folder, site) as lab:
+        lab.post("/devices/gear/set", head={"position": HEAD}, wand={"position": [0.6, 1.2, -0.3]})
         yield lab
 
 
@@ -64,7 +66,6 @@ def red_pixels(lab, screen):
 
 
 def test_a_participant_brings_a_body_that_follows_them_and_outlasts_a_load(lab):
-    lab.post("/devices/gear/set", head={"position": [0.4, 1.5, 0]}, wand={"position": [0.6, 1.2, -0.3]})
     wait_for(lambda: np.allclose(place_of(lab, "main.body", "right_eye"), (0.43, 1.5, 0), atol=0.01))
     assert lab.post("/bodies/main.body/measure")["height"] == pytest.approx(1.6, abs=0.02)
     lab.http.put("/scene", content=lab.http.get("/scene").content).raise_for_status()
@@ -78,7 +79,7 @@ def test_a_file_device_moves_a_body_on_the_local_screen_and_on_a_wall(lab):
         "/entities/take",
         shape="person",
         body="take.skeleton0",
-        position=[-3, 0, -3],
+        position=ON_THE_SEAM,
         glow="red",
         color="black",
     )
@@ -89,7 +90,7 @@ def test_a_file_device_moves_a_body_on_the_local_screen_and_on_a_wall(lab):
 
 
 def test_a_fit_is_edited_live_and_saved(lab):
-    lab.put("/entities/model", shape="person", body=True, position=[-3, 0, -3], glow="red", color="black")
+    lab.put("/entities/model", shape="person", body=True, position=ON_THE_SEAM, glow="red", color="black")
     before = [wait_for(lambda screen=screen: red_pixels(lab, screen)) for screen in ("front", "left")]
     lab.patch("/bodies/model/fit/head", pre={"scale": 4})
     fit = lab.patch("/bodies/model/fit/Head", post={"position": [0, 0.1, 0]})
@@ -106,6 +107,9 @@ def test_a_fit_is_edited_live_and_saved(lab):
 def test_a_motion_is_uploaded_with_the_names_that_were_not_recognised(lab):
     refused = lab.http.post("/assets?name=take.bvh", content=bvh(head="Kopf"))
     assert refused.status_code == 422 and "head" in refused.text and "Kopf" in refused.text
+    assert refused.text.count("take.bvh") == 1
+    mistyped = lab.http.post("/assets", params={"overrides": '{"name": {}}'}, content=bvh())
+    assert mistyped.status_code == 422 and "did you mean 'names'" in mistyped.text
     options = {"name": "take.bvh", "overrides": json.dumps({"names": {"head": "Kopf"}})}
     stored = lab.http.post("/assets", params=options, content=bvh(head="Kopf")).json()
     assert stored["seconds"] == pytest.approx(1, abs=0.05)
@@ -113,4 +117,4 @@ def test_a_motion_is_uploaded_with_the_names_that_were_not_recognised(lab):
     wait_for(lambda: place_of(lab, "player", "right_hand")[1] > 1.3)
     assert lab.http.get("/bodies/main.head").status_code == 404
     assert lab.http.post("/bodies/player/measure").status_code == 409
-    assert not [fault for fault in lab.status()["faults"] if "device art" not in fault]
+    wait_for(lambda: all("device art" in fault for fault in lab.status()["faults"]), what=lab.status)

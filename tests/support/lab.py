@@ -17,8 +17,10 @@ from PIL import Image
 
 CYCLORAMA = str(Path(sys.executable).with_name("cyclorama"))
 NULL_DRIVER = {"GALLIUM_NOOP": "1", "LIBGL_ALWAYS_SOFTWARE": "1", "GALLIUM_THREAD": "0"}
-"""With its own thread, Mesa 22.3's null driver crashes now and then."""
-"""Mesa then does all that a driver does on the CPU, and draws nothing."""
+"""Mesa then does all that a driver does on the CPU, and draws nothing.
+
+With a thread of its own, 22.3's crashes now and then.
+"""
 
 
 def free_port(kind=socket.SOCK_STREAM):

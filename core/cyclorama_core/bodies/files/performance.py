@@ -57,13 +57,13 @@ def is_packed_motion(content: bytes) -> bool:
     return content.startswith(_SIGNATURE)
 
 
-def motion_asset(content: bytes, name: str, **overrides: Any) -> bytes:
+def motion_asset(content: bytes, name: str, /, **overrides: Any) -> bytes:
     """From a BVH or HTR file. The overrides are those of `SkeletonOverrides`."""
     from cyclorama_core.bodies.files.overrides import SkeletonOverrides
     from cyclorama_core.bodies.files.reading import read_capture
 
     given = checked(SkeletonOverrides.model_validate, overrides)
-    capture = checked(lambda data: read_capture(data, name, given), content, name)
+    capture = checked(lambda data: read_capture(data, name, given), content)
     starts = range(0, capture.poses.shape[2], FRAMES_AT_ONCE)
     parts = (capture.figures(slice(start, start + FRAMES_AT_ONCE)) for start in starts)
     return _pack(parts, capture.seconds_per_frame, PurePath(name).stem, capture.notes)

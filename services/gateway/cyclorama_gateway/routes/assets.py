@@ -31,8 +31,8 @@ def _image(content: bytes) -> bytes:
     except Refusal as refusal:
         if refusal.reason == "too_large":
             raise
-        others = "nor a glTF, VRM, OBJ, PLY or STL model, nor a zip file of one, nor a sound, nor a BVH or HTR motion"
-        raise Refusal(f"it is {refusal}, {others}") from None
+        models = "nor a glTF, VRM, OBJ, PLY or STL model, nor a zip file of one"
+        raise Refusal(f"it is {refusal}, {models}, nor a sound, nor a BVH or HTR motion") from None
 
 
 def _convert(content: bytes, name: str, overrides: dict[str, Any]) -> tuple[str, bytes, dict[str, Any]]:
@@ -42,11 +42,8 @@ def _convert(content: bytes, name: str, overrides: dict[str, Any]) -> tuple[str,
     try:
         if is_motion_file(content, name):
             motion = unpack_motion(packed := motion_asset(content, name, **overrides))
-            return (
-                "motion",
-                packed,
-                {"seconds": motion.seconds} | ({"notes": motion.notes} if motion.notes else {}),
-            )
+            notes = {"notes": motion.notes} if motion.notes else {}
+            return "motion", packed, {"seconds": motion.seconds, **notes}
         is_model = model_kind(content, name) is not None
         if name.lower().endswith(SUFFIXES) or (not is_model and _SOUND_START.match(content)):
             return "sound_file", content, sound_info(content)._asdict()

@@ -39,13 +39,9 @@ async def get_body(name: str, gateway: Gateway) -> dict[str, Any]:
     await _values(gateway, name)
     order = PacketOrder([source := f"{name}.posture"], revision=(await gateway.query([])).revision)
     packet = await gateway.lab.bus.ask(subjects.PACKET, order)
-    joints = packet.values[source]["joints"]
-    return (
-        packet.values[source]
-        | {  # type: ignore[no-any-return]
-            "joints": {joint: {"position": pose[:3], "rotation": pose[3:]} for joint, pose in joints.items()}
-        }
-    )
+    view = packet.values[source]
+    joints = {joint: {"position": pose[:3], "rotation": pose[3:]} for joint, pose in view["joints"].items()}
+    return {"height": view["height"], "joints": joints}
 
 
 @router.post("/bodies/{name}/measure")
