@@ -26,7 +26,8 @@ world = World()
 
 def dance(seconds):
     swing = math.sin(2 * seconds)
-    turns = {"hips": {"yaw": 30 * swing}, "chest": {"roll": 10 * swing}, "right_upper_arm": {"roll": 50 * swing}}
+    turns = {"hips": {"yaw": 30 * swing}, "chest": {"roll": 10 * swing}}
+    turns["right_upper_arm"] = {"roll": 50 * swing}
     places = {"hips": (0.1 * swing, 0.9, 0), "left_foot": (-0.2, 0.08, 0), "right_foot": (0.2, 0.08, 0)}
     return Posture(turns, places)
 
