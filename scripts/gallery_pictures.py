@@ -60,6 +60,20 @@ def flashing(lab):
     return lab.image("window")
 
 
+def three_forms(lab):
+    """The middle of the picture, at a moment of each act."""
+    world, panels = cyclorama.attach(lab.data), []
+    began = world.body("dancer").playback["started"]
+    for seconds in (5.2, 17.4, 24.4):
+        wait_for(lambda due=began + seconds: world.time > due)
+        world.pause()
+        lab.wait_frames(5)
+        picture = lab.image("window")
+        panels.append(picture[:, picture.shape[1] // 4 : -picture.shape[1] // 4])
+        world.resume()
+    return np.hstack(panels)
+
+
 def just_struck(lab):
     """World time is slowed, so that the players' strokes fall into enough frames."""
     world = cyclorama.attach(lab.data)
@@ -86,6 +100,7 @@ def in_a_rally(lab):
 PICTURES = {
     "ping-pong": ("ping-pong", "desktop", in_a_rally),
     "fairy-sports": ("fairy-sports", "desktop", just_struck),
+    "hummingbird": ("hummingbird", "desktop", three_forms),
     "sound-spheres": ("sound-spheres", "desktop", flashing),
     "day": ("gallery", "desktop", lambda lab: lab.image("window")),
     "night": ("gallery", "desktop", night),

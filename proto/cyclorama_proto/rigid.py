@@ -59,3 +59,10 @@ class Rigid(Settings):
     follows: Name | None = None
     """An entity that its `tip` is driven towards, through all the joints above it."""
     tip: Vector = ORIGIN
+
+    @model_validator(mode="after")
+    def _scenery_takes_no_bounce(self) -> Self:
+        """As with the ground, so that a ball rebounds from a table as its own `bounce` says."""
+        if self.fixed and "bounce" not in self.model_fields_set:
+            object.__setattr__(self, "bounce", 1.0)
+        return self

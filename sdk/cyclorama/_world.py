@@ -15,7 +15,7 @@ import msgspec
 from numpy.typing import ArrayLike
 
 from cyclorama._assets import ImageLike, ModelLike, plain
-from cyclorama._body import Body, FitLike, body_values
+from cyclorama._body import Body, FitLike, body_values, optional_source
 from cyclorama._entity import WAND_SIGNALS, Attributes, Entity, VectorLike, source_name
 from cyclorama._flow import Dataset, Processor
 from cyclorama._gestures import Gestures
@@ -66,7 +66,7 @@ class World(Queries):
         return self._put(Entity, name, attributes)
 
     def add_model(self, name: str, model: ModelLike, **attributes: Unpack[Attributes]) -> Entity:
-        """An entity that shows a `Mesh`, `Lines`, `Points`, or a glTF, OBJ, PLY or STL file."""
+        """An entity that shows a `Mesh`, `Lines`, `Points`, or a glTF, VRM, OBJ, PLY or STL file."""
         return self._put(Entity, name, {**attributes, "model": model})
 
     def add_body(
@@ -83,7 +83,7 @@ class World(Queries):
 
         `avatar` is a `Person`, an `Avatar`, or a skinned glTF, a VRM or a segmented OBJ file.
         """
-        values = body_values(avatar, fit, skeleton=skeleton and source_name(skeleton), height=height)
+        values = body_values(avatar, fit, skeleton=optional_source(skeleton), height=height)
         return self._put(Body, name, {**values, **attributes})
 
     def body(self, name: str) -> Body:

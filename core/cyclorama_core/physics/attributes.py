@@ -18,7 +18,7 @@ def _plain(value: object) -> object:
 
 
 def _stored(settings: Settings | None) -> object:
-    return settings and settings.model_dump(mode="json", exclude_defaults=True)
+    return settings and settings.model_dump(mode="json", exclude_unset=True)
 
 
 _SHORT = BeforeValidator(_plain), AfterValidator(_stored)

@@ -14,11 +14,11 @@ from cyclorama_examples.worlds.hummingbird_parts import forms, stage
 from cyclorama_examples.worlds.hummingbird_parts.dance import ACT, dance
 
 FORMS = [
-    (forms.larva(), "#9be04a", {"roughness": 0.35, "metallic": 0.0}),
-    (forms.fairy(), "#ff8ad8", {"roughness": 0.6, "metallic": 0.0}),
-    (forms.machine(), "#ffa63a", {"roughness": 0.3, "metallic": 0.25}),
+    (forms.larva(), "#9be04a", 0.35, 0.0),
+    (forms.fairy(), "#ff8ad8", 0.6, 0.0),
+    (forms.machine(), "#ffa63a", 0.3, 0.25),
 ]
-"""Each has an avatar, a colour for the stage, and a finish."""
+"""Each has an avatar, a colour for the stage, and how rough and metallic it is."""
 ROUND = len(FORMS) * ACT
 GLOWING = 0.4
 """Seconds for which a form shines, before the next bursts out of it."""
@@ -38,10 +38,10 @@ if not skeleton:
 
 
 def become(number: int) -> None:
-    avatar, color, finish = FORMS[number]
+    avatar, color, roughness, metallic = FORMS[number]
     with world.batch():
         dancer.avatar = avatar
-        dancer.set(**finish)
+        dancer.set(roughness=roughness, metallic=metallic)
         stage.tint(world, color)
 
 

@@ -20,6 +20,7 @@ _SCREEN_FAULTS = {
 class Overview:
     def __init__(self, site: Site, world: str, seconds: Callable[[], float]) -> None:
         self._site, self._world, self._seconds = site, world, seconds
+        self._was_ready = False
         self._heard: dict[str, tuple[float, Heartbeat]] = {}
 
     def hear(self, beat: Heartbeat) -> None:
@@ -55,6 +56,9 @@ class Overview:
         screens = {name: _screen(name, master.locks.get(name), latest) for name in self._site.screens}
         devices = {name: _device(name, device.driver, live) for name, device in self._site.devices.items()}
         waiting = [*_waiting_for(services, screens), *self._unread(devices)]
+        if not self._was_ready and services.get("physics", {}).get("state") == "starting":
+            waiting.append("service physics is starting")
+        self._was_ready |= not waiting
         silent = [f"device {name}: {fault}" for name, d in devices.items() for fault in _device_faults(d)]
         alarms = judge_genlock(self._site, screens)
         reported = [f"{name}: {fault}" for name, (_, beat) in latest.items() for fault in beat.report.faults]

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import msgspec
-from cyclorama_core.physics.checking import check_rigid
-from cyclorama_core.physics.lattices.building import build_lattice
 
 from cyclorama_core.physics.attributes import PHYSICAL, RIGID, SOFT
+from cyclorama_core.physics.checking import check_rigid
 from cyclorama_core.physics.forms import Form, Recipe, model_form, recipe_of, shape_form
+from cyclorama_core.physics.lattices.building import build_lattice
 from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.rigid import Rigid
 from cyclorama_proto.scene import Entity

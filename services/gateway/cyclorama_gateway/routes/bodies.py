@@ -37,14 +37,11 @@ async def list_bodies(gateway: Gateway) -> dict[str, Any]:
 async def get_body(name: str, gateway: Gateway) -> dict[str, Any]:
     """Its `height`, and its `joints` in this frame, relative to its entity."""
     await _values(gateway, name)
-    packet = await gateway.lab.bus.ask(subjects.PACKET, PacketOrder([source := f"{name}.posture"]))
-    joints = packet.values[source]["joints"]
-    return (
-        packet.values[source]
-        | {  # type: ignore[no-any-return]
-            "joints": {joint: {"position": pose[:3], "rotation": pose[3:]} for joint, pose in joints.items()}
-        }
-    )
+    order = PacketOrder([source := f"{name}.posture"], revision=(await gateway.query([])).revision)
+    packet = await gateway.lab.bus.ask(subjects.PACKET, order)
+    view = packet.values[source]
+    joints = {joint: {"position": pose[:3], "rotation": pose[3:]} for joint, pose in view["joints"].items()}
+    return {"height": view["height"], "joints": joints}
 
 
 @router.post("/bodies/{name}/measure")
