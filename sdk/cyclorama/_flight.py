@@ -44,7 +44,7 @@ def _vector(given: VectorLike) -> Vec3:
 
 
 def _between(a: Ball, b: Ball, share: float) -> Ball:
-    return Ball(*(first + share * (last - first) for first, last in zip(a, b, strict=True)))  # type: ignore[operator, arg-type]
+    return Ball(*(first + share * (last - first) for first, last in zip(a, b, strict=True)))  # type: ignore[operator]
 
 
 class Flight:

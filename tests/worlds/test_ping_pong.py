@@ -3,6 +3,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from cyclorama import Ball, Flight, Refusal
 from cyclorama.testing import Simulation
@@ -143,6 +144,28 @@ def test_the_visitor_takes_the_near_end_serves_and_meets_the_return():
         lab.click(button=1)
         lab.step_until(lambda: story(hits[-2:]) == ["far half", "far.paddle.blade"], timeout=6)
         assert match.game.points == [0, 0] and not lab.faults
+
+
+def test_a_swing_of_the_wand_returns_the_ball(monkeypatch):
+    monkeypatch.setenv("CYCLORAMA_OPTIONS", "play=true")
+    with Simulation("ping-pong", frame_rate=20) as lab:  # so that the wand moves in every frame
+        hits = hits_in(lab)
+        lab.move_wand((1.2, 1, 0))
+        hits.clear()
+        lab.click()
+        lab.step_until(lambda: "far.paddle.blade" in story(hits))
+        coming = next(each for each in list(shots.arcs(Ball.of(hits[-1])))[1] if each.velocity[1] < 0)
+        shot = shots.choose_return(coming, np.random.default_rng(0))
+        x, y, z = shot.normal
+        turn = Rotation.from_euler("YX", (math.atan2(-x, -z), math.asin(y))) * Rotation.from_euler(
+            "Y", -math.pi / 2
+        )
+        meeting = coming.position - 0.026 * shot.normal - turn.apply(lab["paddle"].position) - (0, 0, 2.2)
+        hits.clear()
+        while (ahead := lab.world.time + 0.05 - coming.time) < 0.15:
+            lab.move_wand(meeting + max(ahead, -0.15) * shot.swing, turn.as_quat())
+        lab.step_until(lambda: len(hits) == 5, timeout=4)
+        assert story(hits) == ["near half", "paddle.blade", "far half", "far.paddle.blade", "near half"]
 
 
 def test_a_script_predicts_a_spinning_ball_through_its_bounce(lab, world):

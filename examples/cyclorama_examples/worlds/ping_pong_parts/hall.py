@@ -30,18 +30,18 @@ def add_hall(world: World) -> None:
     hall, lamps = Kit(), Kit()
     for side in (-1, 1):
         hall.box((8 * side, 3, 0), (0.1, 6, 20), "#56648a").box((0, 3, 10 * side), (16, 6, 0.1), "#56648a")
-        for z in np.arange(-5, 6, 2):
+        for z in np.linspace(-5, 5, 6):
             hall.box((5 * side, 0.37, z), (0.04, 0.66, 1.92), "#1d3f8f")
             lamps.box((5 * side, 0.71, z), (0.05, 0.02, 1.92), "#b9c8ee")
-        for x in np.arange(-4, 5, 2):
+        for x in np.linspace(-4, 4, 5):
             hall.box((x, 0.37, 6 * side), (1.92, 0.66, 0.04), "#1d3f8f")
             lamps.box((x, 0.71, 6 * side), (1.92, 0.02, 0.05), "#b9c8ee")
         for row in range(4):
             x, y = (5.7 + 0.6 * row) * side, 0.42 * (row + 1)
             hall.box((x, y / 2, 0), (0.6, y, 14), "#4a5266")
-            for z in np.arange(-6.6, 6.7, 0.55):
+            for z in np.linspace(-6.6, 6.6, 25):
                 hall.box((x + 0.2 * side, y + 0.14, z), (0.08, 0.28, 0.44), "#c9a15a")
-        for z in np.arange(-8, 9, 4):
+        for z in np.linspace(-8, 8, 5):
             lamps.box((2.5 * side, 5.9, z), (0.4, 0.05, 2.4), "#fffaf0")
             lamps.box((7.9 * side, 4.7, z), (0.05, 1.2, 3.2), "#7f9fd6")
     hall.box((0, 6, 0), (16, 0.1, 20), "#56648a")
@@ -79,8 +79,9 @@ def add_table(world: World) -> None:
 
 
 def add_ball(world: World) -> Entity:
-    look = {"color": "white", "glow": "#8a8a80"}
-    ball = world.add("ball", shape="sphere", size=DIAMETER, position=(0.3, 0.78, 0.4), rigid=BALL, **look)
+    ball = world.add(
+        "ball", shape="sphere", size=DIAMETER, position=(0.3, 0.78, 0.4), rigid=BALL, glow="gray"
+    )
     ball.add_sound(synth="wood", settings={"frequency": 2100, "decay": 0.04}, on="hit", near=2, tone=0.9)
     return ball
 

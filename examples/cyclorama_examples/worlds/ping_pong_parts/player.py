@@ -186,7 +186,7 @@ def _keep_human(poses: Array, feet: Array, shoulder: Array) -> None:
     from_fist = Rotation.from_euler("YXZ", poses[:, 3:], degrees=True).apply((0, hall.TO_FIST, 0))
     for key in range(1, len(feet)):
         feet[key] = feet[key - 1] + _within(feet[key] - feet[key - 1], FASTEST_STEP * _KEY_S)
-        if hall.is_over_table(*paddle[key, ::2], hall.BLADE / 2):
+        if hall.is_over_table(paddle[key, 0], paddle[key, 2], hall.BLADE / 2):
             paddle[key, 1] = max(paddle[key, 1], hall.HEIGHT + hall.BLADE / 2)
         centre = feet[key] + shoulder + from_fist[key]
         wanted = centre + _within(paddle[key] - centre, ARM)
