@@ -10,21 +10,10 @@ from cyclorama_proto.motion import Motion, Stream
 from cyclorama_proto.rigid import Amount, Share
 from cyclorama_proto.values import ORIGIN, Number, Settings, Vec3, Vector
 
-
-class Nature(Settings):
-    """What holds for the whole world."""
-
-    gravity: Vector = (0.0, -9.81, 0.0)
-    wind: Vector = ORIGIN
-    """Metres a second."""
-    air: Annotated[Number, Field(ge=0, le=1100)] = 1.2
-    """Its density, in kilograms a cubic metre."""
-    ground: StrictBool = True
-    """Whether there is an endless floor."""
-    ground_level: Number = 0.0
-    friction: Amount = 0.6
-    bounce: Share = 1.0
-    """The ground's."""
+MOST_RIGID, MOST_JOINTS, MOST_SOFT, MOST_MASSES = 512, 100, 256, 65536
+"""In a world. Fixed bodies do not count."""
+ORDERS = ("push", "launch", "release")
+"""The signals that set a body going."""
 
 
 def _at_most(limit: float) -> AfterValidator:
@@ -34,6 +23,22 @@ def _at_most(limit: float) -> AfterValidator:
         return vector
 
     return AfterValidator(check)
+
+
+class Nature(Settings):
+    """What holds for the whole world."""
+
+    gravity: Annotated[Vector, _at_most(1000)] = (0.0, -9.81, 0.0)
+    wind: Annotated[Vector, _at_most(100)] = ORIGIN
+    """Metres a second."""
+    air: Annotated[Number, Field(ge=0, le=1100)] = 1.2
+    """Its density, in kilograms a cubic metre."""
+    ground: StrictBool = True
+    """Whether there is an endless floor."""
+    ground_level: Number = 0.0
+    friction: Amount = 0.6
+    bounce: Share = 1.0
+    """The ground's."""
 
 
 class Push(Settings):

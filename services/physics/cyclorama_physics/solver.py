@@ -90,7 +90,7 @@ class Solver(Protocol[S_contra]):
     def save(self, slot: int) -> bytes: ...
 
     def restore(self, slot: int, saved: bytes) -> None:
-        """Just after `add`. It keeps the pose given there, and takes its motion and any deformation from this.
+        """Just after `add`. It keeps the pose given there, and takes its motion and deformation from this.
 
         What does not fit is ignored.
         """

@@ -5,7 +5,6 @@ from typing import Protocol
 
 from cyclorama_core.dataflow.plan import MAX_STEPS, make_plan
 from cyclorama_core.dataflow.sources import Sources
-from cyclorama_core.physics.attributes import PHYSICAL
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_proto import wire
 from cyclorama_proto.edits import Change, Clear, Edit
@@ -39,7 +38,7 @@ class Editor:
     def __init__(self, site: Site, assets: Assets) -> None:
         self.scene = Scene()
         self._site, self._devices, self._assets = site, DeviceRules(site), assets
-        self._fitter, self._physics = Fitter(assets.get), PhysicsRules(assets.get)
+        self._fitter, self._physics = Fitter(assets.get), PhysicsRules(self.scene, assets.get)
         self._bodies = BodyRules(self.scene, self._fitter)
         self._free_slots: set[int] = set()
         self._broken: dict[str, str] | None = None
@@ -53,15 +52,13 @@ class Editor:
             transaction.make(change)
         if draft.removed:
             draft.drop_dangling_references()
-        flow = transaction.flow()
+        flow, is_loaded = transaction.flow(), any(isinstance(change, Clear) for change in edit.changes[:1])
         # The site file is the truth about the room, even where it breaks something stored.
         if edit.origin != SITE:
             if flow or draft.reshaped or self._bodies.loses_one(draft):
                 self._check_flow(flow or scene.flow, draft, transaction.wired)
-            is_loaded = any(isinstance(change, Clear) for change in edit.changes[:1])
             self._bodies.check(draft, partial(self._sources, flow or scene.flow, draft), is_loaded)
-        for entity in [each for each in draft.changed.values() if not PHYSICAL.isdisjoint(each.values)]:
-            self._physics.check(entity, scene.by_slot.get(entity.slot), draft)
+        self._physics.check(draft, is_loaded)
         entities, removed = list(draft.changed.values()), [s for s in draft.removed if s in scene.by_slot]
         header = (scene.id, draft.revision, draft.next_id, transaction.declared, transaction.time)
         return Commit(*header, entities, removed, flow, edit=edit.id), transaction.signals
@@ -86,6 +83,7 @@ class Editor:
         self._free_slots.update(range(rows, self.scene.rows), (entity.slot for entity in change.removed))
         self._free_slots.difference_update(entity.slot for entity in change.entities)
         self._bodies.changed(change)
+        self._physics.changed(change)
         if change.rewired or (change.reshaped and self._broken):
             self._broken = None
         return change

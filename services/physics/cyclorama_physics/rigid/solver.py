@@ -30,14 +30,13 @@ from cyclorama_physics.rigid.things import (
     FREE,
     LOOSE,
     MOST_BODIES,
-    MOST_JOINTS,
     THING,
     WORLD,
 )
 from cyclorama_physics.solver import COLLIDER, Colliders, Contact, Drift, Meshes
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Slots
-from cyclorama_proto.physics import Nature
+from cyclorama_proto.physics import MOST_JOINTS, Nature
 from cyclorama_proto.rigid import Link, Rigid
 from cyclorama_proto.values import ORIGIN, Pose, Vec3
 

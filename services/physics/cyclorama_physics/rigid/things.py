@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from cyclorama_core.pose.algebra import add, cross, from_turn, multiply, normalise, scale, subtract
 from cyclorama_core.pose.kernels import inside_kernels
 from cyclorama_core.rays.trees import TREE
+from cyclorama_proto.physics import MOST_RIGID
 from cyclorama_proto.values import Pose, Vec3
 
-MOST_BODIES, MOST_JOINTS, MOST_CORNERS, MOST_TOUCHES = 512, 100, 96, 8192
+MOST_BODIES, MOST_CORNERS, MOST_TOUCHES = MOST_RIGID, 96, 8192
 WORLD, FLOOR, FACET, CORE, FIRST_BODY = range(5)
 """Rows: what joints to the world hang on, the ground, and the triangle and the core being looked at."""
 FIRST_COLLIDER = FIRST_BODY + MOST_BODIES

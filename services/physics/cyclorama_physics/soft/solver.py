@@ -27,11 +27,11 @@ from cyclorama_physics.soft.untangling import untangle
 from cyclorama_physics.solver import Colliders, Contact, Drift, Meshes
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Slots
-from cyclorama_proto.physics import Nature
+from cyclorama_proto.physics import MOST_MASSES, MOST_SOFT, Nature
 from cyclorama_proto.soft import Soft
 from cyclorama_proto.values import Pose, Vec3
 
-MOST_BODIES, MOST_MASSES, _MOST_PAIRS = 256, 65536, 1 << 18
+MOST_BODIES, _MOST_PAIRS = MOST_SOFT, 1 << 18
 
 
 class SoftSolver:
@@ -139,6 +139,7 @@ class SoftSolver:
         space["gravity"][:3], space["wind"][:3], space["air"] = nature.gravity, nature.wind, nature.air
         space["ground"] = nature.ground_level if nature.ground else -math.inf
         space["friction"], space["bounce"] = nature.friction, nature.bounce
+        self._faults.clear()  # a body with pins is never placed, and its fault would stay for ever
 
     def _mend(self) -> None:
         for slot, body in self._bodies.items():
