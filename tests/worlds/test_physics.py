@@ -200,7 +200,9 @@ def test_an_arm_follows_a_target_and_says_when_it_has_lost_its_shoulder(lab, wor
     assert tip.world_position == pytest.approx(target.position, abs=0.03)
     world.entity("bone 0").delete()
     lab.step(0.3)
-    assert "bone 1: there is no entity 'bone 0'" in lab.faults[0]
+    assert "bone 1: there is no rigid entity 'bone 0'" in lab.faults[0]
+    lab.step(2)
+    assert above.position[1] < 0.3
 
 
 @pytest.mark.parametrize(
@@ -212,6 +214,10 @@ def test_an_arm_follows_a_target_and_says_when_it_has_lost_its_shoulder(lab, wor
         ({"shape": "box", "rigid": True, "soft": True}, "both"),
         ({"shape": "person", "rigid": True}, "having a `body`"),
         ({"shape": "box", "rigid": {"joint": {"to": "nobody"}}}, "there is no entity 'nobody'"),
+        ({"shape": "box", "rigid": {"joint": {"to": "main.wand"}}}, "which is not rigid"),
+        ({"shape": "box", "rigid": {"joint": {"to": "thing"}}}, "close a loop"),
+        ({"nature": {"wind": (300, 0, 0)}}, "over the limit of 100"),
+        ({"nature": {"gravity": (0, -1e6, 0)}}, "over the limit of 1000"),
         ({"shape": "torus", "soft": {"stiffness": 1e9}}, "stiff"),
         ({"model": Mesh([(0, 0, 0), (1, 0, 0), (2, 0, 0)]), "soft": True}, "thing: "),
         ({"model": Mesh([(0, 0, 0), (1, 0, 0), (2, 0, 0)]), "rigid": True}, "thing: "),

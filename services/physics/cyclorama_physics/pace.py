@@ -4,6 +4,7 @@ import math
 
 _SLOWEST_HZ, _FASTEST_HZ = 60, 144
 _LONGEST_CATCH_UP_S = 0.25
+"""Of real time, where the world runs faster."""
 
 
 def step_seconds(frame_rate: float) -> float:
@@ -20,9 +21,9 @@ class Pace:
         self.reached = -math.inf
         """The world time at which the last step ends."""
 
-    def steps_to(self, seconds: float) -> int:
+    def steps_to(self, seconds: float, rate: float = 1.0) -> int:
         """After a longer gap than it can make up, bodies go on from where they were."""
-        if abs(seconds - self.reached) > _LONGEST_CATCH_UP_S + self.step_s:
+        if abs(seconds - self.reached) > _LONGEST_CATCH_UP_S * max(1.0, rate) + self.step_s:
             self.reached = seconds - self._usual * self.step_s
         behind = (seconds - self.reached) / self.step_s
         # Rounding alone would turn jitter into a frame without a step, and then one with two.

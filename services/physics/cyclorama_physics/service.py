@@ -22,7 +22,7 @@ from cyclorama_proto import subjects
 from cyclorama_proto.control import Nothing, Report
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Motion, PoseRows
-from cyclorama_proto.physics import Impetus, Inquiry, Movement, Simulated, Stash
+from cyclorama_proto.physics import ORDERS, Impetus, Inquiry, Movement, Simulated, Stash
 from cyclorama_proto.queries import Crossings, Journey, Rays, Way
 from cyclorama_proto.scene import Signal
 
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 _PATIENCE_S = 0.2
 """Without an impetus for so long, it steps by its own timer."""
 _LONGEST_WORK_NS, _REFRESH_NS, _REMEMBERED_NS = NS // 10, NS, 5 * NS
-_STASH_S, _MOST_EARLY = 1.0, 10_000
+_STASH_S, _MOST_ORDERS = 1.0, 10_000
 
 
 class PhysicsService(Service):
@@ -52,7 +52,7 @@ class PhysicsService(Service):
             asyncio.Event(),
         )
         self._impetus: tuple[Impetus, int] | None = None
-        self._early: deque[Signal] = deque(maxlen=_MOST_EARLY)
+        self._orders: deque[Signal] = deque(maxlen=_MOST_ORDERS)
         self._is_simulated, self._has_lease, self._has_moved = is_simulated, is_simulated, False
         self._steps = self._refresh_due = self._behind_until = 0
 
@@ -90,7 +90,9 @@ class PhysicsService(Service):
             self._is_needed.set()
 
     def _hear(self, signal: Signal) -> None:
-        (self._arena.hear if self._arena else self._early.append)(signal)
+        """What was done to an entity while nothing was physical must not launch it later."""
+        if signal.name in ORDERS and (self._is_needed.is_set() or signal.revision > self._scene.revision):
+            self._orders.append(signal)
 
     def _prompt(self, impetus: Impetus) -> None:
         """Only the newest counts, so a slow step leaves no backlog."""
@@ -100,10 +102,8 @@ class PhysicsService(Service):
     async def _load(self) -> "Arena":
         module = await asyncio.to_thread(import_module, "cyclorama_physics.arena.arena")
         stash = await self.lab.bus.insist(subjects.UNSTASH, Nothing())
-        arena: Arena = module.Arena(self._scene, self._assets.request)
+        arena: Arena = module.Arena(self._scene, self._assets.request, self._orders)
         arena.roster.stashed = stash.bodies
-        while self._early:
-            arena.hear(self._early.popleft())
         if not self._is_simulated:
             settle_memory()
         return arena
@@ -128,7 +128,9 @@ class PhysicsService(Service):
         impetus, prompted = self._impetus or (None, clock.local())
         for motion in impetus.motions if impetus else ():
             self._replica.receive_motion(motion)
-        steps = self._pace.steps_to(impetus.world_time if impetus else scene.time.at(clock.now()))
+        steps = self._pace.steps_to(
+            impetus.world_time if impetus else scene.time.at(clock.now()), scene.time.rate
+        )
         scene.seconds, started = self._pace.reached, clock.local()
         taken = arena.advance(
             steps,
@@ -175,8 +177,13 @@ class PhysicsService(Service):
             raise Refusal(f"{inquiry.entity} is neither `rigid` nor `soft`", "conflict")
         await self._is_loaded.wait()
         assert self._arena is not None
-        self._arena.advance(0, self._pace.step_s, None)  # so that it knows of what has only just been made
-        return self._arena.movement(inquiry.entity)
+        while True:
+            self._arena.advance(
+                0, self._pace.step_s, None
+            )  # so that it knows of what has only just been made
+            if not (self._arena.awaits(inquiry.entity) and self._assets.loading):
+                return self._arena.movement(inquiry.entity)
+            await asyncio.wait(self._assets.loading)
 
     async def _rays(self, rays: Rays) -> Crossings:
         return await (await self._ready_queries()).rays(rays)

@@ -28,7 +28,6 @@ from cyclorama_proto.values import Vec3
 
 _FULL_STRENGTH = 5.0
 """Metres a second at which a hit strikes a sound at a strength of 1."""
-_MOST_WAITING = 10_000
 _USUAL_NATURE = Nature()
 
 
@@ -43,7 +42,8 @@ def _take_poses(slots: Slots, poses: Any, parents: Slots, world: Poses, known: P
 
 
 class Arena:
-    def __init__(self, scene: Scene, fetch: Fetch) -> None:
+    def __init__(self, scene: Scene, fetch: Fetch, orders: deque[Signal]) -> None:
+        """It takes pushes and launches from `orders` as they fall due."""
         self.hits: list[Signal] = []
         """For whoever steps it to take."""
         self._scene, self._world, self._known = scene, pose_table(), pose_table()
@@ -51,11 +51,10 @@ class Arena:
         self.roster = Roster(scene, self._world, self._known, fetch)
         self._natures: dict[int, Nature] = {}
         self._passable: set[int] = set()
-        self._orders: deque[Signal] = deque(maxlen=_MOST_WAITING)
+        self._orders = orders
         self._moved: list[Slots] = []
         self._skins: dict[int, tuple[int, bytes, bytes, int]] = {}
         self._both: tuple[Any, Any, Colliders, Meshes] | None = None
-        self._has_begun = False
         self._note(list(scene.by_slot.values()), [])
 
     def changed(self, change: SceneChange) -> None:
@@ -73,9 +72,10 @@ class Arena:
             if BODY.name in entity.values and not SOLID.of(entity.values):
                 self._passable.add(entity.slot)
 
-    def hear(self, signal: Signal) -> None:
-        if signal.name in ("push", "launch", "release"):
-            self._orders.append(signal)
+    def awaits(self, name: str) -> bool:
+        """Whether the body cannot be made until a model has loaded."""
+        entity = self._scene.by_name.get(name)
+        return entity is not None and entity.slot in self.roster.awaiting
 
     def advance(
         self, steps: int, step_s: float, postures: bytes | None, has_time: Callable[[], bool] = lambda: True
@@ -87,11 +87,11 @@ class Arena:
             self._take_skins(every=True)
         if postures is not None:
             roster.scenery.take_postures(postures, self._passable)
-        self._has_begun |= not roster.awaits_scenery
-        while self._orders and self._orders[0].revision <= scene.revision:
-            self._obey(self._orders.popleft())
-        if not (steps and self._has_begun):
-            return steps
+        for order in [self._orders.popleft() for _ in range(len(self._orders))]:
+            is_early = order.revision > scene.revision or self.awaits(order.entity)
+            (self._orders.append if is_early else self._obey)(order)
+        if not steps:
+            return 0
         timed = self._under_motors() if steps > 1 else None
         roster.scenery.set_out(timed)
         for step in range(steps):
@@ -212,7 +212,7 @@ class Arena:
     def movement(self, name: str) -> Movement:
         slot = self._scene.find(name).slot
         if not ((member := self.roster.members.get(slot)) and member.solver):
-            why = self.roster.faults.get(slot, "it is not a rigid or soft body that can move")
+            why = self.roster.faults.get(slot, "it is fixed" if member else "it is not yet rigid or soft")
             raise Refusal(f"{name} is not simulated: {why}", "conflict")
         position: Any = tuple(self._world[slot, :3].tolist())
         return Movement(self._scene.seconds, position, *member.solver.drift(slot))
@@ -226,7 +226,7 @@ class Arena:
         slots = np.unique(np.concatenate([np.zeros(0, np.uint32), *moved]))
         skins = {name: Stream(name) for name in self.roster.ended_skins}
         for slot, vertices, indices, layout in self._skins.values():
-            if slot in members:
+            if slot in members and members[slot].solver is self.roster.soft:
                 skins[members[slot].name] = Stream(members[slot].name, 3, layout, vertices, indices)
         self._skins, self.roster.ended_skins = {}, []
         return slots[self._scene.writers[slots, 0] == PHYSICS], list(skins.values())

@@ -10,6 +10,7 @@ import numpy as np
 from cyclorama_core.assets.library import Fetch
 from cyclorama_core.physics.attributes import PHYSICAL, RIGID, SOFT
 from cyclorama_core.physics.forms import Form, Recipe, model_form, recipe_of, shape_form
+from cyclorama_core.scene.solids import form_of
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.scene.writers import PHYSICS
 from cyclorama_physics.arena.scenery import Scenery
@@ -18,12 +19,14 @@ from cyclorama_physics.soft.solver import SoftSolver
 from cyclorama_physics.solver import Solver
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Poses
-from cyclorama_proto.rigid import Rigid
+from cyclorama_proto.rigid import Link, Rigid
 from cyclorama_proto.scene import Entity
 from cyclorama_proto.soft import Soft
 from cyclorama_proto.values import Pose
 
 _NOTICED_SCALING, _NOTICED_MOVE = 0.02, 1e-3
+_Model = tuple[str, tuple[str, ...]]
+"""A digest, and the parts that are used."""
 
 
 @dataclass
@@ -34,7 +37,9 @@ class Member:
     settings: Rigid | Soft
     solver: Solver[Any] | None
     """None for a fixed one."""
-    joined_to: int | None = None
+    joined_to: int | None
+    epochs: tuple[int, ...]
+    """Of its position and rotation. They change when either is assigned."""
 
 
 class Roster:
@@ -45,6 +50,8 @@ class Roster:
         self.carried: set[int] = set()
         """Bodies that a hand, a binding, a motor or their pins move."""
         self.followers: set[int] = set()
+        self.awaiting: set[int] = set()
+        """Those that will be made, or made anew, once models have loaded."""
         self.soft_count = 0
         self.faults: dict[int, str] = {}
         self.ended_skins: list[str] = []
@@ -52,50 +59,62 @@ class Roster:
         self._scene, self._world, self._known, self._fetch = scene, world, known, fetch
         self._due = {slot for slot, entity in scene.by_slot.items() if not PHYSICAL.isdisjoint(entity.values)}
         self._placed: set[int] = set()
-        self._models: dict[tuple[str, tuple[str, ...]], Form | str | None] = {}
-        """A form, or why there is none, or None while it is on its way."""
-        self._awaiting: set[int] = set()
+        self._models: dict[_Model, Form | str] = {}
+        """A form, or why there is none."""
+        self._loading: set[_Model] = set()
         self._slots: np.ndarray | None = None
 
     def changed(self, change: SceneChange) -> None:
         for entity in change.removed:
             self._remove(entity.slot)
+        is_recast = change.reshaped
         for entity in change.entities:
-            if (
-                entity.slot in self.members
-                or entity.slot in self.faults
-                or not PHYSICAL.isdisjoint(entity.values)
-            ):
+            was, is_now = entity.slot in self.members, not PHYSICAL.isdisjoint(entity.values)
+            is_recast |= was != is_now
+            if was or is_now or entity.slot in self.faults or entity.slot in self.awaiting:
                 self._due.add(entity.slot)
+        if is_recast or change.placed:  # a fault's cause may lie with a parent, or with another body
+            self._due.update(self.faults)
         if change.rewired:
             self._due.update(self.members)
-        elif change.reshaped:
-            self._due.update(
-                slot for slot, each in self.members.items() if getattr(each.settings, "joint", None)
-            )
-        self._placed.update(change.placed)
+        elif is_recast:
+            self._due.update(slot for slot, each in self.members.items() if _joint_of(each.settings))
+        self._placed.update(slot for slot in change.placed if self._has_jumped(slot))
+
+    def _has_jumped(self, slot: int) -> bool:
+        """A new scale does not stop a body, and nor does a snapshot, which sets every scale."""
+        member = self.members.get(slot)
+        if not (member and member.solver):
+            return True
+        before, member.epochs = member.epochs, self._scene.by_slot[slot].epochs[:2]
+        return before != member.epochs
 
     def catch_up(self) -> bool:
-        """Call with the world poses resolved. Returns whether a body has changed."""
+        """Call with the world poses resolved. Returns whether a soft body was made or placed."""
         self._notice_outside_moves()
         due, placed, self._due, self._placed = self._due, self._placed, set(), set()
+        has_new_skin = False
         for slot in sorted(placed & self.members.keys()):
             solver = self.members[slot].solver
             if solver and slot not in self.carried:  # what is let go of keeps its motion
                 solver.place(slot, self._tell(slot))
-        for slot in sorted(due & self._scene.by_slot.keys()):
-            self.faults.pop(slot, None)
+                has_new_skin |= solver is self.soft
+        entities = [self._scene.by_slot[slot] for slot in sorted(due & self._scene.by_slot.keys())]
+        for entity in entities:
+            self._send_for_model(entity)
+        for entity in entities:
+            self.faults.pop(entity.slot, None)
+            self.awaiting.discard(entity.slot)
             try:
-                self._enrol(self._scene.by_slot[slot])
+                self._enrol(entity)
             except Refusal as refusal:
-                self._remove(slot)
-                self.faults[slot] = str(refusal)
+                self._remove(entity.slot)
+                self.faults[entity.slot] = str(refusal)
         if placed:
             self.scenery.jumped(list(self._scene.descendants(placed)))
-        if due and not self._awaiting:
-            used = {(each.recipe.source, each.recipe.parts) for each in self.members.values()}
-            self._models = {key: form for key, form in self._models.items() if key in used}
-        return bool(due or placed & self.members.keys())
+        if due and not self.awaiting:
+            self._forget_models()
+        return has_new_skin or any(SOFT.name in entity.values for entity in entities)
 
     def _notice_outside_moves(self) -> None:
         """What an entity's parents do to it comes with no commit of its own."""
@@ -124,22 +143,34 @@ class Roster:
             scale = self._known.item(slot, 7)
         recipe, joined_to = recipe_of(values, scale), self._joined_to(settings)
         if not member or (member.recipe, member.settings, member.joined_to) != (recipe, settings, joined_to):
-            if (form := self._form(slot, recipe)) is None:
+            # A new body waits for every model, since one may be its floor or what it is joined to.
+            if (form := self._form(recipe)) is None or (self._loading and not member):
+                self.awaiting.add(slot)
                 return
             self._known[slot, 7] = scale
-            self._add(Member(entity.id, entity.name, recipe, settings, None, joined_to), slot, form)
+            self._add(
+                Member(entity.id, entity.name, recipe, settings, None, joined_to, entity.epochs[:2]),
+                slot,
+                form,
+            )
+        if (joint := _joint_of(settings)) and joint.to and joined_to is None:
+            self.faults[slot] = f"there is no rigid entity {joint.to!r} for its joint, so it falls free"
         is_carried = self.members[slot].solver and (self._scene.writers[slot, :2] != PHYSICS).any()
         if slot in self.carried and not is_carried:
             self._tell(slot)
         (self.carried.add if is_carried else self.carried.discard)(slot)
 
     def _joined_to(self, settings: Rigid | Soft) -> int | None:
-        name = settings.joint.to if isinstance(settings, Rigid) and settings.joint else None
-        return self._scene.find(name).slot if name else None
+        joint = _joint_of(settings)
+        other = self._scene.by_name.get(joint.to or "") if joint else None
+        return other.slot if other and RIGID.name in other.values else None
 
     def _add(self, member: Member, slot: int, form: Form) -> None:
         before, settings = self.members.get(slot), member.settings
-        drift = before.solver.drift(slot) if before and before.solver else None
+        saved, drift = self.stashed.pop(member.id, b""), None
+        if before and before.solver:
+            drift = before.solver.drift(slot)
+            saved = before.solver.save(slot) if _build_of(before) == _build_of(member) else b""
         self._remove(slot)
         if isinstance(settings, Soft):
             self.soft.add(slot, form, settings, self._tell(slot))
@@ -152,14 +183,14 @@ class Roster:
             if settings.follows:
                 self.followers.add(slot)
         self.members[slot], self._slots = member, None
+        if member.solver and saved:
+            member.solver.restore(slot, saved)
         if member.solver and drift:
             member.solver.launch(slot, drift.velocity, drift.spin)
-        elif member.solver and (saved := self.stashed.pop(member.id, None)):
-            member.solver.restore(slot, saved)
 
     def _remove(self, slot: int) -> None:
         self.faults.pop(slot, None)
-        for each in (self._awaiting, self.carried, self.followers):
+        for each in (self.awaiting, self.carried, self.followers):
             each.discard(slot)
         if member := self.members.pop(slot, None):
             (member.solver or self.scenery).remove(slot)
@@ -168,25 +199,43 @@ class Roster:
                 self.soft_count -= 1
             self._slots = None
 
-    def _form(self, slot: int, recipe: Recipe) -> Form | None:
-        if not recipe.is_model:
-            return shape_form(recipe.source)._replace(size=recipe.size)
-        if (key := (recipe.source, recipe.parts)) not in self._models:
-            self._models[key] = None
+    def _send_for_model(self, entity: Entity) -> None:
+        is_wanted = "model" in entity.values and not PHYSICAL.isdisjoint(entity.values)
+        if (
+            is_wanted
+            and (key := form_of(entity.values))
+            and key not in self._models
+            and key not in self._loading
+        ):
+            self._loading.add(key)
             arrived: Callable[[Form | str], None] = partial(self._arrived, key)
-            self._fetch(recipe.source, partial(model_form, recipe.parts), arrived, arrived)
-        form = self._models[key]
-        (self._awaiting.add if form is None else self._awaiting.discard)(slot)
+            self._fetch(key[0], partial(model_form, key[1]), arrived, arrived)
+
+    def _arrived(self, key: _Model, form: Form | str) -> None:
+        self._loading.remove(key)
+        self._models[key] = form
+        self._due |= self.awaiting
+
+    def _form(self, recipe: Recipe) -> Form | None:
+        form = (
+            self._models.get((recipe.source, recipe.parts)) if recipe.is_model else shape_form(recipe.source)
+        )
         if isinstance(form, str):
             raise Refusal(f"its model cannot be used: {form}")
         return form and form._replace(size=recipe.size)
 
-    def _arrived(self, key: tuple[str, tuple[str, ...]], form: Form | str) -> None:
-        self._models[key] = form
-        self._due |= self._awaiting
+    def _forget_models(self) -> None:
+        used: set[_Model | None] = {(each.recipe.source, each.recipe.parts) for each in self.members.values()}
+        used |= {form_of(self._scene.by_slot[slot].values) for slot in self.faults}
+        self._models = {key: form for key, form in self._models.items() if key in used}
 
-    @property
-    def awaits_scenery(self) -> bool:
-        """Until its floor has loaded, a body would fall through it."""
-        values = (self._scene.by_slot[slot].values for slot in self._awaiting - self.members.keys())
-        return any((RIGID.of(each) or {}).get("fixed") for each in values)
+
+def _joint_of(settings: Rigid | Soft) -> Link | None:
+    return settings.joint if isinstance(settings, Rigid) else None
+
+
+def _build_of(member: Member) -> object:
+    """For as long as this stays, a soft body keeps its deformation, and a joint its zero."""
+    if joint := _joint_of(member.settings):
+        return member.joined_to, joint.kind, joint.at, joint.axis
+    return type(member.settings), member.recipe

@@ -22,7 +22,7 @@ _FLAT_AXES, _THINNEST = {"plane": 1, "panel": 2}, 0.002
 _SKIN = Rigid(friction=0.8, bounce=1.0)
 _MOST_SUDDEN, _FASTEST, _MOST_SUDDEN_TURN = 12.0, 60.0, 90.0
 """Metres and radians a second. What speeds up by more than this between two steps has jumped."""
-_TRAIL = np.dtype([("speed", "f8"), ("is_new", "i8"), ("is_timed", "i8")])
+_TRAIL = np.dtype([("id", "i8"), ("speed", "f8"), ("is_new", "i8"), ("is_timed", "i8")])
 
 
 class _Entry(NamedTuple):
@@ -99,8 +99,11 @@ class Scenery:
             build, entry = figure[:, s.REST : s.POSED].tobytes() + str(scale).encode(), before.get(slot)
             if entry is None or entry.build != build:
                 centres, halves = box_sizes(figure)
-                entry = _Entry(self._rows(slot, _SKIN, halves * max(scale, 0.01), BOX), None, centres, build)
-                self._is_stale = True
+                rows = self._rows(slot, _SKIN, halves * max(scale, 0.01), BOX)
+                if entry:  # while a height is being learnt, the limbs must keep their velocity
+                    ids = self._trails["id"]
+                    ids[np.isin(ids, entry.rows["id"])] += rows["id"][0] - entry.rows["id"][0]
+                entry, self._is_stale = _Entry(rows, None, centres, build), True
             self._avatars[slot] = entry
         self._is_stale |= list(before) != list(self._avatars)
 
@@ -128,9 +131,10 @@ class Scenery:
         entries, self._is_stale = [*self._avatars.values(), *self._fixed.values()], False
         colliders = np.concatenate([self.colliders[:0], *(entry.rows for entry in entries)])
         trails, goals = np.zeros(len(colliders), _TRAIL), np.zeros((len(colliders), 7))
-        _, old, new = np.intersect1d(self.colliders["id"], colliders["id"], return_indices=True)
+        _, old, new = np.intersect1d(self._trails["id"], colliders["id"], return_indices=True)
         trails["is_new"] = 1
         trails[new], colliders["after"][new] = self._trails[old], self.colliders["after"][old]
+        trails["id"] = colliders["id"]
         self.colliders, self._trails, self._goals = colliders, trails, goals
         self.meshes = {int(entry.rows["id"][0]): entry.mesh for entry in entries if entry.mesh is not None}
         self._centres = np.array([entry.centres for entry in self._avatars.values()]).reshape(-1, BOXES, 3)
