@@ -1,8 +1,11 @@
 """Fills the cache of compiled kernels. `python -m cyclorama_cli.warm_up` does so ahead of time."""
 
 import os
+import subprocess
 import sys
 from importlib import import_module
+
+from cyclorama_core.service.children import spawn
 
 RENDERING = ["cyclorama_render.gl.issuing", "cyclorama_render.scene.wearers"]
 PARTICIPANT = [
@@ -41,15 +44,31 @@ EVERYTHING = [
     "cyclorama_tracker.vrpn.parser",
 ]
 """A driver loads its own kernels when a site uses it."""
+_MOST_HELPERS = 3
 
 
 def load_kernels(modules: list[str]) -> bool:
     """Returns whether any had to be compiled."""
     from cyclorama_core.pose import kernels
 
-    for module in modules:
-        import_module(module)
+    helpers: list[subprocess.Popen[bytes]] = []
+    try:
+        for done, module in enumerate(modules, 1):
+            import_module(module)
+            if done == 1 and kernels.freshly_compiled:
+                helpers = _start_helpers(modules[1:])
+    finally:
+        for helper in helpers:
+            with helper:
+                helper.kill()
     return bool(kernels.freshly_compiled)
+
+
+def _start_helpers(modules: list[str]) -> list[subprocess.Popen[bytes]]:
+    """The other cores work from the far end. Whoever comes second to a kernel finds it in the cache."""
+    count = min(_MOST_HELPERS, len(modules) // 2, (os.cpu_count() or 1) - 1)
+    command = [sys.executable, "-P", "-c", "import sys; [__import__(name) for name in sys.argv[1:]]"]
+    return [spawn([*command, *modules[::-1][start::count]], {}) for start in range(count)]
 
 
 def start_over_if_compiled(modules: list[str]) -> None:

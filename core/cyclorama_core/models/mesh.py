@@ -45,6 +45,12 @@ class Geometry:
     def layout(self) -> int:
         return LAYOUTS.index(self.vertices.dtype)
 
+    def with_vertices(self, vertices: Vertices) -> "Geometry":
+        """There must be as many as it has."""
+        other = object.__new__(Geometry)
+        other.__dict__ = self.__dict__ | {"vertices": vertices}
+        return other
+
     def find_normals(self, smooth: bool) -> None:
         """Unless they are `smooth`, each triangle gets three vertices of its own."""
         positions, triangles = self.vertices["position"], self.indices.reshape(-1, 3)

@@ -29,12 +29,26 @@ def to_stream(entity: str, geometry: Geometry | None) -> Stream:
     return Stream(entity, geometry.corners, geometry.layout, vertices, indices)
 
 
-def take_stream(stream: Stream, geometries: dict[str, Geometry]) -> None:
+def geometry_of(stream: Stream, before: Geometry | None) -> Geometry | None:
+    """None if it has ended. Most streams keep their indices, which then need no second check."""
     if not stream.indices:
-        geometries.pop(stream.entity, None)
-        return
+        return None
     try:
         vertices = np.frombuffer(stream.vertices, LAYOUTS[stream.layout])
-        geometries[stream.entity] = Geometry(stream.corners, vertices, np.frombuffer(stream.indices, "<u4"))
+        is_alike = before and (before.corners, len(before.vertices)) == (stream.corners, len(vertices))
+        if before and is_alike and before.indices.tobytes() == stream.indices:
+            return before.with_vertices(vertices)
+        return Geometry(stream.corners, vertices, np.frombuffer(stream.indices, "<u4"))
     except ValueError as error:
         raise Refusal(f"a damaged stream: {error}") from None
+
+
+def take_stream(stream: Stream, geometries: dict[str, Geometry]) -> None:
+    show(stream.entity, geometry_of(stream, geometries.get(stream.entity)), geometries)
+
+
+def show(entity: str, geometry: Geometry | None, geometries: dict[str, Geometry]) -> None:
+    if geometry:
+        geometries[entity] = geometry
+    else:
+        geometries.pop(entity, None)

@@ -20,7 +20,6 @@ from cyclorama_proto import subjects
 from cyclorama_proto.control import Heartbeat, Nothing, Report, Setup
 from cyclorama_proto.errors import Refusal, SetupError
 from cyclorama_proto.site import Site
-from cyclorama_proto.values import as_token
 
 log = logging.getLogger(__name__)
 HEARTBEAT_S = 0.25
@@ -59,7 +58,7 @@ async def join(
     broker: Broker, kind: str, setup: Setup | None = None, clock: SiteClock | None = None
 ) -> AsyncIterator[Lab]:
     """Connect, and learn the site from the world service unless `setup` is given."""
-    sender = f"{kind}-{as_token(this_node())}-{secrets.token_hex(3)}"
+    sender = f"{kind}-{secrets.token_hex(4)}"  # short, since it is in every message
     async with Bus.connect(broker, sender, subjects.Scope()) as bus:
         setup = setup or await bus.insist(subjects.SETUP, Nothing(), timeout_s=2)
         site = Site.model_validate_json(setup.site)

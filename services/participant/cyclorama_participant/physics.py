@@ -21,6 +21,7 @@ class PhysicsLink:
     def __init__(self, pipeline: Pipeline, bus: Bus, clock: SiteClock, period: int) -> None:
         self._pipeline, self._bus, self._clock, self._period = pipeline, bus, clock, period
         self._physical: set[int] = set()
+        self._moving: set[int] = set()
         self._watched: Slots | None = None
         self._took = 0
 
@@ -29,14 +30,21 @@ class PhysicsLink:
 
     @property
     def lead(self) -> int:
-        """How long before a frame is prepared to prompt; or 0 if the scene has nothing physical."""
-        return min(_TRANSIT_NS + self._took * 5 // 4, self._period * 3 // 4) if self._physical else 0
+        """How long before a frame is prepared to prompt; or 0 if the scene has nothing to simulate."""
+        return min(_TRANSIT_NS + self._took * 5 // 4, self._period * 3 // 4) if self._moving else 0
 
     def changed(self, change: SceneChange) -> None:
         physical = {each.slot for each in change.entities if not PHYSICAL.isdisjoint(each.values)}
         if physical or self._physical:
-            self._physical.difference_update(each.slot for each in change.entities + change.removed)
-            self._physical |= physical
+            touched, by_slot = (
+                {each.slot for each in change.entities + change.removed},
+                self._pipeline.scene.by_slot,
+            )
+            self._physical = self._physical - touched | physical
+            self._moving -= touched
+            self._moving |= {
+                slot for slot in physical if not (RIGID.of(by_slot[slot].values) or {}).get("fixed")
+            }
             if physical or change.reshaped:
                 self._watched = None
 

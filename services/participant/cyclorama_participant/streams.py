@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from cyclorama_core.clock import NS
 from cyclorama_core.models.mesh import Geometry
-from cyclorama_core.models.streams import EXPIRY_S, MOST_STREAM_BYTES, take_stream
+from cyclorama_core.models.streams import EXPIRY_S, MOST_STREAM_BYTES, geometry_of, show
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Stream
 from cyclorama_proto.scene import Entity
@@ -21,11 +21,11 @@ class Streams:
         self.shown: dict[str, Geometry] = {}
         self.fault: str | None = None
         self._latest: dict[str, tuple[Stream, int]] = {}
-        self._fresh: dict[str, Stream] = {}
+        self._fresh: dict[str, tuple[Stream, Geometry | None]] = {}
         self._bytes = 0
 
     def receive(self, stream: Stream, now: int) -> None:
-        take_stream(stream, {})  # which refuses a damaged one
+        geometry = geometry_of(stream, self.shown.get(stream.entity))
         before, _ = self._latest.pop(stream.entity, (None, 0))
         self._bytes -= _size(before)
         if len(self._latest) >= _MOST_STREAMS or self._bytes + _size(stream) > _MOST_BYTES:
@@ -38,7 +38,7 @@ class Streams:
             self._latest[stream.entity] = (stream, now)
             self._bytes += _size(stream)
         if stream != before:
-            self._fresh[stream.entity] = stream
+            self._fresh[stream.entity] = stream, geometry
 
     def forget(self, removed: Iterable[Entity]) -> None:
         self._end([entity.name for entity in removed if entity.name in self._latest])
@@ -46,7 +46,7 @@ class Streams:
     def _end(self, names: list[str]) -> None:
         for name in names:
             self._bytes -= _size(self._latest.pop(name, (None, 0))[0])
-            self._fresh[name], self.fault = Stream(name), None
+            self._fresh[name], self.fault = (Stream(name), None), None
 
     def all(self) -> list[Stream]:
         return [stream for stream, _ in self._latest.values()]
@@ -55,6 +55,6 @@ class Streams:
         """Bring `shown` up to date, and return what has changed in it."""
         self._end([name for name, (_, heard) in self._latest.items() if now - heard > EXPIRY_S * NS])
         fresh, self._fresh = list(self._fresh.values()), {}
-        for stream in fresh:
-            take_stream(stream, self.shown)
-        return fresh
+        for stream, geometry in fresh:
+            show(stream.entity, geometry, self.shown)
+        return [stream for stream, _ in fresh]
