@@ -1,3 +1,5 @@
+import os
+import signal
 import socket
 
 import numpy as np
@@ -26,7 +28,7 @@ def red_rows(lab, screen):
 
 def restart(lab, service):
     before = lab.status()["services"][service]["pid"]
-    lab.child(service).kill()
+    os.kill(before, signal.SIGKILL)  # by name, it could be any process whose path has that word
     wait_for(lambda: (now := lab.status()["services"][service])["pid"] != before and now["state"] == "ready")
 
 

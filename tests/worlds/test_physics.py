@@ -212,6 +212,7 @@ def test_an_arm_follows_a_target_and_says_when_it_has_lost_its_shoulder(lab, wor
         ({"shape": "box", "soft": {"mass": 0}}, "mass"),
         ({"rigid": True}, "it has neither"),
         ({"shape": "box", "rigid": True, "soft": True}, "both"),
+        ({"shape": "box", "body": True, "rigid": True}, "having a `body`"),
         ({"shape": "person", "rigid": True}, "having a `body`"),
         ({"shape": "box", "rigid": {"joint": {"to": "nobody"}}}, "there is no entity 'nobody'"),
         ({"shape": "box", "rigid": {"joint": {"to": "main.wand"}}}, "which is not rigid"),

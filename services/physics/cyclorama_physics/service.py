@@ -208,8 +208,12 @@ class PhysicsService(Service):
         faults = self._arena.faults()
         if self.lab.clock.local() < self._behind_until:
             faults.append("it cannot keep up, so bodies move slowly; use fewer, coarser or softer ones")
-        details = {"bodies": len(self._arena.roster.members), "steps": self._steps}
-        details |= {"rate": round(1 / self._pace.step_s, 2), "step_ms": self._durations.spread().p50}
+        details = {
+            "bodies": len(self._arena.roster.members),
+            "steps": self._steps,
+            "rate": round(1 / self._pace.step_s, 2),
+            "step_ms": self._durations.spread().p50,
+        }
         return Report("physics", "ready", faults, details)
 
 

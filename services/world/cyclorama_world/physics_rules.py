@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from cyclorama_core.bodies.attributes import BODY
 from cyclorama_core.physics.attributes import PHYSICAL, RIGID, SOFT
 from cyclorama_core.physics.checking import check_rigid
 from cyclorama_core.physics.forms import Form, Recipe, model_form, recipe_of, shape_form
@@ -20,7 +21,7 @@ from cyclorama_proto.scene import Entity
 from cyclorama_proto.soft import Soft
 from cyclorama_world.draft import Draft
 
-_MADE_FROM = (*PHYSICAL, "shape", "model", "parts", "size")
+_MADE_FROM = (*PHYSICAL, "shape", "model", "parts", "size", BODY.name)
 
 
 def _moves(entity: Entity) -> bool:
@@ -100,6 +101,8 @@ class PhysicsRules:
         values = entity.values
         if values.keys() >= PHYSICAL:
             raise Refusal("it cannot be both `rigid` and `soft`")
+        if BODY.name in values:
+            raise Refusal("a person is solid by having a `body`, and cannot be rigid or soft")
         scale = math.prod(draft.find(name).placement[7] for name in draft.lineage(entity.name))
         kind = SOFT.name if SOFT.name in values else RIGID.name
         return self._build_once(kind, msgspec.json.encode(values[kind]), recipe_of(values, scale))
