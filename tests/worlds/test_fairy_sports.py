@@ -35,14 +35,17 @@ def is_new(torus):
     return torus.position[1] > 3.2 and abs(torus.position[2]) < 1e-3
 
 
-def test_simulated_players_keep_up_a_rally_with_their_arms_alone(game, monkeypatch):
+@pytest.mark.parametrize("frame_rate", [60, 6])
+def test_simulated_players_keep_up_a_rally_with_their_arms_alone(game, monkeypatch, frame_rate):
     for cheat in ("launch", "push"):
         monkeypatch.setattr(Entity, cheat, None)
-    with game(frame_rate=60) as (lab, _, hits):
+    with game(frame_rate=frame_rate) as (lab, _, hits):
         lab.step_until(lambda: lab.script["referee"].passes == 6, timeout=40)
         assert lab["score"].text == "Rally 6, best 6"
-        assert {hit["other"] for hit in hits} == {"left", "right"}
-        assert np.mean([hit["part"].endswith(("hand", "arm")) for hit in hits]) > 0.75
+        assert {hit["other"].partition(".")[0] for hit in hits} == {"left", "right"}
+        assert (
+            np.mean([(hit["part"] or hit["other"]).endswith(("hand", "arm", "fist")) for hit in hits]) > 0.75
+        )
         assert lab["torus.wood"].sound["on"] == "hit" and max(hit["strength"] for hit in hits) > 0.5
 
 

@@ -163,6 +163,19 @@ def test_it_is_thrown_with_the_hands_velocity(lab, world, kind):
     assert body.position[0] == pytest.approx(2.4, abs=0.25)
 
 
+def test_a_glitch_just_before_letting_go_throws_nothing(lab, world):
+    world.set_nature(gravity=(0, 0, 0), air=0)
+    ball = world.add("ball", shape="sphere", size=0.4, position=(0, 1.2, -1), grab=True, rigid=True)
+    lab.move_wand((0, 1.2, -0.5))
+    lab.step(0.2)
+    lab.press()
+    lab.step(0.3)
+    for buttons in ([0], [0], []):
+        swing(lab, (1.7, 1.2, -0.5), buttons)
+    lab.step(0.3)
+    assert math.hypot(*lab.run(ball.movement()).velocity) < 0.1 and ball.position[0] > 1.6
+
+
 def test_pins_follow_their_entity_and_the_skin_goes_with_the_attribute(lab, world):
     world.set_nature(wind=(6, 0, 2))
     flag = world.add("flag", shape="panel", size=(1, 0.6, 1), position=(0, 2, 0), soft={"pins": "left"})

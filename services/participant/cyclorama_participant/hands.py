@@ -1,5 +1,6 @@
 """Pointing, touching and grabbing. All of it happens in the loop; the world only has to agree afterwards."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -21,7 +22,9 @@ from cyclorama_proto.values import ORIGIN, Placement, Vec3
 
 TOUCH_RADIUS = 0.05
 _TRIGGER, _PUT_DOWN = 0, 1
-_TRAIL_NS = NS // 12
+_TRAIL_NS, _SHORTEST_GAP_NS = NS // 12, NS // 60
+_MOST_SUDDEN = 12.0
+"""Metres a second by which a held thing can speed up between two frames."""
 
 
 class Listener(Protocol):
@@ -54,6 +57,13 @@ class _Hand:
     hovered: Entity | None = None
     pressed: str | None = None
     hold: _Hold | None = None
+
+
+def _has_jumped(trail: deque[tuple[int, Vec3]], now: int, place: Vec3) -> bool:
+    """A tracker's glitch is no throw."""
+    (first, start), (last, end) = trail[0], trail[-1]
+    speed = math.dist(start, end) * NS / max(last - first, 1)
+    return math.dist(end, place) * NS / max(now - last, _SHORTEST_GAP_NS) > speed + _MOST_SUDDEN
 
 
 class Hands:
@@ -98,7 +108,10 @@ class Hands:
             if hold := hand.hold:
                 parent = scene.world_placement(scene.by_slot[hold.slot].parent)
                 scene.local[hold.slot] = placement = hold.grip.follow(nest(unnest(parent), self._wand(hand)))
-                hold.trail.append((now, carry(parent, placement[:3])))
+                place = carry(parent, placement[:3])
+                if hold.trail and _has_jumped(hold.trail, now, place):
+                    hold.trail.clear()
+                hold.trail.append((now, place))
                 while len(hold.trail) > 2 and now - hold.trail[1][0] >= _TRAIL_NS:
                     hold.trail.popleft()
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from cyclorama import Body, Entity, World
+from cyclorama import Attributes, Body, Entity, World
 from cyclorama_examples.worlds.fairy_sports_parts.flight import GRAVITY, UP, foresee, holds, tumbled
 from cyclorama_examples.worlds.fairy_sports_parts.glade import CENTRE, RADIUS
 from cyclorama_examples.worlds.kit import Array
@@ -20,6 +20,8 @@ _LEVEL = np.array([1.0, 0.0, 1.0])
 # Of the right arm. An aim is for the fist, and the fingers reach beyond that.
 _SHOULDER, _AT_EASE, _FINGERS = np.array([0.18, 1.43, 0]), np.array([0.25, 1.1, -0.28]), 0.08
 _MIRRORS = {"left": (-1, 1, 1), "right": (1, 1, 1)}
+_FIST: Attributes = {"shape": "sphere", "size": 0.16, "visible": False, "rigid": "fixed"}
+"""A body is posed only once a frame. This follows its motor at every step, however slow the screen is."""
 
 
 def _unit(vector: Array) -> Array:
@@ -33,7 +35,7 @@ class Player:
         self._world, self._body, self._torus, self._end = world, body, torus, end
         self._goal = np.array([-end * (HOME - AHEAD), _HIGHEST, 0])
         self._aims = {
-            side: world.add(f"{body.name}.{side}-aim", parent=body, position=_AT_EASE * mirror)
+            side: world.add(f"{body.name}.{side}-fist", parent=body, position=_AT_EASE * mirror, **_FIST)
             for side, mirror in _MIRRORS.items()
         }
         for side in ("left", "right"):
