@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cyclorama_core.bodies.attributes import BODY
 from cyclorama_core.bus.connection import Bus
 from cyclorama_core.clock import SiteClock
 from cyclorama_core.physics.attributes import PHYSICAL, RIGID
@@ -11,6 +12,7 @@ from cyclorama_proto import subjects
 from cyclorama_proto.motion import Motion, PoseRows, Slots
 from cyclorama_proto.physics import Impetus, Simulated
 
+_SENT = PHYSICAL | {BODY.name}
 _TRANSIT_NS = 2_500_000
 """There and back through the broker, and a timer's lateness."""
 
@@ -20,9 +22,10 @@ class PhysicsLink:
 
     def __init__(self, pipeline: Pipeline, bus: Bus, clock: SiteClock, period: int) -> None:
         self._pipeline, self._bus, self._clock, self._period = pipeline, bus, clock, period
-        self._physical: set[int] = set()
         self._moving: set[int] = set()
-        self._watched: Slots | None = None
+        self._watched: set[int] = set()
+        """All that colliders, bodies and the targets of arms move with."""
+        self._slots: Slots = np.zeros(0, np.uint32)
         self._took = 0
 
     async def listen(self) -> None:
@@ -34,19 +37,24 @@ class PhysicsLink:
         return min(_TRANSIT_NS + self._took * 5 // 4, self._period * 3 // 4) if self._moving else 0
 
     def changed(self, change: SceneChange) -> None:
-        physical = {each.slot for each in change.entities if not PHYSICAL.isdisjoint(each.values)}
-        if physical or self._physical:
-            touched, by_slot = (
-                {each.slot for each in change.entities + change.removed},
-                self._pipeline.scene.by_slot,
-            )
-            self._physical = self._physical - touched | physical
-            self._moving -= touched
-            self._moving |= {
-                slot for slot in physical if not (RIGID.of(by_slot[slot].values) or {}).get("fixed")
-            }
-            if physical or change.reshaped:
-                self._watched = None
+        concerned = [
+            each
+            for each in change.entities
+            if not _SENT.isdisjoint(each.values) or each.slot in self._watched
+        ]
+        if self._moving:
+            self._moving.difference_update(each.slot for each in change.entities + change.removed)
+        if self._watched:
+            self._watched.difference_update(each.slot for each in change.removed)
+        scene, before = self._pipeline.scene, len(self._watched)
+        for entity in concerned:
+            rigid = RIGID.of(entity.values) or {}
+            if not (PHYSICAL.isdisjoint(entity.values) or rigid.get("fixed")):
+                self._moving.add(entity.slot)
+            for each in filter(None, (entity, scene.by_name.get(rigid.get("follows", "")))):
+                self._watched.update(above.slot for above in scene.lineage(each))
+        if len(self._watched) != before:
+            self._slots = np.fromiter(self._watched, np.uint32)
 
     def _receive(self, step: Simulated) -> None:
         pipeline, now = self._pipeline, self._clock.now()
@@ -60,9 +68,7 @@ class PhysicsLink:
     async def prompt(self, now: int) -> None:
         """Call with the frame prepared."""
         pipeline, scene = self._pipeline, self._pipeline.scene
-        if self._watched is None:
-            self._watched = self._find_watched()
-        moving = ((True, pipeline.hierarchy.bound), (False, pipeline.smoother.moving_among(self._watched)))
+        moving = ((True, pipeline.hierarchy.bound), (False, pipeline.smoother.moving_among(self._slots)))
         motions = [
             Motion(scene.revision, now, bound, PoseRows.pack(slots, scene.local))
             for bound, slots in moving
@@ -70,11 +76,3 @@ class PhysicsLink:
         ]
         self._bus.post(subjects.IMPETUS, Impetus(scene.seconds, motions, pipeline.bodies.packed))
         await self._bus.hand_over()
-
-    def _find_watched(self) -> Slots:
-        """All that colliders, bodies and the targets of arms move with."""
-        scene = self._pipeline.scene
-        entities = [scene.by_slot[slot] for slot in (*self._physical, *self._pipeline.graph.readers.bodies)]
-        targets = (scene.by_name.get((RIGID.of(each.values) or {}).get("follows", "")) for each in entities)
-        slots = {above.slot for each in [*entities, *filter(None, targets)] for above in scene.lineage(each)}
-        return np.array(sorted(slots), np.uint32)

@@ -26,7 +26,9 @@ _TRAIL = np.dtype([("id", "i8"), ("speed", "f8"), ("is_new", "i8"), ("is_timed",
 
 
 class _Entry(NamedTuple):
-    rows: Colliders
+    rows: bytes
+    """Colliders. numpy would join those field by field."""
+    first_id: int
     mesh: NDArray[np.float32] | None = None
     centres: np.ndarray | None = None
     build: bytes = b""
@@ -64,12 +66,12 @@ class Scenery:
         self._trails, self._goals = np.zeros(0, _TRAIL), np.zeros((0, 7))
         self._is_stale = True
 
-    def _rows(self, slot: int, settings: Rigid, halves: np.ndarray, kind: int) -> Colliders:
+    def _rows(self, slot: int, settings: Rigid, halves: np.ndarray, kind: int) -> tuple[bytes, int]:
         rows = np.zeros(len(halves), COLLIDER)
         rows["id"] = rows["mesh"] = [next(self._ids) for _ in halves]
         rows["slot"], rows["kind"], rows["half"] = slot, kind, halves
         rows["friction"], rows["bounce"] = settings.friction, settings.bounce
-        return rows
+        return rows.tobytes(), int(rows["id"][0])
 
     def fix(self, slot: int, form: Form, settings: Rigid) -> None:
         half, kind = np.divide(form.size, 2), _KINDS.get(form.shape or "", MESH)
@@ -80,7 +82,7 @@ class Scenery:
             half[_FLAT_AXES[form.shape]] = _THINNEST
         mesh = (form.triangles * form.size).astype(np.float32) if kind == MESH else None
         half = half if mesh is None else np.abs(mesh).max(axis=(0, 1))
-        self._fixed[slot], self._is_stale = _Entry(self._rows(slot, settings, half[None], kind), mesh), True
+        self._fixed[slot], self._is_stale = _Entry(*self._rows(slot, settings, half[None], kind), mesh), True
 
     def remove(self, slot: int) -> None:
         self._is_stale |= self._fixed.pop(slot, None) is not None
@@ -99,18 +101,18 @@ class Scenery:
             build, entry = figure[:, s.REST : s.POSED].tobytes() + str(scale).encode(), before.get(slot)
             if entry is None or entry.build != build:
                 centres, halves = box_sizes(figure)
-                rows = self._rows(slot, _SKIN, halves * max(scale, 0.01), BOX)
+                rows, first = self._rows(slot, _SKIN, halves * max(scale, 0.01), BOX)
                 if entry:  # while a height is being learnt, the limbs must keep their velocity
                     ids = self._trails["id"]
-                    ids[np.isin(ids, entry.rows["id"])] += rows["id"][0] - entry.rows["id"][0]
-                entry, self._is_stale = _Entry(rows, None, centres, build), True
+                    ids[(ids >= entry.first_id) & (ids < entry.first_id + BOXES)] += first - entry.first_id
+                entry, self._is_stale = _Entry(rows, first, None, centres, build), True
             self._avatars[slot] = entry
         self._is_stale |= list(before) != list(self._avatars)
 
     def part(self, slot: int, collider: int) -> str | None:
         """The joint whose box has this id."""
         entry = self._avatars.get(slot)
-        box = collider - int(entry.rows["id"][0]) if entry else -1
+        box = collider - entry.first_id if entry else -1
         return PARTS[box] if 0 <= box < BOXES else None
 
     def set_out(self, timed: NDArray[np.bool_] | None) -> None:
@@ -129,13 +131,13 @@ class Scenery:
 
     def _line_up(self) -> None:
         entries, self._is_stale = [*self._avatars.values(), *self._fixed.values()], False
-        colliders = np.concatenate([self.colliders[:0], *(entry.rows for entry in entries)])
+        colliders = np.frombuffer(bytearray(b"".join(entry.rows for entry in entries)), COLLIDER)
         trails, goals = np.zeros(len(colliders), _TRAIL), np.zeros((len(colliders), 7))
         _, old, new = np.intersect1d(self._trails["id"], colliders["id"], return_indices=True)
         trails["is_new"] = 1
         trails[new], colliders["after"][new] = self._trails[old], self.colliders["after"][old]
         trails["id"] = colliders["id"]
         self.colliders, self._trails, self._goals = colliders, trails, goals
-        self.meshes = {int(entry.rows["id"][0]): entry.mesh for entry in entries if entry.mesh is not None}
+        self.meshes = {entry.first_id: entry.mesh for entry in entries if entry.mesh is not None}
         self._centres = np.array([entry.centres for entry in self._avatars.values()]).reshape(-1, BOXES, 3)
         self._fixed_slots = np.array(list(self._fixed), np.intp)

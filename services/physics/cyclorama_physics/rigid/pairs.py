@@ -87,13 +87,18 @@ def _sweep(things: Any, order: Rows, boxes: Floats, pairs: Rows) -> int:
             order[place] = order[place - 1]
             place -= 1
         order[place] = row
-    count = 0
+    count, next_body = 0, len(order)
+    for index in range(len(order) - 1, -1, -1):
+        boxes[order[index], 6] = next_body
+        next_body = next_body if things[order[index]].state == DRIVEN else index
     for index in range(len(order)):
-        first = order[index]
-        for later in range(index + 1, len(order)):
-            a, b = first, order[later]
-            if boxes[b, 0] > boxes[a, 3]:
+        first, later = order[index], index
+        is_driven = things[first].state == DRIVEN  # it leaps from body to body, past its like
+        while True:
+            later = int(boxes[order[later], 6]) if is_driven else later + 1
+            if later == len(order) or boxes[order[later], 0] > boxes[first, 3]:
                 break
+            a, b = first, order[later]
             if max(boxes[a, 1] - boxes[b, 4], boxes[b, 1] - boxes[a, 4]) > 0:
                 continue
             if max(boxes[a, 2] - boxes[b, 5], boxes[b, 2] - boxes[a, 5]) > 0:
@@ -101,7 +106,7 @@ def _sweep(things: Any, order: Rows, boxes: Floats, pairs: Rows) -> int:
             if things[a].state == DRIVEN or (things[b].state != DRIVEN and things[b].bound < things[a].bound):
                 a, b = b, a
             one, other = things[a], things[b]
-            if one.state == DRIVEN or _are_joined(things, one, other) or _are_joined(things, other, one):
+            if _are_joined(things, one, other) or _are_joined(things, other, one):
                 continue
             if other.state != DRIVEN:  # hundreds dropped on one spot must not stall the step
                 if max(one.crowd, other.crowd) >= _MOST_NEIGHBOURS:

@@ -26,6 +26,8 @@ from cyclorama_physics.solver import GROUND, Colliders, Meshes
 from cyclorama_proto.physics import Nature
 from cyclorama_proto.values import IDENTITY
 
+_WHOLE = np.dtype((np.void, THING.itemsize))
+"""numpy would copy rows field by field."""
 _NOTHING = np.zeros((1, 9), np.float32)
 
 
@@ -62,7 +64,7 @@ class Scenery:
         new["pose"], new["origin"] = colliders["before"], IDENTITY
         is_ball = (new["kind"] == ELLIPSOID) & (np.ptp(new["half"], axis=1) <= 0.01 * new["half"][:, 0])
         new["kind"][is_ball], new["radius"][is_ball] = BALL, new["half"][is_ball, 0]
-        new[found] = old[stayed]
+        new.view(_WHOLE)[found] = old.view(_WHOLE)[stayed]
         for index in np.setdiff1d(np.arange(len(new)), found):
             thing = new[index]
             if thing["kind"] == MESH:
@@ -74,4 +76,4 @@ class Scenery:
                 )
             wake_around(things, bodies, thing)
         new["bound"], new["group"] = np.linalg.norm(new["half"], axis=1), FIRST_COLLIDER + np.arange(len(new))
-        return np.concatenate([things[:FIRST_COLLIDER], new])
+        return np.concatenate([things[:FIRST_COLLIDER].view(_WHOLE), new.view(_WHOLE)]).view(THING)

@@ -55,7 +55,7 @@ class Stepper:
         steer: Callable[[Engine], None],
     ) -> Table:
         """Returns the impacts. `steer` sets motors and holds, once for each model of joints that is used."""
-        scene, boxes = self._scene, np.empty((len(things), 6))
+        scene, boxes = self._scene, np.empty((len(things), 7))
         substeps = math.ceil(seconds / (SUBSTEP * (1 + self._is_busy)) - 1e-6)
         scene["seconds"], scene["impacts"] = seconds / substeps, 0
         scene["gravity"], scene["wind"], scene["air"] = nature.gravity, nature.wind, nature.air
