@@ -26,21 +26,21 @@ world.run()
 """
 _RATE_HZ, _SPEED = 240, 3.0
 _FAR, _NEAR, _TORUS = -0.25, -0.55, (0.2, 1.3, -0.92)
-_DENTED_M = 0.001
+_TOUCHED_M, _DENTED_M = 1e-4, 1e-3
 
 
 class _Watcher:
     """Finds the first frame whose torus is dented, and when the wall showed it."""
 
     def __init__(self):
-        self.rest, self.dented_in, self.shown_at, self.hand_at_hit = None, None, None, None
+        self.points = self.rest = self.dented_in = self.shown_at = None
+        self.depth = _TOUCHED_M
 
     def hear_frame(self, message):
         for stream in message.streams if isinstance(message, FramePoses) else ():
-            points = np.frombuffer(stream.vertices, LAYOUTS[stream.layout])["position"]
-            if self.rest is None:
-                self.rest = points
-            elif self.dented_in is None and np.abs(points - self.rest).max() > _DENTED_M:
+            self.points = np.frombuffer(stream.vertices, LAYOUTS[stream.layout])["position"]
+            is_watched = self.rest is not None and self.dented_in is None
+            if is_watched and np.abs(self.points - self.rest).max() > self.depth:
                 self.dented_in = message.frame
 
     def hear_wall(self, message):
@@ -76,7 +76,7 @@ async def measure(hits=60):
             await stay(_FAR, 0.15)
             await asyncio.to_thread(lab.patch, "/entities/torus", position=_TORUS, rotation=[0, 0, 0, 1])
             await stay(_FAR, 0.25 + random.random() / 60)
-            watcher.dented_in = watcher.shown_at = None
+            watcher.rest, watcher.dented_in, watcher.shown_at = watcher.points, None, None
 
         scope = subjects.Scope("test", lab.status()["world"])
         async with Bus.connect(Broker(*lab.broker), "bench", scope) as bus:
@@ -87,8 +87,8 @@ async def measure(hits=60):
             await stay(_FAR, 2)
             await set_up()
             touch = (await move(_FAR, _NEAR, 0.03, lambda: watcher.dented_in))[-1][1]
-            assert touch > _NEAR, "the hand does not reach the torus"
-            times = []
+            assert _FAR - 0.05 > touch > _NEAR, "the hand must meet the torus on its way"
+            times, watcher.depth = [], _DENTED_M
             for _ in range(hits):
                 await set_up()
                 sent = await move(_FAR, _NEAR, _SPEED)

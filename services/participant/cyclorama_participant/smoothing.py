@@ -45,7 +45,7 @@ class Smoother:
         self._tracks[slots, _COUNT] = self._moving[slots] = 0
 
     def moving_among(self, slots: Slots) -> Slots:
-        return slots[self._moving[slots]]
+        return slots.compress(self._moving[slots])
 
     def show(self, now: int, display_time: int) -> None:
         """Write the poses for that time into the scene."""

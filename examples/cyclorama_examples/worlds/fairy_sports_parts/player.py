@@ -35,10 +35,11 @@ class Player:
         self._world, self._body, self._torus, self._end = world, body, torus, end
         self._goal = np.array([-end * (HOME - AHEAD), _HIGHEST, 0])
         self._aims = {
-            side: world.add(f"{body.name}.{side}-fist", parent=body, position=_AT_EASE * mirror, **_FIST)
+            side: world.add(f"{body.name}.{side}-fist", parent=body, position=_AT_EASE * mirror)
             for side, mirror in _MIRRORS.items()
         }
         for side in ("left", "right"):
+            self._aims[side].set(**_FIST)
             body.reach(self._aims[side], side)
         body.look_at(torus)
         world.every(_GLANCE_S)(self._glance)
