@@ -64,6 +64,13 @@ services:
     <<: *service
     command: serve physics
 
+  recorder:
+    <<: *service
+    command: serve recorder
+    volumes:
+      - secret:/secret:ro
+      - data:/data
+
   gateway:
     <<: *service
     command: serve gateway --host 0.0.0.0

@@ -47,6 +47,7 @@ def launch(
             "world": ["world", "--world", world, "--site", site_name, "--data", str(folder)],
             "participant": ["participant", *drawing],
             "physics": ["physics"],
+            "recorder": ["recorder", "--data", str(folder)],
             "gateway": ["gateway", "--host", host, "--port", str(port)],
         }
         broker = Child("broker", command, {}, log_file=folder / "broker" / "broker.log")

@@ -41,6 +41,7 @@ class ServiceName(StrEnum):
     TRACKER = "tracker"
     AUDIO = "audio"
     PHYSICS = "physics"
+    RECORDER = "recorder"
     GATEWAY = "gateway"
 
 

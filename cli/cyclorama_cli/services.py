@@ -15,7 +15,7 @@ from cyclorama_core.bus.broker import Broker
 from cyclorama_core.display.driver import WindowClosed
 from cyclorama_core.plugins import registry
 from cyclorama_core.service.lifecycle import serve
-from cyclorama_core.service.process import EXIT_WINDOW_CLOSED, run_until_stopped
+from cyclorama_core.service.process import EXIT_WINDOW_CLOSED, give_way, run_until_stopped
 from cyclorama_core.site_file import load_site
 from cyclorama_proto.control import Setup
 from cyclorama_proto.errors import SetupError, checked
@@ -77,6 +77,11 @@ def _work(name: str, broker: Broker, options: Options) -> Coroutine[Any, Any, No
         from cyclorama_physics.service import PhysicsService
 
         return serve(broker, name, PhysicsService)
+    if name == "recorder":
+        from cyclorama_recorder.service import RecorderService
+
+        give_way()
+        return serve(broker, name, partial(RecorderService, data=options.data_folder()))
     if name == "tracker":
         from cyclorama_tracker.service import TrackerService
 

@@ -25,6 +25,7 @@ PARTICIPANT = [
     "cyclorama_participant.processors.gesturing",
     "cyclorama_participant.processors.performing",
     "cyclorama_participant.processors.walking",
+    "cyclorama_participant.witness",
     "cyclorama_tracker.dtrack.parser",
 ]
 EVERYTHING = [

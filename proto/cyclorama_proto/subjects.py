@@ -7,11 +7,25 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from cyclorama_proto import control, edits, frames, hearing, motion, physics, queries, scene, sensors, wire
+from cyclorama_proto import (
+    control,
+    edits,
+    frames,
+    hearing,
+    motion,
+    physics,
+    queries,
+    recording,
+    scene,
+    sensors,
+    wire,
+)
 
 M = TypeVar("M")
 R = TypeVar("R")
 ALL = "_"
+REPLAY = "_replay"
+"""In place of a world's name, the scope of the replay. No live service hears what is sent there."""
 
 
 class Scope(NamedTuple):
@@ -74,6 +88,9 @@ STASH = _question("stash", physics.Stash, physics.Stash, "world")
 UNSTASH = _question("unstash", control.Nothing, physics.Stash, "world")
 AUDIO_COMMAND = _question("audio", control.Command, control.Outcome, "audio")
 LISTEN = _question("listen", hearing.Listen, hearing.Heard, "audio")
+RECORDER_COMMAND = _question("recorder", control.Command, control.Outcome, "recorder")
+MARK = _question("mark", recording.Marker, control.Outcome, "recorder")
+GET_FILE = _question("get-file", recording.FilePart, recording.FileContent, "recorder")
 
 COMMITS: Topic[scene.Commit | scene.Beacon] = Topic(
     "commits", scene.Commit | scene.Beacon, "world → replicas"
@@ -92,6 +109,9 @@ EARS: Topic[control.Nothing] = Topic(
 READINGS: Topic[sensors.Readings] = Topic("readings", sensors.Readings, "tracker → participant")
 BUTTONS: Topic[sensors.ButtonEvent] = Topic("buttons", sensors.ButtonEvent, "participant → anyone")
 SIGNALS: Topic[scene.Signal] = Topic("signals", scene.Signal, "participant, physics, world → anyone")
+WATCH: Topic[recording.Watch] = Topic("watch", recording.Watch, "anyone → participant")
+SHOWN: Topic[recording.Shown] = Topic("shown", recording.Shown, "participant → whoever watches")
+SAMPLES: Topic[recording.Samples] = Topic("samples", recording.Samples, "participant → whoever watches")
 HEARTBEATS: Topic[control.Heartbeat] = Topic("heartbeats", control.Heartbeat, "services → gateway")
 
 LOG = "log"

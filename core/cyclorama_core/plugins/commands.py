@@ -42,4 +42,5 @@ class Commands:
             return Outcome(self._description)
         if order.name not in self._callers:
             raise Refusal(f"no command {order.name!r}; {suggest(order.name, self._callers)}", "unknown")
-        return Outcome(checked(self._callers[order.name].validate_python, order.arguments))
+        result = checked(self._callers[order.name].validate_python, order.arguments)
+        return Outcome(await result if inspect.isawaitable(result) else result)

@@ -21,6 +21,10 @@ class Replica:
     def __init__(self, scene: Scene, on_motion: Callable[[Motion], None] | None = None) -> None:
         self.scene = scene
         self.on_change: list[Callable[[SceneChange], None]] = []
+        self.on_commit: list[Callable[[Commit], None]] = []
+        """Called once it has been applied."""
+        self.on_receive: list[Callable[[], None]] = []
+        """Called when a revision has come within reach."""
         self.stale = asyncio.Event()
         self.stale.set()
         self._on_motion = on_motion
@@ -41,7 +45,7 @@ class Replica:
         elif isinstance(message, Commit) and (message.scene, message.revision) == (scene, newest + 1):
             self._newest = (scene, message.revision)
             self._waiting.append(message)
-            self._advance()
+            self._received()
         else:
             self.stale.set()
             if isinstance(message, Commit):
@@ -52,17 +56,33 @@ class Replica:
             return  # commits overtook it, so it is stale itself
         self.stale.clear()
         self._newest, self._waiting = (snapshot.scene, snapshot.revision), deque([snapshot])
-        self._advance()
+        self._received()
         later = [commit for commit in self._out_of_order if commit.scene == snapshot.scene]
         self._out_of_order.clear()
         for commit in later:
             self.receive(commit)
+
+    def _received(self) -> None:
+        self._advance()
+        for listener in self.on_receive:
+            listener()
 
     def receive_motion(self, motion: Motion) -> None:
         if motion.revision > self.scene.revision:
             self._early_motion.append(motion)
         elif self._on_motion:
             self._on_motion(motion)
+
+    def can_reach(self, scene: str, revision: int) -> bool:
+        """Whether `hold_at` would leave it at exactly this revision."""
+        if (scene, revision) == (self.scene.id, self.scene.revision):
+            return True
+        waiting = self._waiting
+        return (
+            bool(waiting)
+            and scene == waiting[0].scene
+            and waiting[0].revision <= revision <= waiting[-1].revision
+        )
 
     def hold_at(self, scene: str, revision: int) -> None:
         """Advance to this revision and no further, so that a frame is drawn from one state."""
@@ -80,7 +100,9 @@ class Replica:
 
     def _advance(self) -> None:
         while self._waiting and self._is_due(self._waiting[0]):
-            change = self.scene.apply(self._waiting.popleft())
+            change = self.scene.apply(commit := self._waiting.popleft())
+            for recorder in self.on_commit:
+                recorder(commit)
             for listener in self.on_change:
                 listener(change)
             self._advanced.set()

@@ -17,6 +17,7 @@ from cyclorama_core.pose.algebra import (
 )
 from cyclorama_core.pose.kernels import kernel
 from cyclorama_core.sensors.catalogue import DeviceKind
+from cyclorama_core.sensors.journal import Journal
 from cyclorama_core.sensors.pace import Pace
 from cyclorama_core.sensors.placement import TRANSFORM, across_origin, no_placement, placement_of, to_site
 from cyclorama_proto.errors import Refusal, suggest
@@ -109,6 +110,7 @@ class SensorBank:
         self.watchers: list[Callable[[], None]] = []
         """Called after `on_sample`, which belongs to the flow."""
         self.on_button: Callable[[ButtonEvent], None] = lambda _: None
+        self.journal: Journal | None = None
         self._names = list(kind.rows)
         self._enabled = np.ones(len(kind.rows), np.bool_)
         self._pressed = np.zeros(len(kind.rows))
@@ -139,6 +141,8 @@ class SensorBank:
         """
         self.samples += 1
         buttons_changed = _absorb(samples, count, self.readings, self._conversion, self._enabled)
+        if self.journal:
+            self.journal.note(samples, count, self.readings)
         if buttons_changed:
             self._announce_buttons()
         self._announce_sample()
@@ -200,7 +204,11 @@ class SensorBank:
 
     def _let_go(self, rows: NDArray[np.bool_]) -> None:
         if (rows := rows & (self.readings[:, HEARD] > 0)).any():
+            before = self.readings[rows]
             self.readings[rows, TRACKED] = self.readings[rows, BUTTONS] = self.readings[rows, AXES:] = 0
+            if self.journal:
+                changed = before[(before != self.readings[rows]).any(axis=1)]
+                self.journal.note(changed, len(changed), self.readings)
             self._announce_buttons()
             self._announce_sample()
 

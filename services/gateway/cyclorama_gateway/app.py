@@ -25,6 +25,7 @@ from cyclorama_gateway.routes import (
     lab,
     physics,
     queries,
+    recordings,
     scene,
 )
 from cyclorama_gateway.routes.common import reply
@@ -38,6 +39,21 @@ _STATUS_CODES: dict[Reason, int] = {
     "too_large": 413,
     "unavailable": 503,
 }
+_ROUTES = (
+    lab,
+    entities,
+    assets,
+    behaviours,
+    flow,
+    scene,
+    devices,
+    drivers,
+    audio,
+    bodies,
+    physics,
+    queries,
+    recordings,
+)
 _CONSOLE = Path(__file__).with_name("console")
 _ABOUT = """Right-handed, Y up, -Z forward, in metres. Quaternions are x, y, z, w.
 A refused request changes nothing, and its `detail` says why."""
@@ -49,8 +65,7 @@ def make_app(link: Link, token: str | None) -> ASGIApp:
     )
     app.state.link = link
     documented_token = [Depends(HTTPBearer(auto_error=False))] if token else []  # the guard does the checking
-    groups = lab, entities, assets, behaviours, flow, scene, devices, drivers, audio, bodies
-    for routes in (*groups, physics, queries):
+    for routes in _ROUTES:
         app.include_router(routes.router, prefix="/api", dependencies=documented_token)
     app.mount("/console", StaticFiles(directory=_CONSOLE))
 

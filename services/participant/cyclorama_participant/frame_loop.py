@@ -16,6 +16,7 @@ from cyclorama_participant.pipeline import Pipeline
 from cyclorama_participant.publisher import Publisher
 from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_participant.walls import Walls
+from cyclorama_participant.witness import Witness
 from cyclorama_proto.frames import WallReady
 from cyclorama_proto.motion import Motion, Slots
 
@@ -40,6 +41,7 @@ class FrameLoop:
         sensors: SensorDatabase,
         screens: dict[int, ScreenHost],
         walls: Walls,
+        witness: Witness,
         pacer: Pacer,
         clock: SiteClock,
     ) -> None:
@@ -49,7 +51,7 @@ class FrameLoop:
         self._pipeline, self._replica, self._sensors = pipeline, replica, sensors
         self._screens = [(host, pipeline.viewer.views[index]) for index, host in screens.items()]
         self._walls, self._pacer, self._clock = walls, pacer, clock
-        self._stage, self._motion_work = stage, 0
+        self._stage, self._witness, self._motion_work = stage, witness, 0
         self._swapped, self._in_lock = 0, set[str]()
 
     def receive_motion(self, motion: Motion) -> None:
@@ -89,7 +91,9 @@ class FrameLoop:
         if early is not None:
             moved = np.concatenate([early, moved])
         self._stage.postures = pipeline.bodies.packed
-        walls.send_poses(frame, schedule.display_time, moved, pipeline.streams.advance(started))
+        streams = pipeline.streams.advance(started)
+        walls.send_poses(frame, schedule.display_time, moved, streams)
+        self._witness.prepared(frame, schedule.display_time, streams)
         for host, _ in self._screens:
             host.prepare(frame, schedule.display_time)
         preparing = clock.now() - started
@@ -107,6 +111,7 @@ class FrameLoop:
             host.driver.render(views, pipeline.hierarchy.latched)
         submitted = clock.now()
         publisher.frame_drawn()  # while the graphics card draws
+        self._witness.drawn()
         await ears.tell(schedule.display_time)
 
         for host, _ in self._screens:
@@ -121,6 +126,7 @@ class FrameLoop:
         self.frame = frame
         self._pacer.record(preparing, released - latched, swapped)
         self._measure(sampled, latched, submitted, swapped, reports)
+        self._witness.swapped(sampled, swapped)
         for host, _ in self._screens:
             host.serve_capture(latched)
 

@@ -23,6 +23,7 @@ from cyclorama_participant.pipeline import Pipeline
 from cyclorama_participant.publisher import Publisher
 from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_participant.walls import Walls
+from cyclorama_participant.witness import Witness
 from cyclorama_proto import subjects
 from cyclorama_proto.bodies import stored
 from cyclorama_proto.control import Lock, Measure, Nothing, Outcome, Report, Spread, Time
@@ -40,6 +41,7 @@ class ParticipantService(Service):
         self._publisher = Publisher(site, self._pipeline.graph, self._sensors, clock)
         self._ears = Ears(site, self._pipeline, lab.bus)
         self._physics = PhysicsLink(self._pipeline, lab.bus, clock, round(NS / site.frame_rate))
+        self._witness = Witness(self._pipeline, self._sensors, lab.bus, clock)
         self._stage = Stage(self._pipeline.scene, assets, self._pipeline.world_poses)
         self._stage.streams, self._stage.calibrations = self._pipeline.streams.shown, lab.setup.calibrations
         self._screens = {
@@ -62,6 +64,7 @@ class ParticipantService(Service):
                 await stack.enter_context(screen.opened()).serve(lab.bus)
             await self._serve_sensors()
             await self._ears.listen()
+            await self._witness.listen()
 
             await lab.bus.listen(subjects.STREAMS, lambda new: pipeline.streams.receive(new, lab.clock.now()))
             await lab.bus.listen(subjects.POSTURES, lambda new: pipeline.bodies.receive(new, lab.clock.now()))
@@ -82,7 +85,15 @@ class ParticipantService(Service):
             replica = Replica(pipeline.scene, lambda motion: loop.receive_motion(motion))
             replica.on_change.append(self._changed)
             loop = FrameLoop(
-                pipeline, self._stage, replica, self._sensors, self._screens, self._walls, pacer, lab.clock
+                pipeline,
+                self._stage,
+                replica,
+                self._sensors,
+                self._screens,
+                self._walls,
+                self._witness,
+                pacer,
+                lab.clock,
             )
             self._loop = loop
             if lab.site.screens:
@@ -115,6 +126,7 @@ class ParticipantService(Service):
         self._publisher.changed(change)
         self._pipeline.changed(change)
         self._ears.changed(change)
+        self._witness.changed(change)
         self._physics.changed(change)
         self._walls.changed_entities += len(change.entities) + len(change.removed)
         for screen in self._screens.values():

@@ -1,0 +1,75 @@
+"""Moves through a recording, a frame at a time or by leaps. It has no clock of its own."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from cyclorama_core.recording.format import COMMITS, FRAMES, KEYFRAMES, SIGNALS
+from cyclorama_core.recording.reading import Recording
+from cyclorama_core.recording.tableau import Tableau
+from cyclorama_core.scene.store import SceneChange
+from cyclorama_proto.errors import Refusal
+from cyclorama_proto.recording import Shown
+from cyclorama_proto.scene import Commit, Signal
+
+
+class Moment(NamedTuple):
+    """A frame, with what has happened since the one before."""
+
+    time: int
+    commits: list[Commit]
+    signals: list[Signal]
+    shown: Shown
+
+
+class Playback:
+    """Begin with `seek`."""
+
+    def __init__(self, recording: Recording) -> None:
+        if not recording.keyframes:
+            raise Refusal(f"{recording.path.name} holds no frames")
+        self.recording, self.tableau = recording, Tableau()
+        self.on_change: list[Callable[[SceneChange], None]] = []
+        self.time = recording.start
+        """Of the frame that the tableau shows."""
+        self.upcoming: Moment | None = None
+        self._moments: Iterator[Moment] = iter(())
+
+    def seek(self, time: int) -> None:
+        """To the last frame at or before this time; or to the first."""
+        keyframes = self.recording.keyframes
+        nearest = keyframes[max(0, bisect_right(keyframes, time) - 1)]
+        if not (self.upcoming and nearest <= self.time <= time):
+            keyframe = next(self.recording.read(KEYFRAMES, start=nearest, end=nearest)).message
+            self._apply(Moment(nearest, [keyframe.scene], [], keyframe.shown))
+            self._moments = self._after(nearest)
+            self.upcoming = next(self._moments, None)
+        while self.step(time):
+            pass
+
+    def step(self, until: int | None = None) -> Moment | None:
+        """To the next frame, unless there is none or it comes after `until`."""
+        moment = self.upcoming
+        if moment is None or (until is not None and moment.time > until):
+            return None
+        self._apply(moment)
+        self.upcoming = next(self._moments, None)
+        return moment
+
+    def _apply(self, moment: Moment) -> None:
+        for commit in moment.commits:
+            change = self.tableau.scene.apply(commit)
+            for listener in self.on_change:
+                listener(change)
+        self.tableau.show(moment.shown)
+        self.time = moment.time
+
+    def _after(self, time: int) -> Iterator[Moment]:
+        commits: list[Commit] = []
+        signals: list[Signal] = []
+        for entry in self.recording.read(FRAMES, COMMITS, SIGNALS, start=time + 1):
+            if entry.topic == FRAMES:
+                yield Moment(entry.time, commits, signals, entry.message)
+                commits, signals = [], []
+            else:
+                (commits if entry.topic == COMMITS else signals).append(entry.message)

@@ -1,0 +1,1 @@
+"""Records the lab, and replays, shows, reviews and exports what was recorded."""

@@ -1,0 +1,124 @@
+"""The folder of recordings. Only a well-formed name ever becomes a path."""
+
+import logging
+import re
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from cyclorama_core.recording.format import CAMERAS, FRAMES, GAPS, MARKERS, SENSORS, SUFFIX, VOICES, kind_of
+from cyclorama_core.recording.index import seal
+from cyclorama_core.recording.reading import Recording
+from cyclorama_proto.errors import Refusal, suggest
+from cyclorama_proto.recording import FileContent
+from cyclorama_proto.scene import ASSET_PART_BYTES
+
+log = logging.getLogger(__name__)
+_NAME = re.compile(r"\w[\w .,()+-]{0,119}(?<![ .])")
+
+
+def _to_name(name: str) -> str:
+    if not _NAME.fullmatch(name) or len(name.encode()) > 200:
+        raise ValueError(
+            f"{name[:60]!r} cannot name a file; use up to 120 letters, digits, spaces and . , ( ) + _ -, "
+            "and begin with a letter or a digit"
+        )
+    return name
+
+
+FileName = Annotated[str, AfterValidator(_to_name)]
+
+
+def read_part(path: Path, offset: int) -> FileContent:
+    with path.open("rb") as file:
+        size = file.seek(0, 2)
+        file.seek(offset)
+        return FileContent(file.read(ASSET_PART_BYTES), size)
+
+
+def summarise(recording: Recording) -> dict[str, Any]:
+    counts = recording.counts
+
+    def named(kind: str) -> list[str]:
+        return [topic.partition("/")[2] for topic in counts if kind_of(topic) == kind]
+
+    return {
+        "date": recording.about.date,
+        "seconds": recording.seconds,
+        "site": recording.about.site.get("name"),
+        "world": recording.about.world,
+        "frames": counts.get(FRAMES, 0),
+        "markers": counts.get(MARKERS, 0),
+        "gaps": counts.get(GAPS, 0),
+        "devices": named(SENSORS),
+        "cameras": named(CAMERAS),
+        "voices": VOICES in counts,
+    }
+
+
+@lru_cache(maxsize=10_000)
+def _listed(path: Path, size: int, modified: int) -> dict[str, Any]:
+    try:
+        return {"name": path.stem, "bytes": size} | summarise(Recording(path))
+    except Refusal as refusal:
+        return {"name": path.stem, "bytes": size, "fault": str(refusal)}
+
+
+class Library:
+    """Its methods touch the disk, so call them in a thread."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def names(self) -> list[str]:
+        return [path.stem for path in self.folder.glob(f"*{SUFFIX}")]
+
+    def path(self, name: str) -> Path:
+        if name not in (names := self.names()):
+            raise Refusal(f"there is no recording {name[:130]!r}; {suggest(name, names)}", "unknown")
+        return self.folder / f"{name}{SUFFIX}"
+
+    def open(self, name: str) -> Recording:
+        return Recording(self.path(name))
+
+    def unused(self, wanted: str) -> Path:
+        """Beside `trial`, another becomes `trial-2`. Case does not count, as on some disks."""
+        taken = {name.casefold() for name in self.names()}
+        names = (f"{wanted}-{number}" if number > 1 else wanted for number in count(1))
+        return self.folder / f"{next(name for name in names if name.casefold() not in taken)}{SUFFIX}"
+
+    def listing(self, without: Path | None = None) -> list[dict[str, Any]]:
+        """The newest first."""
+        files = [(path.stat(), path) for path in self.folder.glob(f"*{SUFFIX}") if path != without]
+        listed = [_listed(path, stat.st_size, stat.st_mtime_ns) for stat, path in files]
+        return sorted(listed, key=lambda each: (each.get("date", ""), each["name"]), reverse=True)
+
+    def describe(self, name: str) -> dict[str, Any]:
+        recording = self.open(name)
+        markers = [
+            {"seconds": recording.seconds_at(time), "text": marker.text, "kind": marker.kind}
+            | {"task": marker.task, "details": marker.details}
+            for time, _, marker, _ in recording.read(MARKERS)
+        ]
+        gaps = [
+            {"from": recording.seconds_at(gap.since), "to": recording.seconds_at(time)}
+            | {"topic": gap.topic, "count": gap.count}
+            for time, _, gap, _ in recording.read(GAPS)
+        ]
+        screens = recording.about.site.get("screens", {})
+        viewpoints = [f"{person}.head" for person in recording.about.site.get("participants", {})]
+        viewpoints += [f"{key}.camera" for key, each in screens.items() if each.get("projection") == "camera"]
+        whole = {"markers": markers, "gaps": gaps, "viewpoints": viewpoints}
+        return {"name": name, "bytes": recording.path.stat().st_size} | summarise(recording) | whole
+
+    def mend(self, name: str) -> None:
+        """After a crash, give the file its index."""
+        try:
+            if not self.open(name).is_sealed:
+                seal(self.path(name))
+        except (Refusal, OSError) as error:
+            log.warning("cannot finish the recording that was cut off: %s", error)
