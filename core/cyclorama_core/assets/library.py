@@ -1,10 +1,10 @@
-"""Gets assets: from this machine's cache, or once over the bus. Never in the frame loop."""
+"""Gets assets: from this machine's cache, once over the bus, or from a recording. Never in the frame loop."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from cyclorama_core.assets.store import AssetStore, digest_of
 from cyclorama_core.bus.connection import Bus
@@ -30,10 +30,19 @@ async def fetch_asset(digest: str, ask: Callable[[AssetPart], Awaitable[Asset]])
     return content
 
 
+class Archive(Protocol):
+    """A file that carries its own assets, as a `Recording` does."""
+
+    def asset(self, digest: str) -> bytes:
+        """Raises `Refusal` unless it holds content with this very hash."""
+
+
 class AssetLibrary:
-    def __init__(self, bus: Bus) -> None:
+    """An archive may come from anywhere, so it neither fills this machine's cache nor draws on it."""
+
+    def __init__(self, source: Bus | Archive) -> None:
         self.loading: set[asyncio.Task[None]] = set()
-        self._bus = bus
+        self._source = source
         self._cache = AssetStore(cache_folder("assets"))
         self._fetching: dict[str, asyncio.Task[bytes]] = {}
 
@@ -61,14 +70,21 @@ class AssetLibrary:
 
         self.loading.add(task := asyncio.create_task(load()))
 
+    async def settle(self) -> None:
+        """Returns when nothing is on its way, including what deliveries have asked for."""
+        while self.loading:
+            await asyncio.wait(self.loading)
+
     def close(self) -> None:
         for task in self.loading:
             task.cancel()
 
     async def _content(self, digest: str) -> bytes:
+        if not isinstance(self._source, Bus):
+            return await asyncio.to_thread(self._source.asset, digest)
         content = await asyncio.to_thread(self._cache.get, digest)
         if content is None:
-            content = await fetch_asset(digest, partial(self._bus.insist, subjects.GET_ASSET))
+            content = await fetch_asset(digest, partial(self._source.insist, subjects.GET_ASSET))
             await asyncio.to_thread(self._keep, content)
         return content
 
