@@ -19,6 +19,7 @@ Group = Literal[
     "renderers",
     "sites",
     "sound_models",
+    "soundtracks",
     "worlds",
 ]
 
