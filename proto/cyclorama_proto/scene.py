@@ -189,6 +189,8 @@ class Query(Struct):
     entities: list[str] | None = field(default_factory=list)
     """None asks for all."""
     flow: bool = False
+    having: str | None = None
+    """Only those that have a value for this attribute."""
 
 
 class Findings(Struct, tag=True):

@@ -23,6 +23,7 @@ from cyclorama._flight import Ball, Flight
 from cyclorama._flow import Dataset, Processor
 from cyclorama._gestures import Gestures
 from cyclorama._group import Group
+from cyclorama._panels import Panel, Setting
 from cyclorama._participant import Participant
 from cyclorama._posture import Motion, Posture
 from cyclorama._queries import Hit, Hits, Route
@@ -55,6 +56,7 @@ __all__ = [
     "Menu",
     "Mesh",
     "Motion",
+    "Panel",
     "Participant",
     "Person",
     "Points",
@@ -65,6 +67,7 @@ __all__ = [
     "Reading",
     "Refusal",
     "Route",
+    "Setting",
     "Signal",
     "Slider",
     "Sound",

@@ -21,6 +21,7 @@ from cyclorama._flow import Dataset, Processor
 from cyclorama._gestures import Gestures
 from cyclorama._group import Group
 from cyclorama._options import Options
+from cyclorama._panels import Panel, add_panel
 from cyclorama._participant import Participant
 from cyclorama._queries import Queries
 from cyclorama._session import Pending, Session
@@ -199,6 +200,10 @@ class World(Queries):
         if glove or settings:
             self.add_processor(name, "gesture", {"glove": glove}, **settings)
         return Gestures(self, name)
+
+    def add_panel(self, title: str) -> Panel:
+        """Values, buttons and sliders for the operator, which the console shows."""
+        return add_panel(self, title)
 
     def add_dataset(self, name: str, **values: object) -> Dataset:
         dataset = Dataset(self._session, name)

@@ -220,6 +220,8 @@ class WorldService(Service):
     async def _query(self, query: Query) -> Findings:
         scene, time = self._scene, self._authority.now()
         entities = scene.by_name.values() if query.entities is None else map(scene.find, query.entities)
+        if query.having:
+            entities = [each for each in entities if query.having in each.values]
         return Findings(
             scene.revision, list(map(scene.view, entities)), scene.flow if query.flow else None, time
         )
