@@ -1,21 +1,5 @@
-// Calls the REST API, with the token if the lab has one.
+// The lab's public API, as pages use it. Paths are those under /api, such as "/status".
 
-export function signIn(token) {
-  sessionStorage.setItem("token", token);
-}
-
-export function call(path, body) {
-  const token = sessionStorage.getItem("token");
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  if (body === undefined) return fetch(`/api/${path}`, { headers });
-  headers["Content-Type"] = "application/json";
-  return fetch(`/api/${path}`, { method: "POST", headers, body: JSON.stringify(body), keepalive: true });
-}
-
-// Runs `work` again and again, for as long as `wanted` holds. A hidden tab costs the lab nothing.
-export async function repeat(work, pauseMs, wanted = () => true) {
-  while (wanted()) {
-    const fine = document.hidden || (await work().catch(() => false));
-    await new Promise((resume) => setTimeout(resume, fine && !document.hidden ? pauseMs : 500));
-  }
-}
+export { ApiError, call, del, download, get, patch, path, post, put } from "./api/calls.js";
+export { subscribe, watch } from "./api/live.js";
+export { onLeave } from "./api/visit.js";

@@ -1,6 +1,7 @@
 // Plays what the lab plays, as stereo. Unlike the rest of the page, it goes on in a hidden tab.
 
-import { call } from "./api.js";
+import { call, onLeave } from "./api.js";
+import { el, icon } from "./ui.js";
 
 const AHEAD_S = 0.15;
 const MOST_AHEAD_S = 0.6;
@@ -14,18 +15,17 @@ function toBuffer(samples, sampleRate) {
   return buffer;
 }
 
-async function fetchPiece(after) {
-  const response = await call(`audio/stereo?after=${after}`);
-  if (!response.ok) return null;
+async function fetchPiece(source, after) {
+  const response = await call("GET", `${source}?after=${after}`);
   const [end, sampleRate] = ["X-End", "X-Sample-Rate"].map((name) => Number(response.headers.get(name)));
   return { end, sampleRate, samples: new Int16Array(await response.arrayBuffer()) };
 }
 
 // The context runs at the lab's rate, and pieces start on its samples, so that they join without a click.
-async function listen(signal) {
+async function listen(source, signal) {
   let [context, after, next] = [null, 0, 0];
   while (!signal.aborted) {
-    const piece = await fetchPiece(after).catch(() => null);
+    const piece = await fetchPiece(source, after).catch(() => null);
     if (!piece) await new Promise((resume) => setTimeout(resume, 500));
     if (!piece?.samples.length) continue;
     const { sampleRate } = piece;
@@ -37,20 +37,23 @@ async function listen(signal) {
     const ahead = next / sampleRate - context.currentTime;
     if (ahead > MOST_AHEAD_S) continue; // this machine's clock is the slower
     if (ahead <= 0) next = Math.round((context.currentTime + AHEAD_S) * sampleRate);
-    const source = new AudioBufferSourceNode(context, { buffer: toBuffer(piece.samples, sampleRate) });
-    source.connect(context.destination);
-    source.start(next / sampleRate);
-    next += source.buffer.length;
+    const node = new AudioBufferSourceNode(context, { buffer: toBuffer(piece.samples, sampleRate) });
+    node.connect(context.destination);
+    node.start(next / sampleRate);
+    next += node.buffer.length;
   }
   context?.close();
 }
 
-export function offerListening(button) {
+export function listenButton(source = "/audio/stereo") {
+  const button = el("button", { type: "button", "aria-pressed": false }, icon("sound"), "Listen");
   let listening = null;
+  onLeave(() => listening?.abort());
   button.onclick = () => {
     listening?.abort();
     listening = listening ? null : new AbortController();
     button.ariaPressed = String(Boolean(listening));
-    if (listening) listen(listening.signal);
+    if (listening) listen(source, listening.signal);
   };
+  return button;
 }

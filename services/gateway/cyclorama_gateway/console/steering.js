@@ -1,6 +1,6 @@
 // Passes the keys and mouse over a picture to the desktop simulator.
 
-import { call } from "./api.js";
+import { call, onLeave, path } from "./api.js";
 
 const MOUSE = { 0: "mouse-left", 2: "mouse-right" };
 const KEYS = /^(?:Key([WASDQE])|Digit([1-4])|Arrow(\w+)|(Space))$/;
@@ -15,7 +15,7 @@ export function steer(image, device) {
     if (onlyMoved && waiting.length > 1 && waiting.at(-1).onlyMoved) waiting.pop();
     if (waiting.push({ onlyMoved, input: { held: [...held], cursor } }) > 1) return;
     for (; waiting.length; waiting.shift()) {
-      await call(`devices/${device}/input`, waiting[0].input).catch(() => {});
+      await call("POST", path`/devices/${device}/input`, waiting[0].input, { keepalive: true }).catch(() => {});
     }
   }
 
