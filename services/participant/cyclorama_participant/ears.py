@@ -7,13 +7,13 @@ from itertools import islice
 import numpy as np
 
 from cyclorama_core.bus.connection import Bus
+from cyclorama_core.display.attributes import VIEWPOINT
+from cyclorama_core.display.views import carries_room
 from cyclorama_core.pose.algebra import carry, unnest
 from cyclorama_core.scene.store import SceneChange
 from cyclorama_core.sound.attributes import AUDIBLE, SURFACE
-from cyclorama_participant.attributes import VIEWPOINT
 from cyclorama_participant.hands import TOUCH_RADIUS
 from cyclorama_participant.pipeline import Pipeline
-from cyclorama_participant.views import carries_room
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Nothing
 from cyclorama_proto.hearing import Audible, Hearing, Listener

@@ -4,6 +4,8 @@ from typing import Protocol
 
 from cyclorama_core.assets.library import Fetch
 from cyclorama_core.dataflow.processor import Tick
+from cyclorama_core.dataflow.worn import worn_sensors
+from cyclorama_core.display.views import Viewer
 from cyclorama_core.rays.caster import RayCaster
 from cyclorama_core.scene.hierarchy import Hierarchy
 from cyclorama_core.scene.store import Scene, SceneChange
@@ -15,7 +17,6 @@ from cyclorama_participant.graph import Graph
 from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_participant.smoothing import Smoother
 from cyclorama_participant.streams import Streams
-from cyclorama_participant.views import Viewer
 from cyclorama_proto.edits import Derive
 from cyclorama_proto.motion import Slots
 from cyclorama_proto.sensors import ButtonEvent
@@ -45,6 +46,7 @@ class Pipeline:
         self.hierarchy = Hierarchy(self.scene, self.world_poses)
         self.viewer = Viewer(site, self.scene, self.world_poses)
         self._sensors, self._listener, self._scene_changed = sensors, listener, False
+        self._site = site
         self._hear_buttons()
 
     def _hear_buttons(self) -> None:
@@ -63,6 +65,8 @@ class Pipeline:
         self.graph.changed(change)
         self.bodies.changed(change)
         self.hands.changed(change.entities, change.removed)
+        if change.rewired:
+            self.hands.wear(worn_sensors(self._site, self.scene.flow))
         self.hierarchy.stale |= change.reshaped or change.rewired
         self._scene_changed = True
 

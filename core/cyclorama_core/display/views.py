@@ -1,8 +1,11 @@
 """Off-axis projection: for each screen and eye, the matrix that makes the screen a window on the world."""
 
+from collections.abc import Collection
+
 import numpy as np
 from numpy.typing import NDArray
 
+from cyclorama_core.display.attributes import EYE_SEPARATION, VIEWPOINT
 from cyclorama_core.pose.algebra import (
     add,
     carry,
@@ -17,11 +20,10 @@ from cyclorama_core.pose.algebra import (
 )
 from cyclorama_core.pose.kernels import inside_kernels, kernel
 from cyclorama_core.scene.store import Scene
-from cyclorama_participant.attributes import EYE_SEPARATION, VIEWPOINT
 from cyclorama_proto.frames import FAR, NEAR, VIEW_FLOATS
 from cyclorama_proto.motion import Poses
 from cyclorama_proto.scene import Entity
-from cyclorama_proto.site import Screen, Site
+from cyclorama_proto.site import Participant, Screen, Site
 from cyclorama_proto.values import IDENTITY, UNROTATED, Placement, Vec3
 
 _CLOSEST_TO_SCREEN = 0.001
@@ -33,34 +35,51 @@ _Rig = NDArray[np.float64]
 _Views = NDArray[np.float32]
 
 
-class Viewer:
-    """Computes `views`: by screen in the site's order, then left and right eye."""
+class Projector:
+    """Computes `views`, by screen and then left and right eye, from a table of world poses."""
 
-    def __init__(self, site: Site, scene: Scene, world: Poses) -> None:
-        self.views: _Views = np.zeros((len(site.screens), 2, VIEW_FLOATS), np.float32)
-        self._site, self._scene, self._world = site, scene, world
-        self._rig: _Rig = np.zeros((len(site.screens), _CARRIED + 1))
-        for row, screen in zip(self._rig, site.screens.values(), strict=True):
+    def __init__(self, screens: Collection[Screen], world: Poses) -> None:
+        self.views: _Views = np.zeros((len(screens), 2, VIEW_FLOATS), np.float32)
+        self._world = world
+        self._rig: _Rig = np.zeros((len(screens), _CARRIED + 1))
+        for row, screen in zip(self._rig, screens, strict=True):
             on_head = screen.mounted_on == "head" or screen.projection in ("camera", "headset")
             row[:_HALF_SEPARATION] = *_geometry(screen), on_head, screen.is_planar
+
+    def aim(
+        self, screen: int, separation: float, room: int, head: int, eyes: int, is_carried: bool = False
+    ) -> None:
+        """`room`, `head` and `eyes` are rows of the table. Only a carried room depends on the head."""
+        self._rig[screen, _HALF_SEPARATION:] = separation / 2, room, head, eyes, is_carried
+
+    def update(self) -> None:
+        _update(self._rig, self._world, self.views)
+
+
+class Viewer(Projector):
+    """For a site's screens, as its people see them."""
+
+    def __init__(self, site: Site, scene: Scene, world: Poses) -> None:
+        super().__init__(site.screens.values(), world)
+        self._site, self._scene = site, scene
 
     def find_viewers(self) -> None:
         """Call when the scene has changed."""
         scene = self._scene
-        for row, (name, screen) in zip(self._rig, self._site.screens.items(), strict=True):
+        for index, (name, screen) in enumerate(self._site.screens.items()):
             person = self._site.viewer_of(name)
             room, head = scene.by_name.get(f"{person}.room"), scene.by_name.get(f"{person}.head")
             if room and head:
                 viewpoint = scene.by_name.get(VIEWPOINT.of(room.values), head)
                 if screen.projection == "camera":
                     viewpoint = scene.by_name.get(f"{name}.camera", viewpoint)
-                usual = self._site.participants[person].eye_separation
-                separation = 0 if screen.stereo == "mono" else room.values.get(EYE_SEPARATION.name, usual)
+                separation = separation_on(screen, self._site.participants[person], room)
                 carried = carries_room(scene, viewpoint, room, head)
-                row[_HALF_SEPARATION:] = separation / 2, room.slot, head.slot, viewpoint.slot, carried
+                self.aim(index, separation, room.slot, head.slot, viewpoint.slot, carried)
 
-    def update(self) -> None:
-        _update(self._rig, self._world, self.views)
+
+def separation_on(screen: Screen, person: Participant, room: Entity) -> float:
+    return 0.0 if screen.stereo == "mono" else room.values.get(EYE_SEPARATION.name, person.eye_separation)
 
 
 def carries_room(scene: Scene, viewpoint: Entity, room: Entity, head: Entity) -> bool:
