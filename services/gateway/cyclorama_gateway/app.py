@@ -21,6 +21,7 @@ from cyclorama_gateway.routes import (
     devices,
     drivers,
     entities,
+    exports,
     flow,
     lab,
     panels,
@@ -55,6 +56,7 @@ _ROUTES = (
     physics,
     queries,
     recordings,
+    exports,
 )
 _CONSOLE = Path(__file__).with_name("console")
 _ABOUT = """Right-handed, Y up, -Z forward, in metres. Quaternions are x, y, z, w.

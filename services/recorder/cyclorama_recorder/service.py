@@ -12,6 +12,7 @@ from cyclorama_proto.control import Report
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.recording import FileContent, FilePart
 from cyclorama_recorder.deck import Deck
+from cyclorama_recorder.exports.jobs import Exports
 from cyclorama_recorder.library import FileName, Library, read_part
 
 
@@ -20,6 +21,7 @@ class RecorderService(Service):
         super().__init__(lab)
         self._library = Library(data / "recordings")
         self._deck = Deck(lab, self._library)
+        self._exports = Exports(data / "exports", self._library, lambda: self._deck.path)
         self._is_serving = False
 
     async def run(self) -> None:
@@ -29,6 +31,8 @@ class RecorderService(Service):
             await self._deck.recover()
             await bus.answer(subjects.RECORDER_COMMAND, Commands(self._deck).run, "deck")
             await bus.answer(subjects.RECORDER_COMMAND, Commands(self).run, "library")
+            await self._exports.recover()
+            await bus.answer(subjects.RECORDER_COMMAND, Commands(self._exports).run, "exports")
             await bus.answer(subjects.MARK, self._deck.mark)
             await bus.answer(subjects.GET_FILE, self._get_file)
             self._is_serving = True
@@ -37,6 +41,7 @@ class RecorderService(Service):
             )
         finally:
             await self._deck.close()
+            await self._exports.close()
             await lease.release()
 
     @command
@@ -61,12 +66,13 @@ class RecorderService(Service):
     def _finished(self, name: str) -> Path:
         """For changing a recording, which nothing may be using."""
         path = self._library.path(name)
+        self._exports.check_unneeded(name)
         if path == self._deck.path:
             raise Refusal(f"{name} is being recorded; stop it first", "conflict")
         return path
 
     async def _get_file(self, wanted: FilePart) -> FileContent:
-        path = self._library.path(wanted.name)
+        path = (self._exports.content if wanted.kind == "export" else self._library.path)(wanted.name)
         if path == self._deck.path:
             raise Refusal(f"{wanted.name} is being recorded; stop it first", "conflict")
         return await asyncio.to_thread(read_part, path, wanted.offset)

@@ -33,6 +33,10 @@ class Kind(NamedTuple):
             understood.check(recording)
         return understood
 
+    def file_name(self, recordings: Sequence[str]) -> str:
+        others = f" and {len(recordings) - 1} more" if len(recordings) > 1 else ""
+        return f"{recordings[0]}{others}{self.suffix}"
+
     def run(self, recordings: Sequence[Recording], options: Options, path: Path, progress: Progress) -> None:
         resolve_name(f"{__package__}.{self.function}")(recordings, options, path, progress)
 

@@ -48,7 +48,7 @@ class Span(Options):
 
 
 class TableOptions(Span):
-    tables: Annotated[list[TableName], Field(min_length=1)] = list(TABLE_NAMES)
+    tables: Annotated[tuple[TableName, ...], Field(min_length=1)] = TABLE_NAMES
     entities: Annotated[list[Annotated[str, Field(max_length=200)]], Field(max_length=1000)] | None = None
     """Whose poses to give, by names in which `*` stands for anything."""
 
