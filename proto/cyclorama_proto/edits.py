@@ -68,6 +68,13 @@ class SetDevice(Struct, tag=True, array_like=True):
     """The change lapses when the site file is next read, as suits one that has been written there."""
 
 
+class Wear(Struct, tag=True, array_like=True):
+    """Put a participant's head or wand on a spare sensor or, with None, back on the site file's."""
+
+    entity: str
+    sensor: str | None
+
+
 class Attach(Struct, tag=True, array_like=True):
     """Give an entity a behaviour, in place of any of that name, or with None, take it away."""
 
@@ -148,6 +155,7 @@ Change = (
     | SetProcessor
     | SetDataset
     | SetDevice
+    | Wear
     | Attach
     | Tune
     | Start

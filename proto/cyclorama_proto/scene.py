@@ -124,6 +124,14 @@ class DeviceChanges(Struct, tag=True):
     devices: dict[str, DeviceChange]
 
 
+class Spare(Struct):
+    """A sensor that carries a participant's head or wand in place of the site file's."""
+
+    sensor: str
+    replaces: str
+    """The site file's sensor at the time. Once that is another, the spare lapses."""
+
+
 class Flow(Struct):
     """The whole configuration of the dataflow graph."""
 
@@ -131,6 +139,8 @@ class Flow(Struct):
     processors: dict[str, ProcessorSpec] = field(default_factory=dict)
     datasets: dict[str, Dataset] = field(default_factory=dict)
     devices: dict[str, DeviceChange] = field(default_factory=dict)
+    spares: dict[str, Spare] = field(default_factory=dict)
+    """By the entity that each carries."""
 
 
 class Commit(Struct, tag=True):

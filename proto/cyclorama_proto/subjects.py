@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from cyclorama_proto import (
+    browsing,
     control,
     edits,
     frames,
@@ -71,6 +72,9 @@ SETUP = _question("setup", control.Nothing, control.Setup, "world")
 EDIT = _question("edit", edits.Edit, scene.Accepted, "world")
 SNAPSHOT = _question("snapshot", control.Nothing, scene.Commit, "world")
 QUERY = _question("query", scene.Query, scene.Findings, "world")
+PAGE = _question("page", browsing.PageOrder, browsing.Page, "world")
+WIRING = _question("wiring", control.Nothing, browsing.Wiring, "world")
+SOURCES = _question("sources", browsing.SourceOrder, browsing.Offer, "world")
 DEVICES = _question("devices", control.Nothing, scene.DeviceChanges, "world")
 PUT_ASSET = _question("put-asset", scene.Asset, scene.AssetId, "world")
 GET_ASSET = _question("get-asset", scene.AssetPart, scene.Asset, "world")
@@ -88,6 +92,8 @@ STASH = _question("stash", physics.Stash, physics.Stash, "world")
 UNSTASH = _question("unstash", control.Nothing, physics.Stash, "world")
 AUDIO_COMMAND = _question("audio", control.Command, control.Outcome, "audio")
 LISTEN = _question("listen", hearing.Listen, hearing.Heard, "audio")
+OVERHEAR = _question("overhear", hearing.Overhear, hearing.Overheard, "audio")
+PASSAGE = _question("passage", hearing.Excerpt, hearing.Passage, "recorder")
 RECORDER_COMMAND = _question("recorder", control.Command, control.Outcome, "recorder")
 MARK = _question("mark", recording.Marker, control.Outcome, "recorder")
 GET_FILE = _question("get-file", recording.FilePart, recording.FileContent, "recorder")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from cyclorama._entity import Entity
 from cyclorama._signals import H
 from cyclorama._tasks import Handler
+from cyclorama_core.dataflow.worn import sensor_in_use
 from cyclorama_core.sensors.catalogue import DeviceKind
 from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.sensors import ButtonEvent
@@ -75,7 +76,8 @@ class Wand(Entity):
             raise Refusal(f"the wand has no button {label!r}; {suggest(label, self._wiring[1])}")
 
     def _dispatch(self, event: ButtonEvent) -> None:
-        if self._wiring and self._wiring[0] == event.sensor:
+        flow = self._world._session.scene.flow
+        if self._wiring and sensor_in_use(flow, self.name, self._wiring[0]) == event.sensor:
             target = self._world.entity(event.target) if event.target else None
             for label, button in self._buttons.items():
                 for handler in (

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any, Literal, NamedTuple, Protocol
 
 from cyclorama_core.dataflow.processor import Processor
+from cyclorama_core.dataflow.worn import sensor_in_use, sensors_in_file
 from cyclorama_core.plugins import registry
 from cyclorama_core.scene.attributes import Kind, attributes
 from cyclorama_core.sensors.catalogue import AXIS_NAMES, STANDARD_BUTTONS, DeviceKind
@@ -84,8 +85,19 @@ class Sources:
             return self._attribute(base, last)
         if device in self.devices:
             return self._sensor(text)
-        known = chain(self._worn_sensors().values(), self.devices, self.flow.processors, self.entities)
+        known = chain(sensors_in_file(self.site).values(), self.devices, self.flow.processors, self.entities)
         raise Refusal(f"no sensor, processor, dataset or entity is called {text!r}; {suggest(text, known)}")
+
+    def fields_of(self, entity: str) -> list[str]:
+        """What can be followed of an entity, beside its pose. Of a wand, the usual buttons and axes."""
+        is_wand = entity.endswith(".wand") and entity.partition(".")[0] in self.site.participants
+        return [
+            "world_pose",
+            *((*list(STANDARD_BUTTONS)[:7], *AXIS_NAMES[:2]) if is_wand else ()),
+            *(["tracked"] if entity in sensors_in_file(self.site) else ()),
+            *(_BODY_FIELDS if self._has_body(entity) else ()),
+            *(name for name, attribute in attributes().items() if attribute.kinds),
+        ]
 
     def _sensor(self, text: str) -> Source:
         device, _, rest = text.partition(".")
@@ -111,8 +123,8 @@ class Sources:
             return Source("entity", entity, field, _BODY_FIELDS[field])
         if field in attributes() and (kinds := attributes()[field].kinds):
             return Source("entity", entity, field, kinds[0])
-        if sensor := self._worn_sensors().get(entity):
-            return self._sensor(f"{sensor}.{field}")  # `main.wand.trigger` works at any site
+        if sensor := sensors_in_file(self.site).get(entity):
+            return self._of_worn(entity, sensor, field)  # `main.wand.trigger` works at any site
         person, _, part = entity.partition(".")
         if person in self.site.participants and part == "wand" and field in (*AXIS_NAMES, *STANDARD_BUTTONS):
             return Source("absent", entity, field, "number" if field in AXIS_NAMES else "flag")
@@ -124,9 +136,10 @@ class Sources:
         find = getattr(self.entities, "get", None)
         return "body" in find(name).values if find else name.endswith(".body")
 
-    def _worn_sensors(self) -> dict[str, str]:
-        return {
-            f"{name}.{part}": mount.sensor
-            for name, participant in self.site.participants.items()
-            for part, mount in participant.mounts.items()
-        }
+    def _of_worn(self, entity: str, in_file: str, field: str) -> Source:
+        """On a spare, the buttons keep the names that they have on the site file's device."""
+        sensor = sensor_in_use(self.flow, entity, in_file)
+        own = self.devices.get(in_file.partition(".")[0])
+        if sensor != in_file and own and field in own.bits:
+            field = f"button{own.bits[field]}"
+        return self._sensor(f"{sensor}.{field}")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.scene import POSE_PARTS, Binding, Entity
+from cyclorama_proto.scene import POSE_PARTS, Binding, Entity, EntityView
 
 AUTHOR, PARTICIPANT, MOTOR, PHYSICS = range(4)
 PARTS = ("position", "rotation", "scale")
@@ -39,10 +39,21 @@ def writer_of(entity: Entity, part: str, bindings: Bindings) -> int:
     return PHYSICS if part != "scale" and is_simulated(entity) else AUTHOR
 
 
-def is_simulated(entity: Entity) -> bool:
+def is_simulated(entity: Entity | EntityView) -> bool:
     """A fixed body, and a soft one with pins, stay with their author. Placing any other is a jump."""
     rigid, soft = entity.values.get("rigid"), entity.values.get("soft")
     return (rigid is not None and not rigid.get("fixed")) or (soft is not None and not soft.get("pins"))
+
+
+def writers_of(view: EntityView) -> dict[str, dict[str, str | None]]:
+    """For each attribute that is not its author's: what kind of writer it has, and that one's name."""
+    claims: list[tuple[Iterable[str], str, str | None]] = [
+        (PARTS[:2] if is_simulated(view) else (), "physics", None),
+        *((spec.run.writes, "motor", name) for name, spec in view.behaviours.items() if spec.run),
+        *((covered(target), "binding", source) for target, source in view.bindings.items()),
+        (("parent", *PARTS) if view.holder else (), "hand", view.holder),
+    ]
+    return {attribute: {"by": by, "name": name} for written, by, name in claims for attribute in written}
 
 
 def objection(entity: Entity, attribute: str, bindings: Bindings) -> Refusal | None:

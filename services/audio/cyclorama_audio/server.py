@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cyclorama_audio.card import Card, Samples
 from cyclorama_audio.engine import Engine
@@ -31,6 +32,12 @@ _MOST_FAULTS = 20
 _KEPT_S, _KEPT_FOR_DISK_S = 1, 6
 _LISTEN_S, _WATCH_S = 0.04, 0.1
 _MOST_SLIP_S, _HUNG_S = 0.05, 10.0
+_METERED_S = 0.15
+
+
+def _decibels(shares: ArrayLike) -> Any:
+    """Of full scale, as a plain number or a list of them."""
+    return (20 * np.log10(np.maximum(shares, 1e-6, dtype=np.float64))).round(1).tolist()
 
 
 class Server:
@@ -106,6 +113,16 @@ class Server:
         stereo = np.clip(tap.read(start, end) @ self._stereo * 32767, -32767, 32767)
         return Heard(end, rate, stereo.astype("<i2").tobytes())
 
+    def levels(self) -> dict[str, Any]:
+        """Worked out from the tap when somebody asks, so that meters cost the mixer nothing."""
+        end = self._tap.end
+        played = self._tap.read(max(0, end - round(_METERED_S * self.engine.sample_rate)), end)
+        return {
+            "peaks_db": _decibels(np.abs(played).max(axis=0, initial=0)),
+            "rms_db": _decibels(np.sqrt(np.square(played).sum(axis=0) / max(1, len(played)))),
+            "limiter_db": _decibels(self.engine.limiter.gain),
+        }
+
     def _work(self, job: Callable[[threading.Event], None], stopping: threading.Event) -> None:
         hurry(real_time=False)
         try:
@@ -150,7 +167,7 @@ class Server:
     def status(self) -> dict[str, Any]:
         """The peaks are those since the last call."""
         engine, recording, notes = self.engine, self._recording, self.card.remarks()
-        peaks = 20 * np.log10(np.maximum(engine.limiter.peaks, 1e-6, dtype=np.float64))
+        peaks = _decibels(engine.limiter.peaks)
         engine.limiter.peaks[:] = 0
         heard, (sample, leaves) = self._count("heard"), self._last_block
         written = recording and {"file": recording.path, "seconds": recording.frames / engine.sample_rate}
@@ -162,8 +179,8 @@ class Server:
             "voices_dropped": max(0, self._count("wanted") - heard),
             "load": round(engine.budget.load, 3),
             "loading": engine.files.loading,
-            "limiter_db": round(20 * float(np.log10(max(engine.limiter.gain, 1e-6))), 1),
-            "peaks_db": peaks.round(1).tolist(),
+            "limiter_db": _decibels(engine.limiter.gain),
+            "peaks_db": peaks,
             "clock": {"sample": sample, "leaves": leaves},
             "recording": written,
         }

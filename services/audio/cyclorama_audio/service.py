@@ -5,7 +5,7 @@ import logging
 import time
 from collections import deque
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
@@ -152,6 +152,11 @@ class AudioService(Service):
             why = "the sound server is starting" if self._is_needed.is_set() else "the scene has no sound"
             raise Refusal(f"there is nothing to hear: {why}", "unavailable")
         return await self._server.listen(order.after)
+
+    @command
+    def levels(self) -> dict[str, Any] | None:
+        """Each channel's recent peak and RMS, and the limiter's gain, in dB. None while nothing plays."""
+        return self._server.levels() if self._server else None
 
     @command
     def noise(

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, Protocol
@@ -100,6 +100,13 @@ class Hands:
             for entity in entities:  # a hand that was holding this when its process died
                 if entity.holder == hand.person and not (hand.hold and hand.hold.id == entity.id):
                     self._listener.claim(Release(entity.name, hand.person))
+
+    def wear(self, sensors: Mapping[str, str]) -> None:
+        """The sensor of each wand, by entity. A press that began on another would never end, so end it."""
+        for hand in self._hands:
+            if (sensor := sensors[f"{hand.person}.wand"]) != hand.sensor:
+                hand.sensor = sensor
+                self._unpress(hand)
 
     def follow(self, now: int) -> None:
         """Move what is held. This is part of the latch."""

@@ -7,6 +7,7 @@ from math import hypot
 from cyclorama_core.dataflow.plan import fitting
 from cyclorama_core.dataflow.processor import Tick
 from cyclorama_core.dataflow.sources import Source, Sources
+from cyclorama_core.dataflow.worn import worn_sensors
 from cyclorama_core.outputs.catalogue import OutputKind, wanted_sources
 from cyclorama_core.outputs.driver import Update
 from cyclorama_participant.processors.prediction import Prediction
@@ -74,9 +75,8 @@ class Tap:
         if self._publication.pose:
             pose = found[0]
             self._pose, self._is_sampled = reader(pose), pose.owner == "sensor"
-            worn = sources.site.mounts.get(f"participants.{pose.name}") if pose.owner == "entity" else None
-            if worn:
-                self._worn = reader(sources.resolve(worn.sensor))()
+            if pose.owner == "entity" and (worn := worn_sensors(sources.site, sources.flow).get(pose.name)):
+                self._worn = reader(sources.resolve(worn))()
         if self._publication.buttons is not None:
             self._buttons = [reader(source) for source in found if source.kind == "flag"]
         if self._publication.axes is not None:

@@ -17,6 +17,7 @@ from cyclorama_world.devices import DeviceRules
 from cyclorama_world.draft import Draft
 from cyclorama_world.fitting import Fitter
 from cyclorama_world.physics_rules import PhysicsRules
+from cyclorama_world.spares import SpareRules
 from cyclorama_world.transaction import Transaction
 
 _decode_declaration: wire.Decoder[Declaration] = wire.Decoder(Declaration)
@@ -40,6 +41,7 @@ class Editor:
         self._site, self._devices, self._assets = site, DeviceRules(site), assets
         self._fitter, self._physics = Fitter(assets.get), PhysicsRules(self.scene, assets.get)
         self._bodies = BodyRules(self.scene, self._fitter)
+        self._spares = SpareRules(site, self._devices)
         self._free_slots: set[int] = set()
         self._broken: dict[str, str] | None = None
 
@@ -47,9 +49,11 @@ class Editor:
         """The signals are to be sent once the commit is."""
         scene, draft = self.scene, Draft(self.scene, self._free_slots, self._assets, self._fitter)
         scene.seconds = time.seconds
-        transaction = Transaction(scene, draft, edit.origin, time, self._devices)
+        transaction = Transaction(scene, draft, edit.origin, time, self._devices, self._spares)
         for change in self._declare(edit, transaction) if edit.declares else edit.changes:
             transaction.make(change)
+        if edit.origin == SITE:
+            transaction.settle_spares()
         if draft.removed:
             draft.drop_dangling_references()
         flow, is_loaded = transaction.flow(), any(isinstance(change, Clear) for change in edit.changes[:1])

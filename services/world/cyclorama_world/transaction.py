@@ -17,13 +17,16 @@ from cyclorama_proto.values import to_datum, to_name, to_number, to_token
 from cyclorama_world.attachments import Attachments
 from cyclorama_world.devices import DeviceRules
 from cyclorama_world.draft import Draft
+from cyclorama_world.spares import SpareRules
 
 _MOST_DATASET_VALUES = 256
 _FASTEST_RATE = 100
 
 
 class Transaction:
-    def __init__(self, scene: Scene, draft: Draft, origin: str, time: WorldTime, rules: DeviceRules) -> None:
+    def __init__(
+        self, scene: Scene, draft: Draft, origin: str, time: WorldTime, rules: DeviceRules, spares: SpareRules
+    ) -> None:
         self.draft, self.origin, self.time, self.declared = draft, origin, time, scene.declared
         draft.seconds = time.seconds
         self.signals: list[Signal] = []
@@ -32,13 +35,23 @@ class Transaction:
         self.bindings = dict(scene.bindings)
         self.processors, self.datasets = dict(scene.flow.processors), dict(scene.flow.datasets)
         self.devices = rules.still_good(scene.flow.devices) if origin == SITE else scene.flow.devices
-        self._stored, self._device_rules = scene.flow, rules
+        self.spares = spares.still_worn(scene.flow)
+        self._stored, self._device_rules, self._spare_rules = scene.flow, rules, spares
         self._attachments = Attachments(draft, self.bindings, time.seconds, self.signals)
 
     def flow(self) -> Flow | None:
         """The new flow, if it has changed. An equal one may be for an entity that was made again."""
-        flow = Flow(list(dict.fromkeys(self.bindings.values())), self.processors, self.datasets, self.devices)
+        flow = self._flow_now()
         return flow if self.wired or flow != self._stored else None
+
+    def _flow_now(self) -> Flow:
+        bindings = list(dict.fromkeys(self.bindings.values()))
+        return Flow(bindings, self.processors, self.datasets, self.devices, self.spares)
+
+    def settle_spares(self) -> None:
+        """Call once the site file's declaration has been applied."""
+        for change in list(self._spare_rules.after_declaration(self._flow_now(), self.wired)):
+            self.make(change)
 
     def make(self, change: edits.Change) -> None:
         match change:
@@ -71,6 +84,8 @@ class Transaction:
                 self._set_dataset(name, values)
             case edits.SetDevice(name, table, until_restart):
                 self.devices = self._device_rules.change(self.devices, name, table, until_restart)
+            case edits.Wear():
+                self._wear(change)
             case edits.Attach():
                 self._attachments.attach(change)
             case edits.Tune():
@@ -152,6 +167,14 @@ class Transaction:
         if len(before.values | fresh) > _MOST_DATASET_VALUES:
             raise Refusal(f"a dataset holds at most {_MOST_DATASET_VALUES} values", "too_large")
         self.datasets[checked(to_name, name)] = Dataset(before.values | fresh, before.origin)
+
+    def _wear(self, change: edits.Wear) -> None:
+        """The way from the sensor stays the site's, so that no saved world holds it and no load undoes it."""
+        flow, origin = self._flow_now(), self.origin
+        self.spares, self.origin = self._spare_rules.change(flow, change), SITE
+        for step in list(self._spare_rules.rewiring(flow, change)):
+            self.make(step)
+        self.origin = origin
 
     def _grab(self, entity: Entity, participant: str) -> None:
         if entity.holder == participant:

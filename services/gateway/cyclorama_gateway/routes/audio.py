@@ -1,5 +1,6 @@
 """The audio service's commands, and listening in."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -25,6 +26,13 @@ async def listen(gateway: Gateway, after: _After = 0) -> Response:
     )
     headers = {"X-End": str(heard.end), "X-Sample-Rate": str(heard.sample_rate), "Cache-Control": "no-store"}
     return Response(heard.samples, media_type=_RAW, headers=headers)
+
+
+@router.get("/audio/levels")
+async def get_levels(gateway: Gateway) -> Response:
+    """Channels' `peaks_db` and `rms_db` over the last 0.15 s, and `limiter_db`; null until any sound."""
+    asking = partial(gateway.lab.bus.ask, subjects.AUDIO_COMMAND, Command("levels"), timeout_s=3)
+    return reply((await gateway.shared.get("levels", asking)).result)
 
 
 @router.post("/audio/{command}")

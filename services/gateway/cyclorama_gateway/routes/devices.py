@@ -1,11 +1,13 @@
 """Adding, changing, commanding and removing devices while the lab runs."""
 
 import asyncio
+import inspect
 from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query, Response
 
+from cyclorama_core.plugins import registry
 from cyclorama_gateway.routes.common import Arguments, Gateway, known, reply
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Command
@@ -43,6 +45,21 @@ async def _wait_for_driver(gateway: Gateway, name: str) -> None:
                     if refusal.reason == "conflict":
                         return
                 await asyncio.sleep(0.02)
+
+
+@router.get("/drivers")
+async def list_drivers() -> list[str]:
+    """The sensor drivers that are installed."""
+    return registry.names("sensor_drivers")
+
+
+@router.get("/drivers/{name}")
+async def get_driver(name: str) -> Response:
+    """The schemas of a device's table: the driver's own `settings`, and those `common` to all."""
+    known("sensor driver", name, registry.names("sensor_drivers"))
+    driver = await asyncio.to_thread(registry.load, "sensor_drivers", name)  # its kernels may have to compile
+    schemas = {"settings": driver.settings_type.model_json_schema(), "common": Device.model_json_schema()}
+    return reply({"doc": inspect.getdoc(driver)} | schemas)
 
 
 @router.get("/devices")

@@ -7,10 +7,13 @@ from fastapi import APIRouter, Body, Query, Response
 from pydantic import BeforeValidator, Field, create_model
 
 from cyclorama_core.scene.attributes import attributes, check_values
+from cyclorama_core.scene.writers import writers_of
 from cyclorama_gateway.routes.behaviours import behaviours_of
 from cyclorama_gateway.routes.common import Gateway, reply
+from cyclorama_proto import subjects
+from cyclorama_proto.browsing import MOST_LISTED, PageOrder
 from cyclorama_proto.edits import Delete, Put, Update
-from cyclorama_proto.scene import EntityView
+from cyclorama_proto.scene import MAX_ENTITIES, EntityView
 from cyclorama_proto.values import Quat, Settings, Vec3
 
 router = APIRouter(tags=["entities"])
@@ -66,6 +69,20 @@ async def list_entities(gateway: Gateway) -> Response:
     return reply({view.name: _flat(view) for view in (await gateway.query(None)).entities})
 
 
+@router.get("/tree")
+async def list_page(
+    gateway: Gateway,
+    parent: Annotated[str | None, Query(description="The default is the world's origin.")] = None,
+    search: Annotated[str | None, Query(max_length=128, description="Part of a name, instead.")] = None,
+    at: Annotated[str | None, Query(description="The page that this entity is on, instead.")] = None,
+    offset: Annotated[int, Query(ge=0, le=MAX_ENTITIES)] = 0,
+    limit: Annotated[int, Query(ge=1, le=MOST_LISTED)] = 100,
+) -> Response:
+    """One page of an entity's children, in the order in which they were made. It is quick in any scene."""
+    order = PageOrder(parent, search, at, offset, limit)
+    return reply(msgspec.structs.asdict(await gateway.lab.bus.ask(subjects.PAGE, order)))
+
+
 @router.patch("/entities")
 async def change_entities(
     body: Annotated[dict[str, dict[str, Any] | None], Body(examples=[{"ball": _EXAMPLE, "old": None}])],
@@ -86,6 +103,12 @@ async def change_entities(
 @router.get("/entities/{name}", response_model=_Entity)
 async def get_entity(name: str, gateway: Gateway) -> Response:
     return reply(_flat((await gateway.query([name])).entities[0]))
+
+
+@router.get("/entities/{name}/writers")
+async def get_writers(name: str, gateway: Gateway) -> Response:
+    """The attributes written `by` a `binding`, `motor`, `hand` or `physics`, and that one's `name`."""
+    return reply(writers_of((await gateway.query([name])).entities[0]))
 
 
 @router.put("/entities/{name}", response_model=_Entity)

@@ -1,5 +1,6 @@
 """The dataflow graph: bindings, processors, datasets and data packets."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import msgspec
@@ -8,12 +9,18 @@ from pydantic import Field
 
 from cyclorama_core.dataflow.sources import Sources
 from cyclorama_core.dataflow.teaching import glove_of, taught, without
-from cyclorama_core.sensors.catalogue import device_kinds
+from cyclorama_core.dataflow.worn import sensor_in_use, sensors_in_file
+from cyclorama_core.scene.attributes import Kind
+from cyclorama_core.sensors.catalogue import AXIS_NAMES, device_kinds
 from cyclorama_gateway.routes.common import Gateway, reply
-from cyclorama_proto.edits import Bind, SetDataset, SetProcessor
+from cyclorama_proto import subjects
+from cyclorama_proto.browsing import MOST_LISTED, SourceOrder
+from cyclorama_proto.control import Nothing
+from cyclorama_proto.edits import Bind, SetDataset, SetProcessor, Wear
 from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.scene import Flow, ProcessorSpec
 from cyclorama_proto.sensors import SensorView
+from cyclorama_proto.skeleton import gather_skeletons
 from cyclorama_proto.values import Settings
 
 router = APIRouter(tags=["flow"])
@@ -27,6 +34,10 @@ class _Wiring(Settings):
 
 class BindingBody(_Wiring):
     source: Annotated[_Source, Field(examples=["art.body0"])]
+
+
+class SpareBody(_Wiring):
+    sensor: Annotated[_Source, Field(examples=["art.body3"])]
 
 
 class ProcessorBody(_Wiring):
@@ -61,6 +72,59 @@ def _named(noun: str, name: str, table: dict[str, Any]) -> Any:
     if name not in table:
         raise Refusal(f"there is no {noun} {name!r}; {suggest(name, table)}", "unknown")
     return table[name]
+
+
+def _reported(sensors: dict[str, SensorView]) -> Iterator[str]:
+    """The sources that these sensors give: the whole ones first."""
+    yield from sensors
+    yield from gather_skeletons(sensors)
+    for name, view in sensors.items():
+        fields = (*view.buttons, *AXIS_NAMES[: len(view.axes)], "tracked", "position", "rotation")
+        yield from (f"{name}.{field}" for field in fields)
+
+
+@router.get("/flow")
+async def get_flow(gateway: Gateway) -> Response:
+    """Processors, bindings and datasets, with what each source refers to, and why any step cannot run."""
+    return reply(msgspec.structs.asdict(await gateway.lab.bus.ask(subjects.WIRING, Nothing())))
+
+
+@router.get("/sources")
+async def list_sources(
+    gateway: Gateway,
+    kind: Annotated[list[Kind] | None, Query(description="Repeat it for each kind that will do.")] = None,
+    search: Annotated[str, Query(max_length=300, description="Part of a name.")] = "",
+    limit: Annotated[int, Query(ge=1, le=MOST_LISTED)] = 100,
+) -> Response:
+    """What can be followed: sensors that have been heard from, processors, datasets and entities."""
+    reported = list(_reported((await gateway.packet(sensors=True)).sensors))
+    order = SourceOrder(list(kind or ()), search, reported, limit)
+    return reply((await gateway.lab.bus.ask(subjects.SOURCES, order)).sources)
+
+
+@router.get("/worn")
+async def list_worn(gateway: Gateway) -> dict[str, dict[str, str]]:
+    """For each participant's head and wand: the `sensor` that it is on, and the one `in_file`."""
+    flow = await _flow(gateway)
+    return {
+        entity: {"sensor": sensor_in_use(flow, entity, in_file), "in_file": in_file}
+        for entity, in_file in sensors_in_file(gateway.site).items()
+    }
+
+
+@router.put("/worn/{entity}")
+async def wear_spare(entity: str, body: SpareBody, gateway: Gateway) -> dict[str, str]:
+    """Put such as `main.head` on a spare sensor. Its filters, prediction, offset and buttons go with it."""
+    if not body.wait_for_sensor:
+        await _refuse_unheard_sensors(gateway, [body.sensor])
+    await gateway.edit(Wear(entity, body.sensor))
+    return (await list_worn(gateway))[entity]
+
+
+@router.delete("/worn/{entity}", status_code=204)
+async def put_back(entity: str, gateway: Gateway) -> None:
+    """Put it back on the site file's sensor. This also mends a head or wand that was bound elsewhere."""
+    await gateway.edit(Wear(entity, None))
 
 
 @router.get("/bindings")
