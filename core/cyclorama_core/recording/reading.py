@@ -98,6 +98,11 @@ class Recording:
             counts[each.topic] = counts.get(each.topic, 0) + number
         return counts
 
+    @property
+    def devices(self) -> list[str]:
+        """Those that have readings."""
+        return [topic.partition("/")[2] for topic in self.counts if kind_of(topic) == SENSORS]
+
     def read(self, *topics: str, start: int = 0, end: int = FOREVER) -> Iterator[Entry]:
         """In order of time, with both ends. `sensors` stands for all of `sensors/...`."""
         channels, order = self._channels_of(*topics), count()

@@ -20,12 +20,12 @@ class DeviceFile:
 
 
 @contextmanager
-def _content(device: str, file: str, site_file: Path) -> Iterator[bytes]:
+def _content(device: str, kind: DeviceKind, file: str, site_file: Path) -> Iterator[bytes]:
     path = site_file.parent / file.replace("\\", "/")
     try:
         if not path.is_file():
             raise Refusal("there is no such file; its path starts from the site file's folder")
-        yield read_content(path)
+        yield kind.driver.excerpt(kind.settings, path) or read_content(path)
     except (Refusal, OSError) as error:
         raise SetupError(f"{site_file}: devices.{device}.file: {path}: {error}") from None
 
@@ -46,7 +46,7 @@ def completed(site: Site, site_file: Path) -> Site:
     for name, kind, file in _with_files(site):
         if kind.device.up:
             raise SetupError(f"{site_file}: devices.{name}.up: a file's own up axis is given as `vertical`")
-        with _content(name, file, site_file) as content:
+        with _content(name, kind, file, site_file) as content:
             found = kind.driver.settings_from_file(kind.settings, content) | {"digest": digest_of(content)}
         devices[name] = Device.model_validate(kind.device.table | found)
     return site.model_copy(update={"devices": devices})
@@ -56,6 +56,6 @@ def load_device_files(site: Site, site_file: Path) -> dict[str, DeviceFile]:
     """By device. One that its driver cannot use is refused."""
     files = {}
     for name, kind, file in _with_files(site):
-        with _content(name, file, site_file) as content:
+        with _content(name, kind, file, site_file) as content:
             files[name] = DeviceFile(file, content, kind.driver.describe_file(kind.settings, content))
     return files

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from cyclorama_core.clock import SiteClock
@@ -48,6 +49,11 @@ class SensorDriver(ABC):
     @classmethod
     def file_of(cls, settings: Any) -> str | None:
         """A file that it needs, relative to the site file. Its setting `digest` is then filled in."""
+        return None
+
+    @classmethod
+    def excerpt(cls, settings: Any, file: Path) -> bytes | None:
+        """What it needs of that file, if that is not all of it. This then stands for its content."""
         return None
 
     @classmethod

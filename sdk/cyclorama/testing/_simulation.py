@@ -1,6 +1,7 @@
 """The real world and participant services and a world's script, in one process and on one virtual clock."""
 
 import asyncio
+import math
 import runpy
 import sys
 import tempfile
@@ -12,15 +13,17 @@ from typing import Any, Self, TypeVar
 from cyclorama._entity import Entity, RotationLike, VectorLike
 from cyclorama._world import RUNNER, World
 from cyclorama.testing._memory_broker import MemoryBroker
+from cyclorama.testing._notebook import Notebook
+from cyclorama.testing._sites import recorded_site, scripted_site
 from cyclorama.testing._virtual_time import VirtualLoop
 from cyclorama_core.clock import SiteClock
 from cyclorama_core.plugins import registry
 from cyclorama_core.pose.algebra import carry, subtract, unnest
+from cyclorama_core.recording.following import Follower
 from cyclorama_core.service.lifecycle import Service, first_of, join, offer_setup
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Command, Setup
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.site import Site
 from cyclorama_proto.values import UNROTATED, Vec3, looking_along, to_rotation, to_vector
 
 T = TypeVar("T")
@@ -33,25 +36,26 @@ class Simulation:
     Args:
         world: A script's path, a built-in world's name, or a `World`.
         participants: The people at the site. Each call that gives input takes one as `by`.
+        recording: A file whose people, frame rate and sensors take the place of those. See `play`.
     """
 
     def __init__(
-        self, world: str | Path | World, participants: Sequence[str] = ("main",), frame_rate: float = 60
+        self,
+        world: str | Path | World,
+        participants: Sequence[str] = ("main",),
+        frame_rate: float = 60,
+        recording: str | Path | None = None,
     ) -> None:
         self.script: dict[str, Any] = {}
         """The script's global names."""
         self.world = world if isinstance(world, World) else self._load(registry.locate("world", str(world)))
-        self._site = Site.model_validate(
-            {
-                "name": "simulation",
-                "frame_rate": frame_rate,
-                "devices": {f"{name}-gear": {"driver": "scripted"} for name in participants},
-                "participants": {
-                    name: {"head": f"{name}-gear.head", "wand": f"{name}-gear.wand", "prediction": 0}
-                    for name in participants
-                },
-            }
+        self._site, self._files = (
+            recorded_site(Path(recording)) if recording else (scripted_site(participants, frame_rate), {})
         )
+        self._is_recorded = bool(recording)
+        self._recorder = Notebook()
+        self.markers, self.recordings = self._recorder.markers, self._recorder.recordings
+        """What the script has marked, and the recordings that it has made. No file is written."""
         self._broker, self._loop = MemoryBroker(), VirtualLoop()
         self._errors: list[BaseException] = []
         self._commits: list[bytes] = []
@@ -92,7 +96,7 @@ class Simulation:
         self._stack.close()
 
     async def _start(self) -> None:
-        for kind in ("world", "participant", "physics"):
+        for kind in ("world", "participant", "physics", "recorder"):
             self._tasks[kind] = asyncio.create_task(self._serve(kind))
         await self._connection.enter_async_context(self.world._connected(self._broker, True, self._clock()))
 
@@ -103,7 +107,9 @@ class Simulation:
         setup = Setup(self._site.model_dump_json(), "simulated")
         try:
             async with join(self._broker, kind, setup, self._clock()) as lab:
-                extra = (self._data, self._commits) if kind == "world" else ()
+                if kind == "recorder":
+                    return await self._recorder.serve(lab)
+                extra = (self._data, self._commits, self._files) if kind == "world" else ()
                 self._services[kind] = service = registry.load("simulated_services", kind)(lab, *extra)
                 await first_of(service.run(), *([offer_setup(lab)] if kind == "world" else []))
         except Exception as error:
@@ -141,6 +147,30 @@ class Simulation:
     def faults(self) -> list[str]:
         """What `/api/status` would list, such as behaviours that have failed."""
         return [fault for service in self._services.values() for fault in service.report().faults]
+
+    def play(self, wait: bool = True) -> None:
+        """Feed the recording's sensors in, until its end. Without `wait`, they play as time is stepped."""
+        if not self._is_recorded:
+            raise Refusal("there is nothing to play; give the Simulation a `recording`")
+        bus, devices = self.world._session.connected().bus, self._site.devices
+        for name in devices:
+            self.run(bus.ask(subjects.DEVICE_COMMAND, Command("play"), name))
+        lengths = (each["seconds"] or 0 for each in self._services["participant"].report().devices.values())
+        for _ in range(math.ceil(max(lengths, default=0)) + 1 if wait else 0):
+            self.step(1)
+
+    def scene_hash(self) -> str:
+        """Of every entity's attributes and placement in the next frame."""
+        follower = Follower()
+
+        async def follow() -> str:
+            digest = self._loop.create_future()
+            follower.on_frame.append(lambda _: digest.done() or digest.set_result(follower.tableau.digest()))
+            async with self.world._session.connected().second_bus() as bus:
+                await first_of(follower.run(bus), asyncio.wait([digest]))
+            return str(digest.result())
+
+        return self.run(follow())
 
     def move_head(
         self, position: VectorLike, rotation: RotationLike = UNROTATED, by: str | None = None
@@ -188,6 +218,8 @@ class Simulation:
         return by or next(iter(self._site.participants))
 
     def _give(self, by: str | None, **state: object) -> None:
+        if self._is_recorded:
+            raise Refusal("the input of this Simulation comes from its recording")
         bus = self.world._session.connected().bus
         self.run(bus.ask(subjects.DEVICE_COMMAND, Command("set", state), f"{self._who(by)}-gear"))
         self.step(_A_MOMENT_S)

@@ -37,6 +37,7 @@ from cyclorama_proto.scene import (
 )
 from cyclorama_world.adm.receiver import Receiver
 from cyclorama_world.authority import Authority, history_of
+from cyclorama_world.browsing import Browser
 from cyclorama_world.engine import Engine
 from cyclorama_world.outfits import Outfit
 from cyclorama_world.script_host import ScriptHost
@@ -79,6 +80,7 @@ class WorldService(Service):
         )
         adm = lab.site.audio.adm
         self._adm = Receiver(adm, lab, self._scene, self._move, self._commit) if adm else None
+        self._browser = Browser(lab.site, self._scene)
         self._authority.on_change = self._changed
         self._script = ScriptHost(script, folder, lab) if script else None
         self._stash = StashKeeper(folder / "physics.msgpack")
@@ -97,6 +99,7 @@ class WorldService(Service):
         await bus.answer(subjects.RESET, self._reset)
         await bus.answer(subjects.SNAPSHOT, self._snapshot)
         await bus.answer(subjects.QUERY, self._query)
+        await self._browser.serve(bus)
         await bus.answer(subjects.DEVICES, self._devices)
         await bus.answer(subjects.STASH, self._stash.put)
         await bus.answer(subjects.UNSTASH, self._stash.get)
@@ -112,6 +115,7 @@ class WorldService(Service):
 
     def _changed(self, change: SceneChange) -> None:
         self._engine.changed(change)
+        self._browser.changed(change)
         if self._adm:
             self._adm.objects.changed(change)
 
@@ -282,6 +286,6 @@ class WorldService(Service):
         )
 
 
-def simulated(lab: Lab, data: Path, commits: list[bytes]) -> Service:
+def simulated(lab: Lab, data: Path, commits: list[bytes], files: dict[str, bytes]) -> Service:
     """The same service, without a broker's log or a script of its own."""
-    return WorldService(lab, None, data, {}, MemoryLog(commits))
+    return WorldService(lab, None, data, files, MemoryLog(commits))

@@ -1,1 +1,1 @@
-"""Motion files that play as devices."""
+"""Motion files and recordings that play as devices."""

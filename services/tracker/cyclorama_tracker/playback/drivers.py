@@ -12,14 +12,15 @@ from cyclorama_core.bodies.files.tables import MOST_TRACKS
 from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.skeleton import skeleton_sensors
 from cyclorama_proto.values import Token
-from cyclorama_tracker.playback.player import Player, PlayerSettings, Tracks
+from cyclorama_tracker.playback.player import PlayerSettings
+from cyclorama_tracker.playback.tracks import TrackPlayer, Tracks
 
 
 class SkeletonSettings(PlayerSettings, SkeletonOverrides):
     pass
 
 
-class SkeletonPlayer(Player):
+class SkeletonPlayer(TrackPlayer):
     """Its sensors are `skeleton0_hips` and so on. Unrotated, they are in a T pose that faces -Z."""
 
     settings_type = SkeletonSettings
@@ -42,7 +43,7 @@ class MarkerSettings(PlayerSettings, Overrides):
     """The sensors to have. The default is all of the file's."""
 
 
-class MarkerPlayer(Player):
+class MarkerPlayer(TrackPlayer):
     settings_type = MarkerSettings
     suffix: ClassVar[str]
 

@@ -4,20 +4,14 @@ None of them opens a path. The world service reads the file with the site, and i
 """
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Protocol, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field, StrictBool
 
-from cyclorama_core.bodies.files.looping import Frames, close_loop
-from cyclorama_core.bodies.files.tables import Floats
 from cyclorama_core.clock import NS
 from cyclorama_core.plugins.commands import command
 from cyclorama_core.sensors.driver import SensorDriver
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.sensors import HEARD, ROW, TIMESTAMP, TRACKED, blank_readings
 from cyclorama_proto.values import Number, Settings
 
 if TYPE_CHECKING:
@@ -31,72 +25,43 @@ class PlayerSettings(Settings):
     """Of the file. It is filled in as the site file is read."""
     loop: StrictBool = True
     speed: Annotated[Number, Field(ge=-100, le=100)] = 1.0
+    paused: StrictBool = False
+    """It waits at its start for the command `play`."""
 
 
-@dataclass
-class Tracks:
-    """A row for each of the device's sensors."""
-
-    poses: Floats
-    """(sensors, 7, frames)."""
-    parents: list[int]
-    is_tracked: NDArray[np.bool_]
-    """(sensors, frames)."""
-    seconds_per_frame: float
-    notes: list[str]
-
-
-@dataclass(frozen=True)
-class _Loaded:
-    frames: Frames
-    is_tracked: NDArray[np.bool_]
-    seconds_per_frame: float
-    notes: list[str]
-
+class _Lasting(Protocol):
     @property
-    def seconds(self) -> float:
-        return len(self.frames) * self.seconds_per_frame
+    def seconds(self) -> float: ...
 
 
-class Player(SensorDriver):
+_Loaded = TypeVar("_Loaded", bound=_Lasting)
+
+
+class Player(SensorDriver, Generic[_Loaded]):
     settings: PlayerSettings
-
-    @classmethod
-    @abstractmethod
-    def tracks_in(cls, settings: Any, content: bytes) -> Tracks:
-        """Called in a thread."""
+    choosing: ClassVar[tuple[str, ...]] = ("file",)
+    """The settings that decide what is read."""
 
     @classmethod
     def file_of(cls, settings: PlayerSettings) -> str:
         return settings.file
 
-    @classmethod
-    def describe_file(cls, settings: PlayerSettings, content: bytes) -> list[str]:
-        tracks = cls.tracks_in(settings, content)
-        return [f"{tracks.poses.shape[2] * tracks.seconds_per_frame:.4g} s", *tracks.notes]
-
     def init(self) -> None:
-        from cyclorama_core.bodies.files.playing import play_tracks
-
-        self._play, self._samples = play_tracks, blank_readings(len(self.sensors.readings))
-        self._samples[:, ROW] = range(len(self._samples))
         self._loaded: _Loaded | None = None
-        self._at, self._since, self._is_paused = 0.0, self.clock.now(), False
+        self._at, self._since, self._is_paused = 0.0, self.clock.now(), self.settings.paused
 
     def load(self, fetch: "Fetch") -> None:
         in_site = (device.driver_settings for device in self.site.devices.values())
-        digests = [each.get("digest") for each in in_site if each.get("file") == self.settings.file]
+        chosen = [getattr(self.settings, key) for key in self.choosing]
+        digests = [each.get("digest") for each in in_site if list(map(each.get, self.choosing)) == chosen]
         if digest := next(filter(None, digests), None):
             fetch(digest, self._decode, self._start, self._refused)
         else:
             self._refused("no device in the site file plays it; add one there, and start the lab again")
 
+    @abstractmethod
     def _decode(self, content: bytes) -> _Loaded:
-        tracks = self.tracks_in(self.settings, content)
-        frames = np.ascontiguousarray(tracks.poses.transpose(2, 0, 1), np.float32)
-        if self.settings.loop:
-            close_loop(frames, tracks.parents, tracks.seconds_per_frame)
-        return _Loaded(frames, tracks.is_tracked.T.copy(), tracks.seconds_per_frame, tracks.notes)
+        """Called in a thread."""
 
     def _start(self, loaded: _Loaded) -> None:
         self._loaded, self._since = loaded, self.clock.now()
@@ -111,14 +76,6 @@ class Player(SensorDriver):
         seconds = self._at + (0 if self._is_paused else (now - self._since) / NS * self.settings.speed)
         length = self._loaded.seconds
         return seconds % length if self.settings.loop else min(max(seconds, 0.0), length)
-
-    def read(self) -> None:
-        if loaded := self._loaded:
-            now, samples = self.clock.now(), self._samples
-            position = self._seconds(now) / loaded.seconds_per_frame
-            frame = self._play(loaded.frames, position, self.settings.loop, samples)
-            samples[:, TRACKED], samples[:, TIMESTAMP], samples[:, HEARD] = loaded.is_tracked[frame], now, now
-            self.sensors.absorb(samples, len(samples))
 
     def shutdown(self) -> None:
         self._loaded = None
@@ -155,5 +112,4 @@ class Player(SensorDriver):
             "at": round(self._seconds(self.clock.now()), 3),
             "seconds": loaded and round(loaded.seconds, 3),
             "paused": self._is_paused,
-            "notes": loaded.notes if loaded else [],
         }
