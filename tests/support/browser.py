@@ -36,7 +36,9 @@ def checked_page(browser, viewport=DESKTOP, **options):
     page = context.new_page()
 
     def check_address(request):
-        if not request.url.removeprefix("blob:").startswith(("http://127.0.0.1:", "ws://127.0.0.1:", "data:")):
+        if not request.url.removeprefix("blob:").startswith(
+            ("http://127.0.0.1:", "ws://127.0.0.1:", "data:")
+        ):
             problems.append(f"a request left the lab: {request.url}")
 
     page.on("pageerror", lambda error: problems.append(error.stack or error.message))

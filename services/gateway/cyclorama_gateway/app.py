@@ -13,6 +13,7 @@ from starlette.responses import FileResponse
 from starlette.types import ASGIApp
 
 from cyclorama_gateway.guard import Guard
+from cyclorama_gateway.live.sockets import Sockets
 from cyclorama_gateway.routes import (
     assets,
     audio,
@@ -29,9 +30,11 @@ from cyclorama_gateway.routes import (
     queries,
     recordings,
     scene,
+    tickets,
 )
 from cyclorama_gateway.routes.common import reply
 from cyclorama_gateway.service import Link
+from cyclorama_gateway.tickets import Tickets
 from cyclorama_proto.errors import Reason, Refusal, describe_problem
 
 _STATUS_CODES: dict[Reason, int] = {
@@ -43,6 +46,7 @@ _STATUS_CODES: dict[Reason, int] = {
 }
 _ROUTES = (
     lab,
+    tickets,
     entities,
     assets,
     behaviours,
@@ -67,10 +71,11 @@ def make_app(link: Link, token: str | None) -> ASGIApp:
     app: FastAPI = FastAPIOffline(
         title="Cyclorama", version=version("cyclorama"), description=_ABOUT, redoc_url=None
     )
-    app.state.link = link
+    app.state.link, app.state.tickets = link, Tickets()
     documented_token = [Depends(HTTPBearer(auto_error=False))] if token else []  # the guard does the checking
     for routes in _ROUTES:
         app.include_router(routes.router, prefix="/api", dependencies=documented_token)
+    app.router.add_websocket_route("/api/live", Sockets(app, link).serve)
     app.mount("/console", StaticFiles(directory=_CONSOLE))
 
     @app.get("/", include_in_schema=False)
@@ -87,7 +92,7 @@ def make_app(link: Link, token: str | None) -> ASGIApp:
             return _problem("send the body as JSON, with the header `Content-Type: application/json`", 415)
         return _problem("; ".join(_describe(problem) for problem in error.errors()[:5]), 422)
 
-    return Guard(app, token)
+    return Guard(app, token, app.state.tickets)
 
 
 def _problem(detail: str, status_code: int) -> Response:

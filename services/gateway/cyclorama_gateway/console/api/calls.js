@@ -42,7 +42,7 @@ async function json(...request) {
 
 /** Leaving the page abandons it. */
 export const get = (where) => json("GET", where, undefined, { signal: visitSignal() });
-export const post = (where, body) => json("POST", where, body);
+export const post = (where, body, options) => json("POST", where, body, options);
 export const put = (where, body) => json("PUT", where, body);
 export const patch = (where, body) => json("PATCH", where, body);
 export const del = (where) => json("DELETE", where);

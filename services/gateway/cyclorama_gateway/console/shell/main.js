@@ -1,6 +1,7 @@
 // Starts the console.
 
 import { ApiError } from "../api.js";
+import { stayConnected } from "../api/socket.js";
 import { sentence, toast } from "../ui.js";
 import { startHeader } from "./header.js";
 import { startRouter } from "./router.js";
@@ -16,3 +17,4 @@ addEventListener("unhandledrejection", (event) => {
 offerSignIn();
 startHeader();
 startRouter();
+stayConnected();

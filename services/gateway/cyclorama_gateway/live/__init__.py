@@ -1,0 +1,1 @@
+"""The WebSocket, on which clients watch paths of the API and subscribe to events."""
