@@ -3,6 +3,7 @@
 Recordings store these messages, so a change to one needs a new format of recording.
 """
 
+import re
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
@@ -13,6 +14,18 @@ from cyclorama_proto.sensors import COLUMNS
 
 MOST_MARKER_TEXT = 2000
 MarkerKind = Literal["note", "begin", "end", "error"]
+DONE = "done"
+"""The outcome of a task that was completed."""
+_FILE_NAME = re.compile(r"\w[\w .,()+-]{0,119}(?<![ .])")
+
+
+def to_file_name(name: str) -> str:
+    if not _FILE_NAME.fullmatch(name) or len(name.encode()) > 200:
+        raise ValueError(
+            f"{name[:60]!r} cannot name a file; use up to 120 letters, digits, spaces and . , ( ) + _ -, "
+            "and begin with a letter or a digit"
+        )
+    return name
 
 
 class Watch(Struct):
@@ -108,9 +121,18 @@ class Voices(Struct):
 
     timestamp: int
     """Of the first sample."""
-    sample_rate: int
-    channels: int
+    sample_rate: Annotated[int, Meta(ge=8000, le=384_000)]
+    channels: Annotated[int, Meta(ge=1, le=64)]
     samples: bytes
+
+    def __post_init__(self) -> None:
+        if not self.samples or len(self.samples) % (2 * self.channels):
+            raise ValueError("samples of the wrong size")
+
+    @property
+    def end(self) -> int:
+        """When the sample after its last is due."""
+        return self.timestamp + len(self.samples) // (2 * self.channels) * 10**9 // self.sample_rate
 
 
 class FilePart(Struct):

@@ -23,10 +23,12 @@ from cyclorama._flight import Ball, Flight
 from cyclorama._flow import Dataset, Processor
 from cyclorama._gestures import Gestures
 from cyclorama._group import Group
+from cyclorama._markers import Task
 from cyclorama._panels import Panel, Setting
 from cyclorama._participant import Participant
 from cyclorama._posture import Motion, Posture
 from cyclorama._queries import Hit, Hits, Route
+from cyclorama._recording import Recording
 from cyclorama._signals import Signal
 from cyclorama._sound import Sound
 from cyclorama._time import Timeline, Timer
@@ -65,12 +67,14 @@ __all__ = [
     "Processor",
     "PushButton",
     "Reading",
+    "Recording",
     "Refusal",
     "Route",
     "Setting",
     "Signal",
     "Slider",
     "Sound",
+    "Task",
     "Timeline",
     "Timer",
     "Wand",

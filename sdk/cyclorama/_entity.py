@@ -77,6 +77,9 @@ class Attributes(TypedDict, total=False):
     surface: bool | Mapping[str, Any] | None
     rigid: RigidLike | None
     soft: bool | Mapping[str, Any] | None
+    region: str | None
+    landmark: str | None
+    subject: str | Mapping[str, Any] | None
 
 
 class Field(Generic[Read, Written]):
@@ -143,6 +146,9 @@ class Entity(Named, Physical):
     surface: Field[Mapping[str, Any] | None, bool | Mapping[str, Any] | None] = Field()
     rigid: Field[Mapping[str, Any] | None, RigidLike | None] = Field()
     soft: Field[Mapping[str, Any] | None, bool | Mapping[str, Any] | None] = Field()
+    region: Field[str | None, str | None] = Field()
+    landmark: Field[str | None, str | None] = Field()
+    subject: Field[Mapping[str, Any] | None, str | Mapping[str, Any] | None] = Field()
 
     def __init__(self, world: "World", name: str) -> None:
         self._world, self._name, self._itself = world, name, Members([name])

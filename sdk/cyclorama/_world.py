@@ -24,6 +24,8 @@ from cyclorama._options import Options
 from cyclorama._panels import Panel, add_panel
 from cyclorama._participant import Participant
 from cyclorama._queries import Queries
+from cyclorama._recorder_link import RecorderLink
+from cyclorama._review import Review
 from cyclorama._session import Pending, Session
 from cyclorama._signals import H, Listeners, Signal
 from cyclorama._sound import Sound, SoundOptions, sound_values
@@ -50,12 +52,13 @@ RUNNER: ContextVar[Callable[["World"], None] | None] = ContextVar("runner", defa
 """What `World.run` hands over to, while a test is loading a script."""
 
 
-class World(Queries):
+class World(Queries, Review):
     """Declare what is in the world, attach handlers, then call `run`."""
 
     def __init__(self, name: str = "world") -> None:
         self.name = name
         self._session, self._tasks = Session(), Tasks()
+        self._recorder = RecorderLink(self._session)
         self.widgets, self._listeners = Widgets(self), Listeners(self)
         self._session.replica.on_change.append(self._listeners.changed)
         self._handles: WeakValueDictionary[str, Entity] = WeakValueDictionary()
@@ -354,7 +357,11 @@ class World(Queries):
                     asyncio.create_task,
                     (session.keep_sending(lab), session.refresh_motion(lab), self._tasks.run()),
                 )
-                yield
+                work.append(asyncio.create_task(self._recorder.run(lab, hosted)))
+                try:
+                    yield
+                finally:
+                    await self._recorder.settle()
             finally:
                 session.lab = None
                 for task in work:

@@ -1,7 +1,6 @@
 """The folder of recordings. Only a well-formed name ever becomes a path."""
 
 import logging
-import re
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
@@ -13,23 +12,11 @@ from cyclorama_core.recording.format import CAMERAS, FRAMES, GAPS, MARKERS, SENS
 from cyclorama_core.recording.index import seal
 from cyclorama_core.recording.reading import Recording
 from cyclorama_proto.errors import Refusal, suggest
-from cyclorama_proto.recording import FileContent
+from cyclorama_proto.recording import FileContent, to_file_name
 from cyclorama_proto.scene import ASSET_PART_BYTES
 
 log = logging.getLogger(__name__)
-_NAME = re.compile(r"\w[\w .,()+-]{0,119}(?<![ .])")
-
-
-def _to_name(name: str) -> str:
-    if not _NAME.fullmatch(name) or len(name.encode()) > 200:
-        raise ValueError(
-            f"{name[:60]!r} cannot name a file; use up to 120 letters, digits, spaces and . , ( ) + _ -, "
-            "and begin with a letter or a digit"
-        )
-    return name
-
-
-FileName = Annotated[str, AfterValidator(_to_name)]
+FileName = Annotated[str, AfterValidator(to_file_name)]
 
 
 def read_part(path: Path, offset: int) -> FileContent:

@@ -43,6 +43,8 @@ class Order(Settings):
     """Screens whose pictures to keep."""
     voices: StrictBool = False
     """Whether to keep the sound card's inputs."""
+    owner: Annotated[str, Field(max_length=100)] | None = None
+    """The script that starts it, which stops no recording but its own."""
 
 
 class ClockStepped(Exception):
@@ -171,6 +173,7 @@ class Take:
             "lost_samples": score.lost_samples,
             "cameras": self.order.cameras,
             "voices": self.order.voices,
+            "owner": self.order.owner,
         }
 
     def troubles(self) -> list[str]:
