@@ -9,6 +9,8 @@ import time
 from contextlib import contextmanager
 from itertools import count
 
+import numpy as np
+
 from cyclorama_proto.values import from_angles
 from cyclorama_tracker.dtrack.writer import write_frame
 
@@ -38,6 +40,23 @@ def send_dtrack(port, rate, sent_at=None):
         if sent_at is not None:
             sent_at.value = time.monotonic_ns()
         udp.sendto(frame, ("127.0.0.1", port))
+
+
+def send_crowd(port, bodies, rate, datagrams, took):
+    """So many datagrams, each of which has every body on a random walk."""
+    places = np.random.default_rng(1).normal(0, 0.001, (2000, bodies, 3)).cumsum(axis=0).tolist()
+    frames = [
+        write_frame(
+            n,
+            {body: (*place, *from_angles(900 * place[0], 900 * place[1])) for body, place in enumerate(row)},
+        )
+        for n, row in enumerate(places)
+    ]
+    udp, start = socket.socket(socket.AF_INET, socket.SOCK_DGRAM), time.monotonic()
+    for number in range(datagrams):
+        time.sleep(max(0, start + number / rate - time.monotonic()))
+        udp.sendto(frames[number % len(frames)], ("127.0.0.1", port))
+    took.value = time.monotonic() - start
 
 
 def hammer_rest(port, requests):

@@ -9,7 +9,7 @@ from bench.senders import SPAWN, hammer_rest, in_background, send_dtrack
 from tests.support.lab import NULL_DRIVER, free_port, running_lab
 from tests.support.sites import cave
 
-_WINDOW_S = 1024 / 60 + 1
+WINDOW_S = 1024 / 60 + 1
 """The status covers the last 1,024 frames."""
 
 
@@ -33,8 +33,8 @@ def measure(world, screens, tracker_rate=240, rest_clients=0):
 
         time.sleep(3)
         _, *before = totals()
-        time.sleep(_WINDOW_S)
+        time.sleep(WINDOW_S)
         status, *after = totals()
     assert status["ready"] and not status["faults"], status["faults"]
     frames, walls, served = (end - start for start, end in zip(before, after, strict=True))
-    return status | {"dropped_frames": frames, "dropped_walls": walls, "requests_per_s": served / _WINDOW_S}
+    return status | {"dropped_frames": frames, "dropped_walls": walls, "requests_per_s": served / WINDOW_S}

@@ -8,7 +8,7 @@ from typing import get_args
 
 import msgspec
 
-from cyclorama_proto import control, edits, frames, motion, scene, sensors, subjects, wire
+from cyclorama_proto import subjects, wire
 
 PAGE = Path(__file__).parents[1] / "docs" / "messages.md"
 _INTRODUCTION = f"""# Messages
@@ -38,10 +38,18 @@ def _describe(struct):
 
 def page():
     lines = [_INTRODUCTION]
-    for topic in (each for each in vars(subjects).values() if isinstance(each, subjects.Topic)):
+    topics = [each for each in vars(subjects).values() if isinstance(each, subjects.Topic)]
+    for topic in topics:
         reply = _names(getattr(topic, "reply", None))
         lines.append(f"| `{topic.name}` | {topic.route} | {_names(topic.message)} | {reply} |")
-    for module in (scene, edits, motion, frames, sensors, control, wire):
+    kinds = (
+        get_args(union) or [union]
+        for each in topics
+        for union in (each.message, getattr(each, "reply", None))
+    )
+    for module in dict.fromkeys(
+        [*(inspect.getmodule(kind) for some in kinds for kind in some if kind), wire]
+    ):
         lines.append(f"\n## {module.__name__.rpartition('.')[2].title()}\n\n{inspect.getdoc(module)}")
         for each in vars(module).values():
             if (
