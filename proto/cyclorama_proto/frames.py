@@ -31,6 +31,8 @@ class FramePoses(Struct, tag=1, array_like=True, gc=False):
     streams: list[Stream] = field(default_factory=list)
     postures: bytes = b""
     """Every body, as in `Postures`."""
+    replay: tuple[str, int] | None = None
+    """The replay's scene and revision, if the frame shows that. With no scene, it is about to."""
 
 
 class FrameViews(Struct, tag=2, array_like=True, gc=False):

@@ -17,6 +17,7 @@ from cyclorama_proto import (
     physics,
     queries,
     recording,
+    replay,
     scene,
     sensors,
     wire,
@@ -118,6 +119,8 @@ SIGNALS: Topic[scene.Signal] = Topic("signals", scene.Signal, "participant, phys
 WATCH: Topic[recording.Watch] = Topic("watch", recording.Watch, "anyone → participant")
 SHOWN: Topic[recording.Shown] = Topic("shown", recording.Shown, "participant → whoever watches")
 SAMPLES: Topic[recording.Samples] = Topic("samples", recording.Samples, "participant → whoever watches")
+REPLAY_FRAMES: Topic[replay.ReplayFrame] = Topic(SHOWN.name, replay.ReplayFrame, "recorder → the room")
+ROOM: Topic[replay.RoomOrder] = Topic("room", replay.RoomOrder, "recorder → participant")
 HEARTBEATS: Topic[control.Heartbeat] = Topic("heartbeats", control.Heartbeat, "services → gateway")
 
 LOG = "log"

@@ -1,8 +1,9 @@
-"""Gets assets: from this machine's cache, once over the bus, or from a recording. Never in the frame loop."""
+"""Gets assets: from the cache, once over the bus, or from a recording. Never in the frame loop."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -42,9 +43,17 @@ class AssetLibrary:
 
     def __init__(self, source: Bus | Archive) -> None:
         self.loading: set[asyncio.Task[None]] = set()
+        self.lender: Bus | None = None
+        """It is asked before the bus is. A replay lends what the live world lacks."""
         self._source = source
         self._cache = AssetStore(cache_folder("assets"))
         self._fetching: dict[str, asyncio.Task[bytes]] = {}
+        self._own: dict[str, bytes] = {}
+
+    def add(self, content: bytes) -> str:
+        """An asset that only this process knows. Returns its id."""
+        self._own[digest := digest_of(content)] = content
+        return digest
 
     def request(
         self,
@@ -80,13 +89,21 @@ class AssetLibrary:
             task.cancel()
 
     async def _content(self, digest: str) -> bytes:
+        if digest in self._own:
+            return self._own[digest]
         if not isinstance(self._source, Bus):
             return await asyncio.to_thread(self._source.asset, digest)
         content = await asyncio.to_thread(self._cache.get, digest)
         if content is None:
-            content = await fetch_asset(digest, partial(self._source.insist, subjects.GET_ASSET))
+            content = await self._fetch(digest, self._source)
             await asyncio.to_thread(self._keep, content)
         return content
+
+    async def _fetch(self, digest: str, bus: Bus) -> bytes:
+        if self.lender:
+            with suppress(Refusal):
+                return await fetch_asset(digest, partial(self.lender.ask, subjects.GET_ASSET))
+        return await fetch_asset(digest, partial(bus.insist, subjects.GET_ASSET))
 
     def _keep(self, content: bytes) -> None:
         try:

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from copy import copy
 from itertools import count
 from typing import Self, TypeVar
 
@@ -54,6 +55,12 @@ class Bus:
                 task.cancel()
             with suppress(TimeoutError, OSError, errors.Error):
                 await asyncio.wait_for(bus.client.close(), 0.5)
+
+    def in_world(self, world: str) -> Self:
+        """The same connection, speaking in another scope of this site."""
+        other = copy(self)
+        other.scope = self.scope._replace(world=world)
+        return other
 
     @property
     def connected(self) -> bool:

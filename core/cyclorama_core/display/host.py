@@ -1,7 +1,7 @@
 """Takes a renderer driver through its life, in the participant or in a render service."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
@@ -37,7 +37,8 @@ class ScreenHost:
         self.name, self.frame = name, 0
         self.driver: RendererDriver = registry.load("renderers", screen.renderer)()
         self.driver.configure(name, screen, headless, on_input)
-        self._stage, self._clock = stage, clock
+        self._live = self._stage = stage
+        self._clock = clock
         self._enabled = self._lacks_models = False
         self._sample_to_swap = Durations()
         self._captures: list[tuple[Capture, int, asyncio.Future[Picture]]] = []
@@ -76,8 +77,19 @@ class ScreenHost:
             self._enabled = False
             self.driver.disable()
 
-    def changed(self, change: SceneChange) -> None:
-        if self._enabled:
+    @staticmethod
+    def restage(hosts: Collection["ScreenHost"], stage: Stage) -> None:
+        """Between frames. A window's screens share one stage, so all let go before any takes the new."""
+        enabled = [host for host in hosts if host._enabled]
+        for host in hosts:
+            host.disable()
+            stage.calibrations, host._stage = host._live.calibrations, stage
+        for host in enabled:
+            host.enable()
+
+    def changed(self, change: SceneChange, stage: Stage | None = None) -> None:
+        """Of that stage's scene, or else of the live one."""
+        if self._enabled and self._stage is (stage or self._live):
             self.driver.changed(change)
 
     def prepare(self, frame: int, display_time: int) -> None:
@@ -100,7 +112,7 @@ class ScreenHost:
         if not self._captures or self._lacks_models or self._clock.local() < self._next_capture:
             return
         for order, asked, waiting in self._captures:
-            if asked <= latched and order.revision <= self._stage.scene.revision and not waiting.done():
+            if asked <= latched and order.revision <= self._live.scene.revision and not waiting.done():
                 waiting.set_result(self._read_back(order))
                 return
 
@@ -134,7 +146,8 @@ class ScreenHost:
         refresh = self._refresh.measure() if self._refresh else None
         return {
             "enabled": self._enabled,
-            "revision": self._stage.scene.revision,
+            "shows": "live" if self._stage is self._live else "replay",
+            "revision": self._live.scene.revision,
             "loading": self._loading(),
             "refresh_hz": refresh and round(refresh.hz, 4),
             "blank": refresh and refresh.blank,

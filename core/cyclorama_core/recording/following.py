@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from itertools import count
+from typing import Any
 
 from cyclorama_core.bus.connection import Bus
 from cyclorama_core.recording.tableau import Tableau
@@ -31,8 +32,8 @@ class Follower:
         self.replica.on_receive.append(self._advance)
         self.replica.on_commit.append(lambda commit: self._lose(commit.whole))
 
-    async def run(self, bus: Bus) -> None:
-        await bus.listen(subjects.SHOWN, self.receive)
+    async def run(self, bus: Bus, frames: subjects.Topic[Any] = subjects.SHOWN) -> None:
+        await bus.listen(frames, self.receive)
         await first_of(self.replica.follow(bus), self._keep_asking(bus))
 
     def receive(self, shown: Shown) -> None:

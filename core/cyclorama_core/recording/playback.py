@@ -1,6 +1,7 @@
 """Moves through a recording, a frame at a time or by leaps. It has no clock of its own."""
 
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -41,9 +42,8 @@ class Playback:
         nearest = keyframes[max(0, bisect_right(keyframes, time) - 1)]
         if not (self.upcoming and nearest <= self.time <= time):
             keyframe = next(self.recording.read(KEYFRAMES, start=nearest, end=nearest)).message
-            self._apply(Moment(nearest, [keyframe.scene], [], keyframe.shown))
             self._moments = self._after(nearest)
-            self.upcoming = next(self._moments, None)
+            self._go_to(Moment(nearest, [keyframe.scene], [], keyframe.shown))
         while self.step(time):
             pass
 
@@ -52,17 +52,30 @@ class Playback:
         moment = self.upcoming
         if moment is None or (until is not None and moment.time > until):
             return None
-        self._apply(moment)
-        self.upcoming = next(self._moments, None)
+        self._go_to(moment)
         return moment
 
-    def _apply(self, moment: Moment) -> None:
+    def step_back(self, frames: int) -> None:
+        """By so many frames, or to the first."""
+        keyframes, time = self.recording.keyframes, self.time
+        while frames and time > keyframes[0]:
+            start = keyframes[bisect_right(keyframes, time - 1) - 1]
+            earlier = deque(
+                (each.time for each in self.recording.read(FRAMES, start=start, end=time - 1)), frames
+            )
+            frames, time = frames - len(earlier), earlier[0] if earlier else start
+        self.seek(time)
+
+    def _go_to(self, moment: Moment) -> None:
+        """At damage it raises `Refusal`, and has no frame coming until the next seek."""
+        self.upcoming = None
         for commit in moment.commits:
             change = self.tableau.scene.apply(commit)
             for listener in self.on_change:
                 listener(change)
         self.tableau.show(moment.shown)
         self.time = moment.time
+        self.upcoming = next(self._moments, None)
 
     def _after(self, time: int) -> Iterator[Moment]:
         commits: list[Commit] = []

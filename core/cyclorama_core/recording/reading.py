@@ -21,11 +21,13 @@ from cyclorama_core.clock import NS
 from cyclorama_core.recording.format import ABOUT, FORMAT, FRAMES, KEYFRAMES, KINDS, SENSORS, About, kind_of
 from cyclorama_core.recording.index import DAMAGE, HEAD, read_index
 from cyclorama_proto.errors import Refusal, checked
+from cyclorama_proto.scene import ASSET_PART_BYTES
 from cyclorama_proto.sensors import COLUMNS, Reading
 from cyclorama_proto.site import Site
 
 FOREVER = 2**64
 _LARGEST_CHUNK = 2_000_000_000
+_CRC_BYTES = 4
 
 
 class Entry(NamedTuple):
@@ -137,13 +139,23 @@ class Recording:
             yield SampleBatch(entry.message.device, *names[entry.channel], readings)
 
     def asset(self, digest: str) -> bytes:
-        if digest not in self.assets:
-            raise Refusal("the recording does not hold it", "unknown")
-        with self._reading(self.assets[digest].offset + HEAD.size) as stream:
+        with self._reading(self._attachment(digest).offset + HEAD.size) as stream:
             content: bytes = records.Attachment.read(stream).data
         if digest_of(content) != digest:
             raise Refusal("the recording holds a damaged copy of it", "unknown")
         return content
+
+    def asset_part(self, digest: str, offset: int) -> bytes:
+        """As `AssetPart` asks. Whoever joins the parts checks the hash."""
+        place = self._attachment(digest)
+        left = max(0, place.data_size - offset)
+        with self._reading(place.offset + place.length - _CRC_BYTES - left) as stream:
+            return stream.read(min(left, ASSET_PART_BYTES))
+
+    def _attachment(self, digest: str) -> records.AttachmentIndex:
+        if digest not in self.assets:
+            raise Refusal("the recording does not hold it", "unknown")
+        return self.assets[digest]
 
     def _channels_of(self, *topics: str) -> dict[int, records.Channel]:
         return {

@@ -20,10 +20,8 @@ class Staging:
 
     def update(self) -> tuple[Slots, list[Stream]]:
         """Returns the slots that have moved in the world, and the streams that have changed or ended."""
-        tableau, stage, before = self.tableau, self.stage, self._streams
-        self._streams = dict(tableau.streams)
-        streams = [Stream(name) for name in before.keys() - self._streams.keys()]
-        streams += [stream for name, stream in self._streams.items() if before.get(name) is not stream]
+        tableau, stage = self.tableau, self.stage
+        streams, self._streams = tableau.streams_since(self._streams), dict(tableau.streams)
         for stream in streams:
             take_stream(stream, stage.streams)
         stage.postures, stage.highlighted = tableau.shown.postures, tableau.shown.highlighted

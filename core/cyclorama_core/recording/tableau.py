@@ -1,6 +1,7 @@
 """The state that commits and frames add up to."""
 
 import hashlib
+from collections.abc import Mapping
 
 import msgspec
 import numpy as np
@@ -37,6 +38,11 @@ class Tableau:
             else:
                 self.streams.pop(stream.entity, None)
         self.shown, self.scene.time, self.scene.seconds = shown, shown.time, shown.time.seconds
+
+    def streams_since(self, before: Mapping[str, Stream]) -> list[Stream]:
+        """Those that have ended or changed."""
+        ended = [Stream(name) for name in before.keys() - self.streams.keys()]
+        return ended + [stream for name, stream in self.streams.items() if before.get(name) is not stream]
 
     def run_motors(self) -> None:
         """Frames leave out what motors move. After this, `scene.local` is whole."""

@@ -19,6 +19,7 @@ from cyclorama_gateway.routes import (
     audio,
     behaviours,
     bodies,
+    camera,
     devices,
     drivers,
     entities,
@@ -29,6 +30,8 @@ from cyclorama_gateway.routes import (
     physics,
     queries,
     recordings,
+    replay,
+    room,
     scene,
     tickets,
 )
@@ -46,6 +49,7 @@ _STATUS_CODES: dict[Reason, int] = {
 }
 _ROUTES = (
     lab,
+    room,
     tickets,
     entities,
     assets,
@@ -60,6 +64,8 @@ _ROUTES = (
     physics,
     queries,
     recordings,
+    replay,
+    camera,
     exports,
 )
 _CONSOLE = Path(__file__).with_name("console")

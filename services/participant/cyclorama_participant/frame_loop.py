@@ -8,13 +8,17 @@ from cyclorama_core.clock import SiteClock
 from cyclorama_core.display.driver import Stage
 from cyclorama_core.display.host import ScreenHost
 from cyclorama_core.scene.replica import Replica
+from cyclorama_core.scene.store import SceneChange
 from cyclorama_core.service.latency import Durations
 from cyclorama_participant.ears import Ears
 from cyclorama_participant.pacer import Pacer, Schedule
 from cyclorama_participant.physics import PhysicsLink
 from cyclorama_participant.pipeline import Pipeline
 from cyclorama_participant.publisher import Publisher
+from cyclorama_participant.replay.room import RoomReplay
+from cyclorama_participant.replay.showing import Showing
 from cyclorama_participant.sensors import SensorDatabase
+from cyclorama_participant.sight import Sight
 from cyclorama_participant.walls import Walls
 from cyclorama_participant.witness import Witness
 from cyclorama_proto.frames import WallReady
@@ -42,6 +46,7 @@ class FrameLoop:
         screens: dict[int, ScreenHost],
         walls: Walls,
         witness: Witness,
+        replay: RoomReplay,
         pacer: Pacer,
         clock: SiteClock,
     ) -> None:
@@ -49,10 +54,31 @@ class FrameLoop:
         self.frame = 0
         self.latency = {stage: Durations() for stage in STAGES}
         self._pipeline, self._replica, self._sensors = pipeline, replica, sensors
-        self._screens = [(host, pipeline.viewer.views[index]) for index, host in screens.items()]
+        self._sight = self._live = Sight(
+            stage, pipeline.hierarchy, pipeline.viewer.views, pipeline.streams.all
+        )
+        self._hosts, self._replay = screens, replay
+        self._screens = [(host, self._sight.views[index]) for index, host in screens.items()]
+        replay.on_switch.append(self._switch)
         self._walls, self._pacer, self._clock = walls, pacer, clock
         self._stage, self._witness, self._motion_work = stage, witness, 0
         self._swapped, self._in_lock = 0, set[str]()
+
+    def _switch(self, showing: Showing | None) -> None:
+        """The live world is worked out as ever, but it is not drawn, so the wands must not work it."""
+        sight = self._sight = showing.sight if showing else self._live
+        self._screens = [(host, sight.views[index]) for index, host in self._hosts.items()]
+        ScreenHost.restage(self._hosts.values(), sight.stage)
+        self._walls.restage(sight)
+        self._pipeline.mute_wands(showing is not None)
+
+        def changed(change: SceneChange) -> None:
+            self._walls.changed_entities += len(change.entities) + len(change.removed)
+            for host in self._hosts.values():
+                host.changed(change, sight.stage)
+
+        if showing:
+            showing.on_change.append(changed)
 
     def receive_motion(self, motion: Motion) -> None:
         if motion.simulated:  # it comes with its skins too, and is not smoothed
@@ -68,6 +94,7 @@ class FrameLoop:
             await self._one_frame(publisher, ears, physics)
             after_frame()
             self._replica.release()
+            self._replay.end_frame()
 
     async def _prompt(self, physics: PhysicsLink, schedule: Schedule) -> Slots:
         """Work the frame out early, for physics to step to. Returns the slots that this has moved."""
@@ -85,6 +112,7 @@ class FrameLoop:
         await clock.sleep_until(schedule.prepare_at)
         started = clock.now()
         self._replica.hold_at(pipeline.scene.id, pipeline.scene.revision)
+        showing, sight = self._replay.begin_frame(), self._sight
         if pipeline.graph.readers.bodies:
             self._sensors.read()
         moved = pipeline.prepare(started, schedule.display_time)
@@ -92,7 +120,8 @@ class FrameLoop:
             moved = np.concatenate([early, moved])
         self._stage.postures = pipeline.bodies.packed
         streams = pipeline.streams.advance(started)
-        walls.send_poses(frame, schedule.display_time, moved, streams)
+        news = showing.prepare(self._replay.order) if showing else (moved, streams)
+        walls.send_poses(frame, schedule.display_time, sight, *news, self._replay.place)
         self._witness.prepared(frame, schedule.display_time, streams)
         for host, _ in self._screens:
             host.prepare(frame, schedule.display_time)
@@ -105,10 +134,12 @@ class FrameLoop:
         self._sensors.read()
         latched = clock.now()
         pipeline.latch(latched, schedule.display_time)
+        if showing:
+            showing.latch()
         sampled = min(pipeline.graph.head_sampled(), latched)
-        await walls.send_views(frame, sampled, latched)
+        await walls.send_views(frame, sight, sampled, latched)
         for host, views in self._screens:
-            host.driver.render(views, pipeline.hierarchy.latched)
+            host.driver.render(views, sight.hierarchy.latched)
         submitted = clock.now()
         publisher.frame_drawn()  # while the graphics card draws
         self._witness.drawn()

@@ -8,7 +8,7 @@ from typing import Any
 
 from cyclorama_core.dataflow.plan import BindingStep, ProcessorStep, Step, make_plan
 from cyclorama_core.dataflow.processor import Processor, Tick
-from cyclorama_core.dataflow.sources import Sources
+from cyclorama_core.dataflow.sources import Source, Sources
 from cyclorama_core.scene.attributes import attributes
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.scene.tables import PART_COLUMNS
@@ -40,6 +40,8 @@ class Graph:
         self._eager: list[_Task] = []
         self._lazy: list[_Task] = []
         self._head: Reader | None = None
+        self.muted: set[str] = set()
+        """Sensors whose buttons and axes it reads as at rest."""
 
     def sources(self) -> Sources:
         return Sources(self._site, self._sensors.kinds, self._scene.flow, self._scene.by_name)
@@ -48,6 +50,16 @@ class Graph:
         if change.rewired or change.reshaped:
             self._compile()
         self._run(self._eager)
+
+    def mute(self, sensors: set[str]) -> None:
+        if sensors != self.muted:
+            self.muted = sensors
+            self._compile()
+
+    def reader(self, source: Source | None) -> Reader:
+        if source and source.owner == "sensor" and source.name in self.muted and source.field != "tracked":
+            return {"flag": bool, "number": float}.get(source.kind) or self.readers.of(source)
+        return self.readers.of(source)
 
     def evaluate(self) -> None:
         """The lazy steps, once for a frame."""
@@ -90,7 +102,7 @@ class Graph:
             elif isinstance(step, BindingStep):
                 tasks[step.label] = (step.label, self._binding(step))
             elif isinstance(step, ProcessorStep) and (processor := self._instance(step, kept)):
-                readers = [self.readers.of(source) for source in step.sources]
+                readers = [self.reader(source) for source in step.sources]
                 tasks[step.label] = (step.label, self._evaluation(step.name, processor, readers))
                 for device in step.devices if processor.every_sample else ():
                     on_sample[device].update({label: tasks[label] for label in self._upstream(step)})
@@ -136,7 +148,7 @@ class Graph:
     def _binding(self, step: BindingStep) -> Callable[[], None]:
         binding, (source,) = step.binding, step.sources
         assert source is not None
-        read, slot = self.readers.of(source), self._scene.by_name[binding.entity].slot
+        read, slot = self.reader(source), self._scene.by_name[binding.entity].slot
         if binding.attribute not in POSE_PARTS:
             return self._derivation(step.label, binding, slot, read)
         columns = (

@@ -116,7 +116,7 @@ class Packets:
             return self._sensors.view(source.name)
         if source.owner == "processor" and source.name not in graph.readers.outputs:
             return None
-        value = graph.readers.of(source)()
+        value = graph.reader(source)()
         if source.kind == "body":
             return BodyView(height_of(value), dict(zip(JOINTS, value[:, :7].round(5).tolist(), strict=True)))
         if source.kind == "skeleton":

@@ -46,7 +46,9 @@ class Pipeline:
         self.hierarchy = Hierarchy(self.scene, self.world_poses)
         self.viewer = Viewer(site, self.scene, self.world_poses)
         self._sensors, self._listener, self._scene_changed = sensors, listener, False
-        self._site = site
+        self._site, self._are_wands_muted = site, False
+        self._unheard: set[tuple[str, int]] = set()
+        """Buttons that went down while their wand was muted."""
         self._hear_buttons()
 
     def _hear_buttons(self) -> None:
@@ -67,10 +69,23 @@ class Pipeline:
         self.hands.changed(change.entities, change.removed)
         if change.rewired:
             self.hands.wear(worn_sensors(self._site, self.scene.flow))
+            self.mute_wands(self._are_wands_muted)
         self.hierarchy.stale |= change.reshaped or change.rewired
         self._scene_changed = True
 
+    def mute_wands(self, are_muted: bool) -> None:
+        """The world then finds their buttons up and their sticks centred. A press under way still ends."""
+        self._are_wands_muted, worn = are_muted, worn_sensors(self._site, self.scene.flow)
+        self.graph.mute({sensor for part, sensor in worn.items() if are_muted and part.endswith(".wand")})
+
     def _button(self, event: ButtonEvent) -> None:
+        button = event.sensor, event.button
+        if event.pressed and event.sensor in self.graph.muted:
+            self._unheard.add(button)
+            return
+        if button in self._unheard:
+            self._unheard.remove(button)
+            return
         self.graph.evaluate()  # so that the wand is where this very sample puts it
         self.hands.button(event)
         self._listener.button(event)

@@ -21,6 +21,7 @@ from cyclorama_participant.pacer import Pacer
 from cyclorama_participant.physics import PhysicsLink
 from cyclorama_participant.pipeline import Pipeline
 from cyclorama_participant.publisher import Publisher
+from cyclorama_participant.replay.room import RoomReplay
 from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_participant.walls import Walls
 from cyclorama_participant.witness import Witness
@@ -42,6 +43,7 @@ class ParticipantService(Service):
         self._ears = Ears(site, self._pipeline, lab.bus)
         self._physics = PhysicsLink(self._pipeline, lab.bus, clock, round(NS / site.frame_rate))
         self._witness = Witness(self._pipeline, self._sensors, lab.bus, clock)
+        self._replay = RoomReplay(lab, self._pipeline.scene, assets)
         self._stage = Stage(self._pipeline.scene, assets, self._pipeline.world_poses)
         self._stage.streams, self._stage.calibrations = self._pipeline.streams.shown, lab.setup.calibrations
         self._screens = {
@@ -78,7 +80,7 @@ class ParticipantService(Service):
             loose = [name for name in lab.site.walls if not lab.site.is_locked(name)]
             self._barrier = Barrier(lab.site.walls, pacer.period, loose)
             frames = await stack.enter_async_context(lab.second_bus())
-            self._walls = Walls(frames, self._barrier, pipeline, lab.clock, pacer.period)
+            self._walls = Walls(frames, self._barrier, pipeline.scene, lab.clock, pacer.period)
             await self._walls.listen()
 
             await self._physics.listen()
@@ -92,6 +94,7 @@ class ParticipantService(Service):
                 self._screens,
                 self._walls,
                 self._witness,
+                self._replay,
                 pacer,
                 lab.clock,
             )
@@ -103,6 +106,7 @@ class ParticipantService(Service):
                 loop.run(self._publisher, self._ears, self._physics, partial(self._after_frame, loop)),
                 replica.follow(lab.bus),
                 self._outbox.run(),
+                self._replay.run(),
                 self._notice_silence(),
             )
 
@@ -136,7 +140,8 @@ class ParticipantService(Service):
     def _after_frame(self, loop: FrameLoop) -> None:
         now = self.lab.clock.now()
         self._outbox.send_poses(self._pipeline, now)
-        self._pipeline.hands.hover()
+        if not self._replay.showing:
+            self._pipeline.hands.hover()
         self._stage.highlighted = self._pipeline.hands.highlighted
         self._packets.frame_shown(loop.frame)
         if now >= self._latency_due:  # here, where sorting cannot land between a latch and its draw
@@ -167,6 +172,7 @@ class ParticipantService(Service):
                 "dropped_frames": self._pacer.dropped,
                 "revision": scene.revision,
                 "packets": self._packets.sent,
+                "replayed_frame": showing.frame.frame if (showing := self._replay.showing) else None,
             },
             screens={screen.name: screen.status() for screen in self._screens.values()},
             devices={name: device.status() for name, device in self._sensors.hosts.items()},

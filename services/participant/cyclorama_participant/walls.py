@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from cyclorama_core.bus.connection import Bus
 from cyclorama_core.clock import NS, SiteClock
+from cyclorama_core.scene.store import Scene
 from cyclorama_participant.barrier import Barrier
-from cyclorama_participant.pipeline import Pipeline
+from cyclorama_participant.sight import Sight
 from cyclorama_proto import subjects
 from cyclorama_proto.frames import (
     FramePoses,
@@ -22,14 +23,16 @@ from cyclorama_proto.motion import PoseRows, Slots, Stream
 
 _GRACE_PER_CHANGED_ENTITY_NS = 40_000
 """Walls apply a commit only once a frame names it, so a large one makes that frame slow for them."""
+_SWITCHING = 5000
+"""A change of stage gets the grace of so many entities more."""
 
 
 class Walls:
     """Sends nothing until a wall has asked for frames."""
 
-    def __init__(self, bus: Bus, barrier: Barrier, pipeline: Pipeline, clock: SiteClock, period: int) -> None:
+    def __init__(self, bus: Bus, barrier: Barrier, live: Scene, clock: SiteClock, period: int) -> None:
         self.changed_entities = 0
-        self._bus, self._barrier, self._pipeline, self._clock = bus, barrier, pipeline, clock
+        self._bus, self._barrier, self._live, self._clock = bus, barrier, live, clock
         self._period = period
         self._master = secrets.randbits(31)
         self._watched = self._whole_wanted = False
@@ -48,23 +51,35 @@ class Walls:
         if not self._barrier.awaited:
             self._all_ready.set()
 
-    def send_poses(self, frame: int, display_time: int, moved: Slots, streams: list[Stream]) -> None:
+    def restage(self, sight: Sight) -> None:
+        """The next frame is of another scene, which walls need whole, and time to take in."""
+        self._whole_wanted |= self._watched
+        self.changed_entities += _SWITCHING + len(sight.stage.scene.by_slot)
+
+    def send_poses(
+        self,
+        frame: int,
+        display_time: int,
+        sight: Sight,
+        moved: Slots,
+        streams: list[Stream],
+        replay: tuple[str, int] | None,
+    ) -> None:
         whole, self._whole_wanted = self._whole_wanted, False
         self._watched |= whole
         if self._watched:
-            pipeline, scene = self._pipeline, self._pipeline.scene
-            rows = PoseRows.pack(pipeline.hierarchy.all if whole else moved, pipeline.world_poses)
-            shown = (display_time, scene.seconds, pipeline.hands.highlighted)
-            streams = pipeline.streams.all() if whole else streams
+            stage, scene = sight.stage, self._live
+            rows = PoseRows.pack(sight.hierarchy.all if whole else moved, stage.world_poses)
+            shown = (display_time, stage.scene.seconds, stage.highlighted)
+            streams = sight.all_streams() if whole else streams
             poses = FramePoses(self._master, frame, scene.id, scene.revision, *shown, whole, rows, streams)
-            poses.postures = pipeline.bodies.packed
+            poses.postures, poses.replay = stage.postures, replay
             self._bus.post(subjects.FRAMES, poses)
 
-    async def send_views(self, frame: int, sampled: int, latched: int) -> None:
+    async def send_views(self, frame: int, sight: Sight, sampled: int, latched: int) -> None:
         if self._watched:
-            pipeline = self._pipeline
-            rows = PoseRows.pack(pipeline.hierarchy.latched, pipeline.world_poses)
-            views = FrameViews(frame, sampled, latched, pipeline.viewer.views.tobytes(), rows)
+            rows = PoseRows.pack(sight.hierarchy.latched, sight.stage.world_poses)
+            views = FrameViews(frame, sampled, latched, sight.views.tobytes(), rows)
             self._bus.post(subjects.FRAMES, views)
             self._barrier.open(frame, latched)
             await self._bus.hand_over()

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -33,6 +34,7 @@ class Deck:
         self._take: Take | None = None
         self._task: asyncio.Task[None] | None = None
         self._alarm: str | None = None
+        self.on_begin: list[Callable[[], None]] = []
 
     async def recover(self) -> None:
         """A recording that a crash has just cut off goes on in a new file."""
@@ -115,6 +117,8 @@ class Deck:
         except OSError as error:
             raise Refusal(f"cannot record: {error.strerror or error}", "unavailable") from None
         self._task = asyncio.create_task(self._record(self._take, running))
+        for listener in self.on_begin:
+            listener()
         return self._take
 
     async def _record(self, take: Take, running: _Running) -> None:

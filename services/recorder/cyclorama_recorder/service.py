@@ -14,6 +14,8 @@ from cyclorama_proto.recording import FileContent, FilePart
 from cyclorama_recorder.deck import Deck
 from cyclorama_recorder.exports.jobs import Exports
 from cyclorama_recorder.library import FileName, Library, read_part
+from cyclorama_recorder.replay.player import Player
+from cyclorama_recorder.viewing.relay import ROLES, Relay
 
 
 class RecorderService(Service):
@@ -22,6 +24,8 @@ class RecorderService(Service):
         self._library = Library(data / "recordings")
         self._deck = Deck(lab, self._library)
         self._exports = Exports(data / "exports", self._library, lambda: self._deck.path)
+        self._relays = {role: Relay(lab, role, self._library.folder) for role in ROLES}
+        self._player = Player(lab, self._library, self._deck)
         self._is_serving = False
 
     async def run(self) -> None:
@@ -33,15 +37,21 @@ class RecorderService(Service):
             await bus.answer(subjects.RECORDER_COMMAND, Commands(self).run, "library")
             await self._exports.recover()
             await bus.answer(subjects.RECORDER_COMMAND, Commands(self._exports).run, "exports")
+            for role, relay in self._relays.items():
+                await bus.answer(subjects.RECORDER_COMMAND, relay.run, f"{role}-view")
+            await self._player.serve()
             await bus.answer(subjects.MARK, self._deck.mark)
             await bus.answer(subjects.GET_FILE, self._get_file)
             self._is_serving = True
             await first_of(
                 lease.keep(),
+                self._player.run(),
             )
         finally:
             await self._deck.close()
             await self._exports.close()
+            for relay in self._relays.values():
+                await relay.close()
             await lease.release()
 
     @command
@@ -67,6 +77,8 @@ class RecorderService(Service):
         """For changing a recording, which nothing may be using."""
         path = self._library.path(name)
         self._exports.check_unneeded(name)
+        if path == self._player.path:
+            raise Refusal(f"{name} is being replayed; close the replay first", "conflict")
         if path == self._deck.path:
             raise Refusal(f"{name} is being recorded; stop it first", "conflict")
         return path
@@ -80,4 +92,5 @@ class RecorderService(Service):
     def report(self) -> Report:
         if not self._is_serving:
             return Report("recorder", "starting")
-        return Report("recorder", "ready", self._deck.faults(), self._deck.status())
+        details = self._deck.status() | {"replay": self._player.status()}
+        return Report("recorder", "ready", self._deck.faults() + self._player.faults(), details)

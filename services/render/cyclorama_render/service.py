@@ -16,6 +16,7 @@ from cyclorama_proto.control import Report
 from cyclorama_proto.errors import SetupError, suggest
 from cyclorama_proto.frames import WallLeaves, WallMessage
 from cyclorama_proto.site import Site
+from cyclorama_render.replay import WallReplay
 from cyclorama_render.wall import Wall
 
 log = logging.getLogger(__name__)
@@ -74,8 +75,9 @@ class RenderService(Service):
                 if lease.is_fresh:  # a wall that wakes from a long freeze must not speak for its successor
                     frames.post(subjects.WALLS, message)
 
-            replica = Replica(stage.scene)
-            wall = Wall(hosts, lab.site.is_locked(screen), stage, replica, lab.clock, send)
+            replica, replay = Replica(stage.scene), WallReplay(lab, stage.assets)
+            wall = Wall(hosts, lab.site.is_locked(screen), stage, replica, replay, lab.clock, send)
+            replay.on_change += [*(host.changed for host in hosts.values()), lambda *_: wall.wake()]
             replica.on_change += [*(host.changed for host in hosts.values()), lambda _: wall.wake()]
             await frames.listen(subjects.FRAMES, wall.receive)
             self._hosts = list(hosts.values())

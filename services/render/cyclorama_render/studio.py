@@ -74,7 +74,12 @@ class Studio:
         return self.easels[name][1]
 
     def leave(self, name: str) -> None:
-        self.easels.pop(name, None)
+        _, easel = self.easels.pop(name, (None, None))
+        if easel and self.easels:  # the context stays, so it does not take the pictures with it
+            self.take_context()
+            easel.free()
+            if self.painter:
+                self.painter.free_reflections()
         if not self.easels:
             self.loader.close()
             self._surface.close()
@@ -89,13 +94,13 @@ class Studio:
             stage, self.loader, self.programs, self.quality, self._is_software
         )
         self._enabled.add(name)
-        self.painter.follow(True)
+        self.painter.follow(stage)
         return self.painter
 
     def disable(self, name: str) -> None:
         self._enabled.discard(name)
-        if self.painter:
-            self.painter.follow(bool(self._enabled))
+        if self.painter and not self._enabled:
+            self.painter.follow(None)
 
     def prepare(self) -> None:
         self.take_context()

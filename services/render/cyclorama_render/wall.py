@@ -23,6 +23,7 @@ from cyclorama_proto.frames import (
     WallReady,
 )
 from cyclorama_proto.motion import PoseRows, Slots
+from cyclorama_render.replay import WallReplay
 
 _STALE_NS = NS // 2
 """A wall with a backlog passes over frames older than this, or it would never catch up.
@@ -42,12 +43,13 @@ class Wall:
         is_locked: bool,
         stage: Stage,
         replica: Replica,
+        replay: WallReplay,
         clock: SiteClock,
         send: Callable[[WallMessage], None],
     ) -> None:
         """`hosts` are the screens of one window, by their places in the site."""
         self._hosts, self._stage, self._replica, self._clock, self._send = hosts, stage, replica, clock, send
-        self._is_locked = is_locked
+        self._is_locked, self._live, self._replay = is_locked, stage, replay
         self._poses: FramePoses | None = None
         """The frame in hand, or None if the world poses have a gap in them."""
         self._views: tuple[FrameViews, Slots] | None = None
@@ -77,6 +79,9 @@ class Wall:
         self._poses = self._views = None
         self._prepared = self._drawn = self._shown = False
         self._released = not self._is_locked
+        if (stage := self._replay.hold_at(poses.replay) or self._live) is not self._stage:
+            self._stage, follows = stage, False
+            ScreenHost.restage(self._hosts.values(), stage)
         if follows or poses.whole:
             self._place(poses.rows)
             if poses.whole:
@@ -103,7 +108,10 @@ class Wall:
     def _work(self) -> None:
         self._scheduled = None
         poses, scene, hosts = self._poses, self._stage.scene, self._hosts.values()
-        if poses is None or (scene.id, scene.revision) != (poses.scene, poses.revision) or self._drawn:
+        if poses is None or self._drawn:
+            return
+        named = (poses.scene, poses.revision) if self._stage is self._live else poses.replay
+        if (scene.id, scene.revision) != named:
             return
         if self._clock.now() - poses.display_time > _STALE_NS > self._clock.local() - self._last_drawn:
             return
@@ -151,3 +159,4 @@ class Wall:
             if self._scheduled:
                 self._scheduled.cancel()
             self._poses = None
+            self._replay.close()

@@ -55,11 +55,12 @@ class Painter:
         self._passes.calls.refresh()
         self._wardrobe.unblock(PROGRAMS)
 
-    def follow(self, wanted: bool) -> None:
-        """Whether to keep up with the scene."""
-        if wanted and not self._draw_list:
+    def follow(self, stage: Stage | None) -> None:
+        """Keep up with a stage, or with none. Another must have the first one's assets."""
+        if stage and not self._draw_list:
+            self._stage = stage
             self._draw_list = DrawList(self._stage.scene, self._stage.streams, self._tables, self._wardrobe)
-        elif not wanted and self._draw_list:
+        elif not stage and self._draw_list:
             self._draw_list.close()
             self._draw_list = None
 
@@ -161,6 +162,11 @@ class Painter:
             self._passes.draw(seen, layers.area)
         bind_texture(_MIRRORS_UNIT, GL.GL_TEXTURE_2D_ARRAY, layers.texture)
         return [slot for slot, _ in mirrors]
+
+    def free_reflections(self) -> None:
+        """There are some for each size of picture. Those that are still needed are made again."""
+        while self._reflections:
+            self._reflections.popitem()[1].delete()
 
     def loading(self) -> int:
         return self._wardrobe.loading

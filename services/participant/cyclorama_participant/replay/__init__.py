@@ -1,0 +1,1 @@
+"""The replay in the room: what the screens show in place of the live world, and from where."""

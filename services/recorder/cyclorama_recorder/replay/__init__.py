@@ -1,0 +1,1 @@
+"""Replay: the transport, and what tells the bus of it."""
