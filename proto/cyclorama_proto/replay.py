@@ -50,3 +50,7 @@ class RoomOrder(Struct):
     viewpoint: dict[str, Any] | None = None
     steady: bool = True
     cues: bool = False
+
+    def in_place_of(self, person: str) -> str:
+        """The recorded participant of this name or, at another site, the first."""
+        return person if person in self.people or not self.people else self.people[0]

@@ -83,7 +83,7 @@ def test_a_mixer_that_raises_is_reported_and_replaced(monkeypatch):
     monkeypatch.setattr(service, "clear_the_way", lambda: None)
     monkeypatch.setattr(service, "_REST_S", 0.3)
     monkeypatch.setenv("CYCLORAMA_QUIET", "1")
-    bus = SimpleNamespace(post=lambda *_: None)
+    bus = SimpleNamespace(post=lambda *_: None, in_world=lambda _: None)
     audio = service.AudioService(
         SimpleNamespace(bus=bus, site=Site(name="test"), setup=Setup("", ""), clock=SiteClock())
     )

@@ -21,8 +21,8 @@ class Soundtrack(Protocol):
     def render(self, time: int, count: int, speed: float = 1.0) -> NDArray[np.float32]:
         """`count` rows of left and right, of which the first belongs to that `time` of the recording.
 
-        A `time` within a tenth of a second of where the last call ended goes on from there without a seam.
-        Any other is a seek. With a `speed` of 0 it fades to silence.
+        A `time` within a quarter of a second of where the last call ended goes on from there without a seam.
+        Any other is a seek. Below a `speed` of 0.25, as when paused, and above 4, it fades to silence.
         """
 
     def faults(self) -> list[str]:

@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 Samples = NDArray[np.float32]
 Render = Callable[[int, float, Samples | None, Samples], None]
 """As `Engine.render`. It must not raise."""
+Capture = Callable[[int, Samples], None]
+"""Gets each block of a real card's inputs, and the site time at which its first sample came in."""
 _LOOK_AGAIN_S, _WATCH_S = 2.0, 0.1
 _STALLED_S, _LOST_S = 0.25, 2.0
 """For so long without a call from the card, the timer steps in; and the card is given up."""
@@ -28,7 +30,9 @@ _OPENING_S, _CLOSING_S = 30.0, 2.0
 
 
 class Card:
-    def __init__(self, audio: Audio, stereo: Samples, clock: SiteClock, render: Render, quiet: bool) -> None:
+    def __init__(
+        self, audio: Audio, stereo: Samples, clock: SiteClock, render: Render, capture: Capture, quiet: bool
+    ) -> None:
         """
         Args:
             stereo: For each of the site's channels, how much of it is left and how much right.
@@ -38,6 +42,9 @@ class Card:
         self.other_rate: int | None = None
         """The card that was found needs this. It is not opened."""
         self.has_looked = threading.Event()
+        self.may_listen = False
+        """Until this is set, the card is opened without its inputs."""
+        self._capture, self._inputs_tried, self._round_trip = capture, 0, 0
         self._audio, self._stereo, self._clock, self._render = audio, stereo, clock, render
         self._out = np.zeros((audio.block, len(stereo)), np.float32)
         self._heard = np.zeros((audio.block, audio.inputs), np.float32)
@@ -76,9 +83,13 @@ class Card:
             found.append(
                 f"the sound card has fewer than the site's {channels} channels, and plays a mix-down"
             )
-        if card.inputs < self._audio.inputs:
-            found.append(f"only {card.inputs} of {self._audio.inputs} inputs can be opened")
-        return found
+        return found + self.missing_inputs()
+
+    def missing_inputs(self) -> list[str]:
+        card, tried = self._card, self._inputs_tried
+        if card is None:
+            return [self._why_none]
+        return [f"only {card.inputs} of {tried} inputs can be opened"] if card.inputs < tried else []
 
     def status(self) -> dict[str, Any]:
         card = self._card
@@ -89,11 +100,16 @@ class Card:
             "underruns": self._underruns,
         }
 
+    @property
+    def _inputs(self) -> int:
+        return self._audio.inputs * self.may_listen
+
     def _keep_card(self) -> None:
         while not (self._is_quiet or self._stopping.is_set()):
-            self._deadline = time.monotonic() + _OPENING_S
+            self._deadline, self._inputs_tried = time.monotonic() + _OPENING_S, self._inputs
+            audio = self._audio.model_copy(update={"inputs": self._inputs_tried})
             try:
-                with opened(self._audio, len(self._stereo), self._fill) as card:
+                with opened(audio, len(self._stereo), self._fill) as card:
                     self._play_on(card)
             except NoCard as why:
                 if self._why_none != str(why):
@@ -103,12 +119,12 @@ class Card:
                 self.other_rate = other.sample_rate
             self._deadline = math.inf
             self.has_looked.set()
-            self._stopping.wait(_LOOK_AGAIN_S)
+            self._stopping.wait(_LOOK_AGAIN_S if self._inputs == self._inputs_tried else 0)
         self.has_looked.set()
 
     def _play_on(self, card: Opened) -> None:
-        """Returns when it is lost."""
-        audio = self._audio
+        """Returns when it is lost, or has to be opened again for its inputs."""
+        audio, self._round_trip = self._audio, round((card.latency + card.input_latency) * NS)
         self._stream_clock, self._priority = StreamClock(card.latency), ""
         self._limiter = Limiter(np.zeros(card.outputs, np.int64), audio.ceiling, audio.sample_rate)
         sides = self._stereo if card.outputs > 1 else self._stereo.mean(axis=1, keepdims=True)
@@ -120,12 +136,13 @@ class Card:
         try:
             while card.stream.active and idle < _LOST_S + card.latency:
                 calls = self._calls
-                if self._stopping.wait(_WATCH_S):
+                if self._stopping.wait(_WATCH_S) or self._inputs != self._inputs_tried:
                     return
                 idle = idle + _WATCH_S if calls == self._calls else 0.0
             log.warning("lost the sound card %s", card.name)
         finally:
-            self._card, self._why_none = None, f"the sound card {card.name} was lost"
+            why = "was lost" if self._inputs == self._inputs_tried else "is being opened again for its inputs"
+            self._card, self._why_none = None, f"the sound card {card.name} {why}"
             self._deadline = time.monotonic() + _CLOSING_S
 
     def _fill(self, heard: Samples | None, out: Samples, times: Any, flags: Any) -> None:
@@ -146,14 +163,18 @@ class Card:
             if heard is not None:
                 self._heard[:, : heard.shape[1]] = heard
             if out.shape == self._out.shape:
-                self._render_block(leaves, out)
+                started = self._render_block(leaves, out)
             else:  # channels that add up need limiting again
-                self._render_block(leaves + LOOK_AHEAD * NS // self._audio.sample_rate, self._out)
+                later = LOOK_AHEAD * NS // self._audio.sample_rate
+                started = self._render_block(leaves + later, self._out) - later
                 self._limiter.run(self._mix_down @ self._out.T, out)
+            if heard is not None:
+                self._capture(started - self._round_trip, self._heard)
 
-    def _render_block(self, leaves: int, out: Samples) -> None:
+    def _render_block(self, leaves: int, out: Samples) -> int:
         started = self.samples.block_leaves(leaves + self._clock.offset)
         self._render(started, self.samples.pace, self._heard if self._audio.inputs else None, out)
+        return started
 
     def _keep_time(self) -> None:
         """It makes up for the blocks that a card has failed to ask for."""

@@ -13,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclorama_audio.budget import Budget
+from cyclorama_audio.dubbing import Dubbing
+from cyclorama_audio.gate import Gate
 from cyclorama_audio.groups import Group, groups_of
 from cyclorama_audio.mix.limiter import LOOK_AHEAD, Limiter
 from cyclorama_audio.mix.mixer import Mixer
@@ -25,9 +27,10 @@ from cyclorama_audio.space.hrtf import Hrtf
 from cyclorama_audio.streaming import Streaming
 from cyclorama_core.clock import NS
 from cyclorama_core.scene.tables import slot_table
-from cyclorama_proto.hearing import Hearing
+from cyclorama_proto.hearing import Hearing, Replayed
 from cyclorama_proto.scene import WorldTime
 from cyclorama_proto.site import Site
+from cyclorama_proto.values import Vec3
 
 log = logging.getLogger(__name__)
 _CHORES_SHARE = 0.2
@@ -55,6 +58,10 @@ class Engine:
         self.between_blocks = self._chores.append
         self.files, self.streaming = Files(load), Streaming(self.between_blocks)
         self.input = ring(site.audio.inputs, self.sample_rate, self.block)
+        self.dubbing, self.gate = Dubbing(self.sample_rate, self.block), Gate(self.sample_rate, self.block)
+        self.replayed: Replayed | None = None
+        self.stand_ins: dict[str, Vec3 | None] = {}
+        """Loudspeakers of another site, by the direction that they are heard from. A shaker has none."""
         self.time, self.budget, self.now = WorldTime(), Budget(), 0
         """`now` is the earliest site time that every group can still sound at."""
         self._started = self.framed = 0
@@ -81,6 +88,22 @@ class Engine:
         """The world time of `now`."""
         return self.time.at(self.now)
 
+    @property
+    def speed(self) -> float:
+        """Of a replay. What goes by world time has it in that time's rate already."""
+        return self.replayed.speed if self.replayed else 1.0
+
+    @property
+    def foresight(self) -> int:
+        """Nanoseconds from a block's start to the last moment that it can begin to sound."""
+        return max(self._leads.values()) + round(self.block / self.sample_rate * NS)
+
+    def cut(self) -> None:
+        """What comes next has nothing to do with what came before."""
+        self._events.clear()
+        self.dubbing.cut()
+        self.places["stamp"][self._slots] = 0
+
     def plays_in(self, wanted: str | None, group: Group) -> bool:
         """A sound for a group that this site lacks is heard in all."""
         return wanted == group.name or all(wanted != each.name for each in self.groups)
@@ -93,7 +116,7 @@ class Engine:
 
     def frame_from(self, moment: int) -> int:
         """When the first frame at or after that site time is expected to be shown."""
-        period = NS / self.site.frame_rate
+        period = NS / self.site.frame_rate / (self.speed or 1)
         return self.framed + round(math.ceil((moment - self.framed) / period - 1e-6) * period)
 
     def schedule(self, seconds: float, notice: float, action: Callable[[int], None]) -> None:
@@ -106,8 +129,10 @@ class Engine:
     def take_poses(self, hearing: Hearing) -> None:
         self._slots, poses = hearing.rows.unpack()
         self.time, self.framed = hearing.time, hearing.display_time
+        self.replayed = replayed = hearing.replayed
         take_frame(self.places, self._slots, poses, hearing.display_time)
         for group, mixer in zip(self.groups, self.mixers, strict=True):
+            group.space.may_shake = replayed is None or replayed.cues
             if group.listener < len(hearing.listeners):
                 person = hearing.listeners[group.listener]
                 frame = person.ears if group.space.turns_with_head else person.room
@@ -125,6 +150,7 @@ class Engine:
         self._started, self.now = started, started + max(self._leads.values())
         if heard is not None:
             self.input.write(heard)
+        self.dubbing.write(self.replayed, self.now, pace)
         self._do_chores(began + self.chores_s)
         self.files.sweep()
         ended = self.now + round(seconds * NS)
@@ -134,6 +160,7 @@ class Engine:
             mixer.ear["lead"], mixer.ear["pace"] = (started + lead - self.now) / NS, pace
             mixer.ear["budget"] = self.budget.voices
             mixer.run(self._orchestra.render, self._channels)
+        self.gate.run(self._channels)
         self.limiter.run(self._channels, out)
         most = (max(int(mixer.ear[key]) for mixer in self.mixers) for key in ("heard", "wanted"))
         self.budget.spent((_work_time() - began - chores) / seconds, *most)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple, get_args
 
 from cyclorama_audio.engine import Engine
-from cyclorama_audio.mix.tables import FASTEST_STEP
+from cyclorama_audio.mix.tables import AMBIENT, FASTEST_STEP
 from cyclorama_audio.sources import SoundFile
 from cyclorama_audio.voices import Voices
 from cyclorama_core.clock import NS
@@ -22,7 +22,7 @@ _REVOICING = ("synth", "settings", "input", "loop", "tier", "group", "speakers",
 """Voices are made for these, so a change ends them."""
 _PROMPT_S, _OPENING_S = 0.3, 0.25
 """How late a file may begin and still be whole; and how long before its time a long one is opened."""
-_MOST_EARLY, _USUAL_RMS = 8, 0.1
+_MOST_EARLY, _USUAL_RMS, _IN_THE_AIR_S = 8, 0.1, 0.5
 
 
 class _Run(NamedTuple):
@@ -48,6 +48,10 @@ class Player:
     def fault(self) -> str:
         return self.sound["missing"] or self._problem or self._voices.fault
 
+    @property
+    def is_sounding(self) -> bool:
+        return bool(self._run and self._row["volume"])
+
     def update(self, entity: Audible) -> None:
         self.entity, values = entity, entity.values
         self.sound = sound = _USUAL | (a.SOUND.of(values) or {})
@@ -66,12 +70,12 @@ class Player:
         engine, sound = self._engine, self.sound
         if sound["synth"] and sound["synth"] not in engine.models:
             return f"the sound model {sound['synth']} cannot be used on this machine"
-        if max(sound["input"], default=0) > engine.site.audio.inputs:
+        if max(sound["input"], default=0) > engine.site.audio.inputs and not engine.replayed:
             return f"input {max(sound['input'])} is not open; raise `inputs` under [audio]"
         speakers = (
             [name for group in engine.groups for name in group.space.names] if sound["speakers"] else []
         )
-        wrong = [name for name in sound["speakers"] if name not in speakers]
+        wrong = [name for name in sound["speakers"] if name not in speakers and name not in engine.stand_ins]
         return f"there is no loudspeaker {wrong[0]!r}; {suggest(wrong[0], speakers)}" if wrong else ""
 
     def _arrived(self, file: SoundFile | str) -> None:
@@ -92,7 +96,7 @@ class Player:
             rms = model.rms if model else self._file.rms if self._file else _USUAL_RMS
             volume *= 10 ** ((sound["level"] - self._engine.site.audio.full_scale_spl) / 20) / rms
         row["volume"], row["pitch"] = volume, 1 if sound["input"] else a.PITCH.of(values)
-        row["tier"] = _TIERS.index(sound["tier"])
+        row["tier"] = AMBIENT if sound["speakers"] else _TIERS.index(sound["tier"])
         for key in ("near", "spread", "behind", "treble_behind", "reverb", "fade"):
             row[key] = sound[key]
         for index, name in enumerate(model.controls if model else ()):
@@ -114,7 +118,7 @@ class Player:
         """Follow `playing`. It is found `afresh` when world time has jumped, or changed its rate."""
         engine, sound, playing = self._engine, self.sound, a.PLAYING.of(self.entity.values)
         is_timeless = sound["input"] or self.entity.slot > MAX_ENTITIES
-        rate = 1.0 if is_timeless else engine.time.rate
+        rate = float(engine.speed > 0 if sound["input"] else 1) if is_timeless else engine.time.rate
         is_ready = self._voices.model or self._file or (sound["input"] and not self._problem)
         every = sound["every"] if self._file or self._is_struck else None
         run = _Run(playing, every, rate) if playing and is_ready and 0 < rate <= FASTEST_STEP else None
@@ -122,13 +126,15 @@ class Player:
             return
         if self._run and not (self._run.every or self._is_struck):  # a last strike rings on
             self.stop()
-        self._run = run
+        is_new, self._run = self._run is None, run
         if run and sound["input"]:
             self._voices.run_input()
         elif run and is_timeless:
             self._voices.run_model(engine.now)
         elif run and every:
             missed = math.ceil((engine.seconds - playing["started"] - _PROMPT_S * playing["prompt"]) / every)
+            for beat in range(max(0, missed - _MOST_EARLY), missed) if engine.replayed and is_new else ():
+                self._join_beat(playing["started"] + beat * every)
             self._await_beat(run, every, max(0, missed))
         elif run:
             engine.schedule(playing["started"], self._notice, partial(self._begin, run))
@@ -141,12 +147,23 @@ class Player:
     def _notice(self) -> float:
         return _OPENING_S if self._file and self._file.is_streamed else 0.0
 
+    def _is_missed(self, moment: int) -> bool:
+        """What a replay has been cut into goes on from its place, where a live sound would start late."""
+        engine = self._engine
+        return bool(engine.replayed and moment < max(engine.replayed.stamp, engine.now - _PROMPT_S * NS))
+
+    def _join_beat(self, seconds: float) -> None:
+        engine = self._engine
+        moment = engine.now + round((seconds - engine.seconds) / engine.time.rate * NS)
+        if engine.replayed and moment < engine.replayed.stamp:
+            self.play(moment, 1.0)
+
     def _await_beat(self, run: _Run, every: float, beat: int) -> None:
         shown = self._engine.framed if run.playing["prompt"] and not beat else 0
 
         def sound(moment: int) -> None:
             if self._run is run:
-                self.play(max(moment, shown), 1.0)
+                self.play(moment if self._is_missed(moment) else max(moment, shown), 1.0)
                 latest = math.floor((self._engine.seconds - run.playing["started"]) / every)
                 self._await_beat(run, every, max(beat + 1, latest))
 
@@ -155,8 +172,10 @@ class Player:
     def _begin(self, run: _Run, moment: int) -> None:
         if self._run is not run:
             return
-        now, at = self._engine.now, run.playing["at"]
-        moment = now if run.playing["prompt"] and 0 < now - moment < _PROMPT_S * NS else moment
+        engine, now, at = self._engine, self._engine.now, run.playing["at"]
+        soonest = max(now, engine.framed) if engine.replayed else now
+        if run.playing["prompt"] and 0 < soonest - moment < _PROMPT_S * NS and not self._is_missed(moment):
+            moment = soonest
         if self._file:
             fields = {"speed": run.rate, "soft": bool(self.sound["fade"] or at)}
             self._voices.play_file(self._file, self._snapped(moment), at, self.sound["loop"], **fields)
@@ -174,14 +193,21 @@ class Player:
 
     def play(self, moment: int, strength: float) -> None:
         """Once, at a site time, beside whatever of it is playing already."""
+        engine, is_missed = self._engine, self._is_missed(moment)
+        if is_missed and (self._is_struck or self._is_over(moment)):
+            return
         if self._is_struck:
             self._voices.strike(self._snapped(moment), strength)
         elif self._file:
-            self._voices.play_file(
-                self._file, self._snapped(moment), 0.0, False, whole=True, strength=strength
-            )
+            fields = {"whole": not is_missed, "strength": strength, "speed": engine.speed}
+            self._voices.play_file(self._file, self._snapped(moment), 0.0, False, **fields)
         elif self._digest and len(self._early) < _MOST_EARLY:
             self._early.append(partial(self.play, moment, strength))
+
+    def _is_over(self, moment: int) -> bool:
+        seconds = self._file.seconds if self._file else a.SOUND_SECONDS.of(self.entity.values) or math.inf
+        speed = self._engine.speed * float(self._row["pitch"])
+        return ((self._engine.now - moment) / NS - _IN_THE_AIR_S) * speed > seconds
 
     def _snapped(self, moment: int) -> int:
         return self._engine.frame_from(moment) if self.sound["with_frame"] else moment

@@ -34,6 +34,7 @@ class Opened:
     outputs: int
     inputs: int
     latency: float
+    input_latency: float = 0.0
 
 
 @cache
@@ -89,7 +90,7 @@ def _open(library: Any, audio: Audio, channels: int, callback: Callable[..., Non
                 callback=lambda heard, out, _, times, flags: callback(heard, out, times, flags),
                 **common,
             )
-            return Opened(stream, name, outputs, inputs, stream.latency[1])
+            return Opened(stream, name, outputs, inputs, stream.latency[1], stream.latency[0])
     stream = library.OutputStream(
         device=card["index"],
         channels=outputs,

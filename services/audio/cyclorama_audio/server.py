@@ -15,24 +15,28 @@ from numpy.typing import ArrayLike
 
 from cyclorama_audio.card import Card, Samples
 from cyclorama_audio.engine import Engine
+from cyclorama_audio.microphones import Microphones, pcm
 from cyclorama_audio.realtime import collect_old_garbage, hurry
 from cyclorama_audio.recording import Recording
+from cyclorama_audio.reprise import Prompter
 from cyclorama_audio.shelf import Deliver
 from cyclorama_audio.sources import SoundFile
 from cyclorama_audio.space.hrtf import Hrtf
 from cyclorama_audio.stage import Stage
 from cyclorama_audio.tap import Tap
 from cyclorama_core.assets.library import AssetLibrary
+from cyclorama_core.bus.connection import Bus
 from cyclorama_core.clock import SiteClock
-from cyclorama_proto.errors import SetupError
-from cyclorama_proto.hearing import Heard
+from cyclorama_proto import subjects
+from cyclorama_proto.errors import Refusal, SetupError
+from cyclorama_proto.hearing import Heard, Hearing, Passage, Replayed
 from cyclorama_proto.site import Site
 
 _MOST_FAULTS = 20
 _KEPT_S, _KEPT_FOR_DISK_S = 1, 6
 _LISTEN_S, _WATCH_S = 0.04, 0.1
 _MOST_SLIP_S, _HUNG_S = 0.05, 10.0
-_METERED_S = 0.15
+_METERED_S, _MOST_NAMED_SOUNDS = 0.15, 20
 
 
 def _decibels(shares: ArrayLike) -> Any:
@@ -46,9 +50,12 @@ class Server:
         site: Site,
         hrtfs: Mapping[str, Hrtf],
         assets: AssetLibrary,
+        player: Bus,
         clock: SiteClock,
         loop: asyncio.AbstractEventLoop,
     ) -> None:
+        """`player` speaks in the replay's scope."""
+
         def load(digest: str, deliver: Deliver) -> None:
             loop.call_soon_threadsafe(self._load, digest, deliver)
 
@@ -58,10 +65,15 @@ class Server:
         self._stereo, space = np.zeros((engine.channels, 2), np.float32), engine.groups[0].space
         np.add.at(self._stereo, space.channels, space.stereo)
         quiet, file = bool(os.environ.get("CYCLORAMA_QUIET")), site.audio.file
-        self.card = Card(site.audio, self._stereo, clock, self._render, quiet)
+        self.microphones = Microphones(engine.sample_rate, engine.block)
+        self.card = Card(site.audio, self._stereo, clock, self._render, self.microphones.take, quiet)
         kept = (_KEPT_FOR_DISK_S if file else _KEPT_S) * engine.sample_rate
         self._tap = Tap(engine.channels, kept, engine.block)
         self._recording = Recording(file, self._tap, engine.channels, engine.sample_rate) if file else None
+        self._player, self._has_moved = player, asyncio.Event()
+        self._replayed: Replayed | None = None
+        self._unprompted = (-1, "")
+        """A cut of the replay, and why a passage of it could not be had."""
         self._failure: Exception | None = None
         self._last_block = (0, 0)
         """Its first sample's number, and the site time at which that leaves the card."""
@@ -84,8 +96,8 @@ class Server:
                 for thread in threads:
                     thread.join(2)
 
-    async def watch(self) -> int:
-        """Returns the sample rate that a card needs instead. Raises `SetupError` if the process must end."""
+    async def watch(self) -> None:
+        """Returns when a card needs another sample rate. Raises `SetupError` if the process must end."""
         slip, idle = 0.0, 0.0
         while self.card.other_rate is None:
             end = self._tap.end
@@ -102,7 +114,6 @@ class Server:
                 self.stage.find_places()
             if not self._count("wanted"):
                 collect_old_garbage()
-        return self.card.other_rate
 
     async def listen(self, after: int) -> Heard:
         """Somebody who is new, or has fallen behind, goes on from now."""
@@ -110,8 +121,27 @@ class Server:
         start = after if after and tap.end - rate // 2 < after <= tap.end else tap.end
         await asyncio.sleep(max(0, _LISTEN_S - (tap.end - start) / rate))
         end = tap.end
-        stereo = np.clip(tap.read(start, end) @ self._stereo * 32767, -32767, 32767)
-        return Heard(end, rate, stereo.astype("<i2").tobytes())
+        return Heard(end, rate, pcm(tap.read(start, end) @ self._stereo))
+
+    def hear(self, hearing: Hearing) -> None:
+        self._assets.lender = self._player if hearing.replayed else None
+        self.stage.hear(hearing)
+        self._replayed = hearing.replayed
+        if hearing.replayed:
+            self._has_moved.set()
+
+    async def prompt(self) -> None:
+        """Fetch a replay's signals and voices a little before they are due."""
+        prompter = Prompter()
+        while await self._has_moved.wait():
+            self._has_moved.clear()
+            replayed = self._replayed
+            if replayed and (excerpt := prompter.wanted(replayed, replayed.frame_time)):
+                try:
+                    passage = await self._player.ask(subjects.PASSAGE, excerpt)
+                except Refusal as refusal:
+                    self._unprompted, passage = (replayed.cut, str(refusal)), Passage([], [])
+                self.stage.rehearse(await asyncio.to_thread(prompter.got, replayed, excerpt, passage))
 
     def levels(self) -> dict[str, Any]:
         """Worked out from the tap when somebody asks, so that meters cost the mixer nothing."""
@@ -122,6 +152,10 @@ class Server:
             "rms_db": _decibels(np.sqrt(np.square(played).sum(axis=0) / max(1, len(played)))),
             "limiter_db": _decibels(self.engine.limiter.gain),
         }
+
+    def voices(self) -> dict[str, dict[str, float]]:
+        loudest = self.stage.loudest(_MOST_NAMED_SOUNDS)
+        return {name: {"voices": voices, "gain_db": _decibels(gain)} for name, voices, gain in loudest}
 
     def _work(self, job: Callable[[threading.Event], None], stopping: threading.Event) -> None:
         hurry(real_time=False)
@@ -160,6 +194,8 @@ class Server:
         """Whatever card there is will do, unless the site names one."""
         found = self.card.remarks() if self._audio.device is not None else []
         found += [self._recording.fault] if self._recording and self._recording.fault else []
+        if self._replayed and self._replayed.cut == self._unprompted[0]:
+            found.append(f"some of the replay's signals and voices are missing: {self._unprompted[1]}")
         sounds = self.stage.faults()
         more = [f"and {len(sounds) - _MOST_FAULTS} more sounds"] if len(sounds) > _MOST_FAULTS else []
         return [*found, *self.engine.faults.values(), *sounds[:_MOST_FAULTS], *more]
@@ -174,6 +210,7 @@ class Server:
         return self.card.status() | {
             "notes": notes,
             "sample_rate": engine.sample_rate,
+            "replay": engine.replayed is not None,
             "groups": {each.name: [channel + 1 for channel in each.space.channels] for each in engine.groups},
             "voices": heard,
             "voices_dropped": max(0, self._count("wanted") - heard),

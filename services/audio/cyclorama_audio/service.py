@@ -18,7 +18,7 @@ from cyclorama_proto import subjects
 from cyclorama_proto.audio import ears_of
 from cyclorama_proto.control import Nothing, Report
 from cyclorama_proto.errors import Refusal, SetupError, suggest
-from cyclorama_proto.hearing import Heard, Hearing, Listen
+from cyclorama_proto.hearing import Heard, Hearing, Listen, Overhear, Overheard
 from cyclorama_proto.scene import Signal
 from cyclorama_proto.values import Number
 
@@ -43,7 +43,7 @@ class AudioService(Service):
         self._is_needed = asyncio.Event()
         self._number: int | None = None
         """Of the last frame, while none has been lost."""
-        self._is_heard = self._is_told = self._has_lease = self._has_failed = False
+        self._is_heard = self._is_told = self._has_lease = self._has_failed = self._may_listen = False
         self._early: deque[tuple[float, Signal]] = deque(maxlen=_MOST_EARLY)
         self._tested: tuple[str | None, float] = (None, 0.0)
         self._test_ends: asyncio.TimerHandle | None = None
@@ -61,6 +61,7 @@ class AudioService(Service):
             await lab.bus.listen(subjects.SIGNALS, self._signal)
             await lab.bus.answer(subjects.AUDIO_COMMAND, Commands(self).run)
             await lab.bus.answer(subjects.LISTEN, self._listen)
+            await lab.bus.answer(subjects.OVERHEAR, self._overhear)
             await first_of(lease.keep(), self._ask_for_everything(), self._keep_playing())
             log.info("another audio service has taken over; standing by")
         finally:
@@ -100,15 +101,17 @@ class AudioService(Service):
             def load() -> "Server":
                 from cyclorama_audio.server import Server
 
-                return Server(site, hrtfs, assets, lab.clock, loop)
+                return Server(site, hrtfs, assets, lab.bus.in_world(subjects.REPLAY), lab.clock, loop)
 
             server = await asyncio.to_thread(load)
             clear_the_way()
+            server.card.may_listen = self._may_listen
             with server.running() as self._server:
                 self._number, self._is_told, self._has_failed = None, False, False
                 server.stage.test(*self._tested)
                 lab.bus.post(subjects.EARS, Nothing())
-                return await server.watch()
+                await first_of(server.watch(), server.prompt())
+                return server.card.other_rate or sample_rate
         finally:
             self._server, self._is_told = None, False
             assets.close()
@@ -131,15 +134,32 @@ class AudioService(Service):
     def _hear(self, hearing: Hearing) -> None:
         self._number = hearing.number if hearing.whole or self._number == hearing.number - 1 else None
         self._is_heard = True
-        if hearing.changed:
+        if hearing.replayed:  # which opens no microphone
             self._is_needed.set()
+        elif hearing.changed:
+            self._need_whole_card()
         if self._server and (self._is_told or hearing.whole):
             self._is_told = True
-            self._server.stage.hear(hearing)
+            self._server.hear(hearing)
             while self._early:
                 came, signal = self._early.popleft()
                 if time.monotonic() - came < _EARLY_S:
                     self._server.stage.signal(signal)
+
+    def _need_whole_card(self) -> None:
+        self._may_listen = True
+        self._is_needed.set()
+        if self._server:
+            self._server.card.may_listen = True
+
+    async def _overhear(self, order: Overhear) -> Overheard:
+        if not self.lab.site.audio.inputs:
+            raise Refusal("the site opens no input; set `inputs` under [audio]", "conflict")
+        self._need_whole_card()
+        if self._server is None or not self._server.card.has_looked.is_set():
+            raise Refusal("the sound server is starting", "unavailable")
+        end, voices = self._server.microphones.since(order.after)
+        return Overheard(end, voices, next(iter(self._server.card.missing_inputs()), None))
 
     def _signal(self, signal: Signal) -> None:
         if self._server and self._is_told:
@@ -157,6 +177,11 @@ class AudioService(Service):
     def levels(self) -> dict[str, Any] | None:
         """Each channel's recent peak and RMS, and the limiter's gain, in dB. None while nothing plays."""
         return self._server.levels() if self._server else None
+
+    @command
+    def voices(self) -> dict[str, dict[str, float]]:
+        """The sounds that are heard most strongly, by entity: their voices, and their gain at the ear."""
+        return self._server.voices() if self._server else {}
 
     @command
     def noise(
@@ -178,7 +203,7 @@ class AudioService(Service):
             self._test_ends.cancel()
         if speaker:
             self._test_ends = asyncio.get_running_loop().call_later(seconds, self.noise)
-            self._is_needed.set()
+            self._need_whole_card()
         if self._server:
             self._server.stage.test(*self._tested)
 

@@ -26,7 +26,10 @@ class Buffer:
     def __init__(self, channels: int, length: int, block: int, loops: bool) -> None:
         self.length, self.loops, self.written, self._pad = length, loops, 0, padding(block)
         self.rows = np.zeros((channels, length + 2 * self._pad), np.float32)
-        self.addresses = [row[self._pad :].ctypes.data for row in self.rows]
+        self._addresses = [int(row[self._pad :].ctypes.data) for row in self.rows]
+
+    def address(self, channel: int) -> int:
+        return self._addresses[channel]
 
     def write(self, frames: np.ndarray) -> None:
         """They have a column for each channel, and go on round from where the last ended."""

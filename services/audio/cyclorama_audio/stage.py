@@ -10,6 +10,7 @@ import numpy as np
 from cyclorama_audio.engine import Engine
 from cyclorama_audio.mix.regions import Region
 from cyclorama_audio.player import Player
+from cyclorama_audio.reprise import Reprise, Script
 from cyclorama_audio.surfaces import Surfaces
 from cyclorama_core.scene.solids import SIZE
 from cyclorama_core.sound import attributes as a
@@ -21,6 +22,7 @@ _MOST_WAITING = 4096
 _STRONGEST = 4.0
 _TEST_SLOT = MAX_ENTITIES + 1
 """The slots from here on are for sounds that belong to no entity."""
+_VOICES_SLOT = _TEST_SLOT + 10_000
 
 
 class Stage:
@@ -32,8 +34,9 @@ class Stage:
         self._players: dict[int, Player] = {}
         self._regions: dict[int, Region] = {}
         self._listening: defaultdict[tuple[str, str], set[Player]] = defaultdict(set)
-        self._signals: deque[Signal] = deque(maxlen=_MOST_WAITING)
+        self._signals: deque[tuple[Signal, int | None]] = deque(maxlen=_MOST_WAITING)
         self._surfaces = Surfaces(engine, _TEST_SLOT + 1)
+        self._reprise, self._dry_at = Reprise(engine, _VOICES_SLOT), 0
         self._tester = Player(engine, Audible(_TEST_SLOT, 0, "the test noise", None, {}), 0)
         self._slots, self._revision, self._shown = b"", 0, 0
         self._working_on: Hearing | None = None
@@ -49,7 +52,11 @@ class Stage:
         self._engine.between_blocks(self._find_places)
 
     def signal(self, signal: Signal) -> None:
-        self._engine.between_blocks(partial(self._await_frame, signal))
+        """Of the live world."""
+        self._engine.between_blocks(lambda: None if self._engine.replayed else self._await_frame(signal))
+
+    def rehearse(self, script: Script) -> None:
+        self._engine.between_blocks(partial(self._reprise.add, script))
 
     def test(self, speaker: str | None, volume: float) -> None:
         """Pink noise from one loudspeaker, or None for silence."""
@@ -64,8 +71,24 @@ class Stage:
             f"sound {each.entity.name}: {each.fault}" for each in list(self._players.values()) if each.fault
         ]
 
+    def loudest(self, count: int) -> list[tuple[str, int, float]]:
+        """The sounds that are heard: each one's name, its voices, and the greatest of their gains."""
+        tables = [mixer.voices[: int(mixer.ear["voices"])] for mixer in self._engine.mixers]
+        slots = np.concatenate([each["sound"] for each in tables])
+        gains = np.concatenate([each["loudness"] * each["presence"] * (each["state"] > 0) for each in tables])
+        order = np.argsort(-gains)[: np.count_nonzero(gains > 0)]
+        heard, firsts, voices = np.unique(slots[order], return_index=True, return_counts=True)
+        players = self._players | {_TEST_SLOT: self._tester}
+        return [
+            (players[heard[row]].entity.name, int(voices[row]), float(gains[order[firsts[row]]]))
+            for row in np.argsort(firsts)[:count]
+            if heard[row] in players
+        ]
+
     def _take_frame(self, hearing: Hearing) -> None:
         engine, was = self._engine, self._engine.time
+        if (hearing.replayed and hearing.replayed.cut) != (engine.replayed and engine.replayed.cut):
+            self._cut()
         engine.take_poses(hearing)
         if hearing.rows.slots != self._slots:
             self._slots, there = (
@@ -85,6 +108,19 @@ class Stage:
         is_idle, self._latest = self._latest is None and self._working_on is None, hearing
         if is_idle:
             self._work()
+
+    def _cut(self) -> None:
+        """Into a replay, out of it, or to another place in it. All fades, and is then told again."""
+        self._dry_at = self._engine.now if self._regions else 0
+        for slot in list(self._entities):
+            self._remove(slot)
+        for mixer in self._engine.mixers:
+            mixer.regions.choose({}, self._engine.places, 0)
+        for part in (self._surfaces, self._reprise, self._engine):
+            part.cut()
+        self._signals.clear()
+        self._changes, self._next_changes, self._revision = {}, {}, 0
+        self._working_on = self._latest = None
 
     def _find_places(self) -> None:
         for slot in self._players:
@@ -114,12 +150,18 @@ class Stage:
 
     def _catch_up(self, hearing: Hearing) -> None:
         engine = self._engine
-        for mixer in engine.mixers:
+        if not engine.speed:
+            return
+        for mixer in engine.mixers if engine.now != self._dry_at else ():  # or the old tails would ring on
             mixer.regions.choose(self._regions, engine.places, int(mixer.ear["place"]))
         self._surfaces.feel(hearing.listeners, self._entities)
         self._revision, self._shown = hearing.revision, hearing.display_time
         for _ in range(len(self._signals)):
-            self._await_frame(self._signals.popleft())
+            self._await_frame(*self._signals.popleft())
+        if hearing.replayed:
+            self._reprise.fill_in(self._players.values())
+            for signal, moment in self._reprise.due(hearing.replayed, hearing.display_time):
+                self._await_frame(signal, moment)
 
     def _keys(self, player: Player) -> Iterator[tuple[str, str]]:
         name, parent, on = player.entity.name, player.entity.parent, player.sound["on"]
@@ -155,7 +197,7 @@ class Stage:
             for key in self._keys(player):
                 self._listening[key].add(player)
 
-    def _await_frame(self, signal: Signal) -> None:
+    def _await_frame(self, signal: Signal, moment: int | None = None) -> None:
         """What is done together with a change is heard with the frame that first shows that change."""
         given: dict[str, Any] = signal.value if isinstance(signal.value, dict) else {"strength": signal.value}
         at, strength = (
@@ -163,7 +205,7 @@ class Stage:
         )
         players = self._listening.get((signal.entity, signal.name), ())
         if signal.revision > self._revision and not (players and at is not None):
-            self._signals.append(signal)
+            self._signals.append((signal, moment))
             return
         strength = min(strength, _STRONGEST) if strength is not None and strength >= 0 else 1.0
         for player in players:
@@ -172,4 +214,4 @@ class Stage:
             elif at is not None and abs(at) < 1e9:
                 player.play_at(at, strength)
             else:
-                player.play(self._shown, strength)
+                player.play(self._shown if moment is None else moment, strength)

@@ -24,6 +24,11 @@ class Surfaces:
         self._touches: dict[int, tuple[int, int, Vec3]] = {}
         """By participant: the surface, the frame's time, and where on the surface the wand was."""
 
+    def cut(self) -> None:
+        for player in self._players.values():
+            player.end()
+        self._players, self._touches = {}, {}
+
     def feel(self, listeners: list[Listener], entities: dict[int, Audible]) -> None:
         for number, person in enumerate(listeners):
             surface = SURFACE.of(entities[person.touched].values) if person.touched in entities else None

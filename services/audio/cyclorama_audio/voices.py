@@ -63,13 +63,15 @@ class Voices:
         self._add(1, lambda _, mixer: {"soft": True, "begin": MARGIN + self._engine.wait(mixer, moment)})
 
     def run_input(self) -> None:
-        ring, inputs = self._engine.input, self._sound["input"]
+        """A replay has the inputs that were recorded, and never the live ones."""
+        engine, inputs = self._engine, self._sound["input"]
+        ring = engine.dubbing if engine.replayed else engine.input
         live = {
-            "position": ring.written - self._engine.block - 2 * MARGIN,
+            "position": ring.written - engine.block - 2 * MARGIN,
             "period": ring.length,
             "soft": True,
         }
-        self._add(len(inputs), lambda channel, _: live | {"address": ring.addresses[inputs[channel] - 1]})
+        self._add(len(inputs), lambda channel, _: live | {"address": ring.address(inputs[channel] - 1)})
 
     def play_file(self, file: SoundFile, moment: int, at: float, loops: bool, **own: Any) -> None:
         """`at` seconds into it are heard at that moment. `own` are further fields of its voices."""
@@ -81,7 +83,7 @@ class Voices:
 
             def fields(channel: int, mixer: Mixer) -> dict[str, Any]:
                 position = first - engine.wait(mixer, moment) * speed
-                return shared | {"address": buffer.addresses[channel], "position": position}
+                return shared | {"address": buffer.address(channel), "position": position}
 
             return self._add(file.channels, fields) if self.epoch == epoch else []
 
@@ -110,6 +112,8 @@ class Voices:
             pattern[field] = value
         for group, mixer in zip(engine.groups, engine.mixers, strict=True):
             if engine.plays_in(self._sound["group"], group):
-                for channel, way in ways(self._sound, channels, group.space, mixer.first_feed):
+                for channel, way in ways(
+                    self._sound, channels, group.space, mixer.first_feed, engine.stand_ins
+                ):
                     handles.append(mixer.add(pattern, self._state, **way, **own(channel, mixer)))
         return list(filter(None, handles))

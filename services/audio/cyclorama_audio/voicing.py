@@ -1,7 +1,7 @@
 """Which voices one playing of a sound takes: for each group, for each channel, and for each reflection."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cyclorama_audio.space.space import Space
@@ -26,13 +26,15 @@ def _direction(azimuth: float | None) -> Vec3:
 
 
 def ways(
-    sound: dict[str, Any], channels: int, space: Space, first_feed: int
+    sound: dict[str, Any], channels: int, space: Space, first_feed: int, stand_ins: Mapping[str, Vec3 | None]
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each voice's channel, and the fields that set it apart."""
     if speakers := sound["speakers"]:
         for index in range(max(channels, len(speakers))):
             if (name := speakers[index % len(speakers)]) in space.names:
                 yield index % channels, {"bus": first_feed + space.names.index(name)}
+            elif direction := stand_ins.get(name):
+                yield index % channels, {"direction": direction}
     elif sound["tier"] == "ambient" and space.turns_with_head and channels == 2:  # as it was mixed
         yield from ((channel, {"bus": first_feed + channel}) for channel in range(2))
     elif sound["tier"] == "ambient":

@@ -44,6 +44,7 @@ class ParticipantService(Service):
         self._physics = PhysicsLink(self._pipeline, lab.bus, clock, round(NS / site.frame_rate))
         self._witness = Witness(self._pipeline, self._sensors, lab.bus, clock)
         self._replay = RoomReplay(lab, self._pipeline.scene, assets)
+        self._ears.follow(self._replay, assets.request)
         self._stage = Stage(self._pipeline.scene, assets, self._pipeline.world_poses)
         self._stage.streams, self._stage.calibrations = self._pipeline.streams.shown, lab.setup.calibrations
         self._screens = {

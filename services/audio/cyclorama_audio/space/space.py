@@ -22,6 +22,7 @@ class Space(ABC):
     lead: float
     """Seconds from mixing a sample until it is at the ear, beside the sound card's own latency."""
     turns_with_head = False
+    may_shake = True
 
     def __init__(
         self,

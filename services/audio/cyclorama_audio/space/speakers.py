@@ -14,6 +14,7 @@ from cyclorama_proto.values import Vec3
 _ROAMING_M = 1.5
 """Delays are made up for while the listener is within about this of their usual place."""
 _MOST_CORRECTION, _GLIDE = 2.0, 0.1
+_FADING_BLOCKS = 4
 
 
 class Speakers(Space):
@@ -41,7 +42,7 @@ class Speakers(Space):
         # Two Butterworth sections make a Linkwitz-Riley crossover, whose halves add up flat.
         low, high = ([Band(type=kind, frequency=audio.crossover)] * 2 for kind in ("low-pass", "high-pass"))
         crossovers = {"main": high * ("subwoofer" in roles), "subwoofer": low, "shaker": low}
-        self._is_felt = roles == "shaker"
+        self._is_felt, self._still_blocks = roles == "shaker", 0
         self._usual = np.maximum(np.linalg.norm(self._places, axis=1), 0.1)
         farthest = min(self._usual.max(), 100) + _ROAMING_M * audio.follow
         feeds = [(each, each.channel - 1, crossovers[each.role]) for each in speakers.values()]
@@ -67,4 +68,9 @@ class Speakers(Space):
         signals, step = self.decoder @ nodes, _GLIDE * (self._wanted_gains - self._gains)
         signals *= self._gains + step * self._ramp
         self._gains += step
-        self._feeds.run(signals + direct, channels)
+        signals += direct
+        # They stay still while the last of a replay fades. Their crossover rounds off the step.
+        self._still_blocks = max(0, self._still_blocks - 1) if self.may_shake else _FADING_BLOCKS
+        if self._still_blocks:
+            signals[self._is_felt] = 0
+        self._feeds.run(signals, channels)

@@ -83,8 +83,7 @@ class Seating:
 
     def _as_recorded(self, person: str, head: Placement) -> Seat:
         """In the place of the person of this name or, at another site, of the first."""
-        scene, people = self._scene, self._order.people
-        name = person if person in people or not people else people[0]
+        scene, name = self._scene, self._order.in_place_of(person)
         room, their_head = scene.by_name.get(f"{name}.room"), scene.by_name.get(f"{name}.head")
         if not (room and their_head):
             return _in(UNPLACED, head)

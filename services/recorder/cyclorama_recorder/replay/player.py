@@ -11,9 +11,11 @@ from typing import Any, TypeVar
 from cyclorama_core.clock import NS
 from cyclorama_core.plugins.commands import Commands, command
 from cyclorama_core.service.lifecycle import Lab, first_of
+from cyclorama_core.sound.passages import passage_of
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Nothing
 from cyclorama_proto.errors import Refusal
+from cyclorama_proto.hearing import Excerpt, Passage
 from cyclorama_proto.recording import Watch
 from cyclorama_proto.replay import Frames, ReplayControls, RoomOrder
 from cyclorama_proto.scene import Asset, AssetPart, Commit
@@ -47,6 +49,7 @@ class Player:
         await self._lab.bus.answer(subjects.RECORDER_COMMAND, Commands(self).run, "player")
         await self._bus.answer(subjects.SNAPSHOT, self._snapshot)
         await self._bus.answer(subjects.GET_ASSET, self._asset)
+        await self._bus.answer(subjects.PASSAGE, self._passage)
         await self._bus.listen(subjects.WATCH, self._watch)
 
     async def run(self) -> None:
@@ -194,6 +197,9 @@ class Player:
             return await self._work(Session.snapshot)
         except Refusal as refusal:
             raise Refusal(str(refusal), "unavailable") from None  # which a follower waits out
+
+    async def _passage(self, excerpt: Excerpt) -> Passage:
+        return await asyncio.to_thread(passage_of, self._opened().recording, excerpt)
 
     async def _asset(self, part: AssetPart) -> Asset:
         return Asset(await asyncio.to_thread(self._opened().recording.asset_part, part.digest, part.offset))
