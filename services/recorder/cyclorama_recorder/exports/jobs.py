@@ -38,11 +38,18 @@ class Exports:
 
     async def recover(self) -> None:
         self._jobs = {job.id: job for job in await asyncio.to_thread(self._shelf.load)}
+        for job in self._jobs.values():
+            if not job.is_over:
+                self._queue(job)
 
     async def close(self) -> None:
+        """What is unfinished starts again with the next recorder, as after a change of world."""
         for task in self._tasks.values():
             task.cancel()
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+        for job in [job for job in self._jobs.values() if not job.is_over]:
+            with suppress(OSError):
+                await _on_disk(self._shelf.note, replace(job, state="waiting", progress=0.0))
 
     def check_unneeded(self, recording: str) -> None:
         for job in self._jobs.values():
@@ -74,8 +81,7 @@ class Exports:
         date = datetime.now(UTC).isoformat(timespec="microseconds")
         job = Job(secrets.token_hex(6), kind, recordings, options, date)
         self._jobs[job.id] = job
-        self._tasks[job.id] = task = asyncio.create_task(self._see_through(job, paths))
-        task.add_done_callback(lambda _: self._tasks.pop(job.id))
+        self._queue(job)
         return job
 
     @command
@@ -98,12 +104,17 @@ class Exports:
             await asyncio.wait([task])
         await asyncio.to_thread(self._shelf.remove, job)
 
-    async def _see_through(self, job: Job, paths: list[Path]) -> None:
+    def _queue(self, job: Job) -> None:
+        self._tasks[job.id] = task = asyncio.create_task(self._see_through(job))
+        task.add_done_callback(lambda _: self._tasks.pop(job.id))
+
+    async def _see_through(self, job: Job) -> None:
         try:
             await _on_disk(self._shelf.note, job)
             async with self._turns:
+                await _on_disk(self._shelf.note, replace(job, state="running"))
                 job.state = "running"
-                size = await self._make(job, paths)
+                size = await self._make(job)
             file = KINDS[job.kind].file_name(job.recordings)
             ended = replace(job, state="done", progress=1.0, file=file, bytes=size)
             await _on_disk(self._shelf.note, ended)
@@ -117,9 +128,10 @@ class Exports:
         for old in [self._jobs.pop(each.id) for each in surplus([*older, ended])]:
             await _on_disk(self._shelf.remove, old)
 
-    async def _make(self, job: Job, paths: list[Path]) -> int:
+    async def _make(self, job: Job) -> int:
+        paths = [str(self._library.path(name)) for name in job.recordings]
         draft = self._shelf.drafts(job) / f"draft{KINDS[job.kind].suffix}"
-        order = worker.Order(job.kind, list(map(str, paths)), job.options, str(draft))
+        order = worker.Order(job.kind, paths, job.options, str(draft))
         try:
             await first_of(worker.make(order, partial(setattr, job, "progress")), self._watch_room())
             size: int = await _on_disk(self._shelf.keep, job, draft)

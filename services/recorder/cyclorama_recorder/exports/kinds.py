@@ -42,8 +42,8 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "csv": Kind("tables:export_csv", TableOptions, ".csv.zip"),
-    "parquet": Kind("tables:export_parquet", TableOptions, ".parquet.zip"),
+    "csv": Kind("tables.archive:export_csv", TableOptions, ".csv.zip"),
+    "parquet": Kind("tables.archive:export_parquet", TableOptions, ".parquet.zip"),
     "bvh": Kind("motion:export", BvhOptions, ".bvh"),
     "mp4": Kind("video:export", VideoOptions, ".mp4"),
     "report": Kind("report:export", ReportOptions, ".html", most_recordings=20),

@@ -57,7 +57,7 @@ class Shelf:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def load(self) -> list[Job]:
-        """The oldest first. What the last run left unfinished has failed."""
+        """The oldest first. One that was running when the recorder died may be why, so it has failed."""
         jobs = []
         for note in self.folder.glob(f"*/{_NOTE}"):
             try:
@@ -66,9 +66,9 @@ class Shelf:
                 log.warning("the export in %s is left out: %s", note.parent, error)
                 continue
             job.id = note.parent.name
-            if not job.is_over:
-                job.state, job.fault = "failed", "the recorder stopped before it was done; ask for it again"
-                self.clear_drafts(job)
+            if job.state == "running":
+                job.state, job.fault = "failed", "the recorder died before it was done; ask for it again"
+            self.clear_drafts(job)
             jobs.append(job)
         return sorted(jobs, key=lambda job: job.date)
 
