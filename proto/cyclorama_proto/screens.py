@@ -37,6 +37,7 @@ Stereo = Literal[
 Quality = Annotated[Literal["low", "medium", "high"], AnyCase]
 Pixels = Annotated[int, Field(ge=1, le=16384)]
 HEAD_AT_REST: Vec3 = (0.0, 1.6, 0.0)
+CAMERA_DEGREES = 50
 OF_THE_WINDOW = (
     "runs_in",
     "node",
@@ -199,7 +200,7 @@ class Screen(Settings):
         """Lower left, lower right and upper left, of a planar screen. A camera's are relative to itself."""
         if self.lower_left and self.lower_right and self.upper_left:
             return self.lower_left, self.lower_right, self.upper_left
-        up = _CAMERA_FOCUS * math.tan(math.radians(self.field_of_view or 50) / 2)
+        up = _CAMERA_FOCUS * math.tan(math.radians(self.field_of_view or CAMERA_DEGREES) / 2)
         right = up * self.resolution[0] / self.resolution[1]
         return (-right, -up, -_CAMERA_FOCUS), (right, -up, -_CAMERA_FOCUS), (-right, up, -_CAMERA_FOCUS)
 

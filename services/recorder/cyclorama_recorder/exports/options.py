@@ -2,11 +2,14 @@
 
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, StrictBool, model_validator
 
+from cyclorama_core.recording.format import CAMERAS, kind_of
 from cyclorama_core.recording.reading import Recording
-from cyclorama_proto.errors import Refusal
-from cyclorama_proto.values import Name, Number, Settings
+from cyclorama_proto.errors import Refusal, suggest
+from cyclorama_proto.screens import Quality
+from cyclorama_proto.shots import Side, check_size
+from cyclorama_proto.values import Name, Number, Settings, Token
 from cyclorama_proto.viewpoint import Viewpoint
 
 TableName = Literal[
@@ -14,7 +17,7 @@ TableName = Literal[
 ]
 TABLE_NAMES: tuple[TableName, ...] = get_args(TableName)
 _Seconds = Annotated[Number, Field(ge=0, le=1e7)]
-_Pixels = Annotated[int, Field(ge=16, le=4096, multiple_of=2)]
+_Pixels = Annotated[Side, Field(multiple_of=2)]
 
 
 class Options(Settings):
@@ -52,6 +55,11 @@ class TableOptions(Span):
     entities: Annotated[list[Annotated[str, Field(max_length=200)]], Field(max_length=1000)] | None = None
     """Whose poses to give, by names in which `*` stands for anything."""
 
+    def bounds(self, recording: Recording) -> tuple[int, int]:
+        """An end that is not given is open, since readings and markers can fall just outside the frames."""
+        start = 0 if self.start is None else recording.time_at(self.start)
+        return start, 2**62 if self.end is None else recording.time_at(self.end)
+
 
 class BvhOptions(Span):
     body: Name | None = None
@@ -62,10 +70,35 @@ class BvhOptions(Span):
 
 class VideoOptions(Span):
     viewpoint: Viewpoint | None = None
-    width: _Pixels = 1280
-    height: _Pixels = 720
+    """Where it is seen and heard from. With none, it is what the first participant saw and heard from."""
+    camera: Token | None = None
+    """A screen whose pictures were recorded, to show in place of the scene."""
+    width: _Pixels | None = None
+    height: _Pixels | None = None
+    """One that is left out follows from the other. With neither, it is 1280 x 720, or as the pictures are."""
     frame_rate: Annotated[int, Field(ge=1, le=120)] = 30
+    quality: Quality | None = None
+    """As a screen's."""
+    stand_ins: StrictBool = True
+    """Whether to show the head and the wand of a person who has no avatar."""
+
+    def size(self, usual: tuple[int, int] = (1280, 720)) -> tuple[int, int]:
+        """Both sides are even, as H.264 needs where colour has half the resolution."""
+        zoom = self.width / usual[0] if self.width else self.height / usual[1] if self.height else 1
+        width, height = (min(4096, max(16, 2 * round(side * zoom / 2))) for side in usual)
+        check_size(*(size := (self.width or width, self.height or height)))
+        return size
+
+    def check(self, recording: Recording) -> None:
+        super().check(recording)
+        self.size()
+        kept = [topic.partition("/")[2] for topic in recording.counts if kind_of(topic) == CAMERAS]
+        if self.camera and self.camera not in kept:
+            hint = suggest(self.camera, kept)
+            raise Refusal(f"camera: {recording.name} holds no pictures of {self.camera!r}; {hint}")
 
 
 class ReportOptions(Options):
-    pass
+    title: Annotated[str, Field(min_length=1, max_length=200)] = "After-action review"
+    person: Annotated[str, Field(max_length=200)] | None = None
+    """The participant or subject to compare. Usually, whoever has the tasks."""

@@ -119,6 +119,10 @@ class Easel:
                 copy(self._drawn.name, area, self._source.name, area)
         return eye
 
+    def free(self) -> None:
+        for framebuffer in {self.canvas.pictures, self._source, self._drawn}:
+            framebuffer.delete()
+
     def finish(self) -> None:
         if self._unresolved:
             self._unresolved = False
