@@ -1,11 +1,51 @@
-import { watch } from "../api.js";
-import { badge, card, table } from "../ui.js";
+// The whole lab at a glance: what is wrong, how fast it runs, every screen and service, and the logs.
+
+import { faultList } from "../shell/faults.js";
+import { onStatus } from "../shell/status.js";
+import { card, el, fill, fixed } from "../ui.js";
+import { latencyCard } from "./overview/latency.js";
+import { logsCard } from "./overview/logs.js";
+import { screensCard } from "./overview/screens.js";
+import { isWell, servicesCard } from "./overview/services.js";
+
+export const styled = true;
+const FEW_SCREENS = 4;
+
+function figure(label, value, unit, note, isBad) {
+  const number = el("dd", el("strong", { class: isBad ? "bad" : null }, value), " ", unit);
+  return el("div.card", el("dt", label), number, el("dd.small", note));
+}
+
+function share(label, things, isGood, verb) {
+  const [all, good] = [Object.values(things).length, Object.values(things).filter(isGood).length];
+  return figure(label, good, `of ${all}`, verb, good < all);
+}
+
+function figures({ services, screens, latency }) {
+  const loop = services.participant.state === "ready" ? services.participant : {};
+  const spread = (label, { p50, p99 } = {}, digits = 1) =>
+    figure(label, fixed(p50, digits), "ms", p99 == null ? "not measured" : `99% within ${fixed(p99, digits)}`);
+  return [
+    share("Screens", screens, (screen) => screen.state === "running", "running"),
+    share("Services", services, isWell, "well"),
+    figure("Frame rate", fixed(loop.frame_rate), "fps", `${fixed(loop.dropped_frames)} dropped`),
+    spread("Head to screen", latency.sample_to_swap),
+    spread("Swap skew", latency.swap_skew, 2),
+  ];
+}
 
 export function mount(root) {
-  const services = table([
-    { title: "Service", cell: (_, name) => name },
-    { title: "State", cell: (service) => badge(service.state) },
-  ]);
-  root.append(card("Services", services));
-  watch("/status", (status) => services.update(status.services));
+  const [found, numbers, logs] = [el("div.scroll", { tabindex: 0 }), el("dl.figures"), logsCard()];
+  const faults = Object.assign(card("Faults", found), { hidden: true });
+  const [screens, latency, services] = [screensCard(), latencyCard(), servicesCard(logs.showOnly)];
+  faults.classList.add("alarming");
+  root.append(faults, numbers, el("div.columns", screens, latency), services, logs);
+
+  onStatus((status) => {
+    faults.hidden = !status.faults.length;
+    fill(found, faultList(status.faults));
+    fill(numbers, figures(status));
+    for (const each of [screens, latency]) each.classList.toggle("wide", Object.keys(status.screens).length > FEW_SCREENS);
+    for (const each of [screens, latency, services, logs]) each.update(status);
+  });
 }

@@ -1,5 +1,78 @@
-import { watch } from "../api.js";
+// What is in sight on every page: health, recording, replay, mute and blackout.
+
+import { del, patch } from "../api.js";
+import { connection } from "../api/socket.js";
+import { button, count, duration, el, fill, notice, sentence } from "../ui.js";
+import { faultList } from "./faults.js";
+import { followStatus, onStatus } from "./status.js";
+
+const byId = (id) => document.getElementById(id);
+const lamp = (page) => el("a.badge", { href: `#/${page}`, hidden: true });
+const health = el("span", { role: "status" }, "Connecting");
+const healthLamp = el("button.badge", { type: "button", popovertarget: "faults", dataset: { tone: "quiet" } }, health);
+const faults = el("div", { id: "faults", popover: true, role: "group", "aria-label": "What is wrong" });
+const [recordingLamp, replayLamp] = [lamp("recordings"), lamp("replay")];
+const banners = Object.fromEntries(["away", "alarm", "room"].map((name) => [name, el("div", { role: "alert" })]));
+const switches = { mute: showSwitch("mute", "m"), blackout: showSwitch("blackout", "b") };
+let watching;
+
+function showSwitch(name, accesskey) {
+  async function flip() {
+    const show = await patch("/show", { [name]: made.ariaPressed !== "true" });
+    made.ariaPressed = String(show[name]);
+    watching.refresh();
+  }
+  const made = button(sentence(name), flip, { icon: name, accesskey, "aria-pressed": false });
+  return made;
+}
+
+function light(target, text, tone, textTarget = target) {
+  target.hidden = !text;
+  target.dataset.tone = tone;
+  fill(textTarget, text);
+}
+
+function showAway(word, why) {
+  document.body.classList.add("away");
+  light(healthLamp, word, "bad", health);
+  recordingLamp.hidden = replayLamp.hidden = true;
+  fill(faults, why);
+  fill(banners.away, notice(`${why} What you see here is out of date; the console reconnects by itself.`, "warn"));
+}
+
+function showHealth({ ready, faults: found }) {
+  const words = [!ready && "Not ready", found.length && count(found.length, "fault")].filter(Boolean);
+  light(healthLamp, words.join(" · ") || "Ready", ready ? (found.length ? "warn" : "good") : "bad", health);
+  fill(faults, faultList(found));
+}
+
+function showRecorder({ state, recording, alarm, replay } = {}) {
+  const isThere = state === "ready";
+  if (recording && !isThere) light(recordingLamp, "Recorder lost", "bad");
+  else light(recordingLamp, recording && `Recording ${duration(recording.seconds)}`, "bad");
+  recordingLamp.classList.toggle("recording", isThere);
+  const inRoom = isThere && replay?.room;
+  light(replayLamp, isThere && replay && `Replay ${duration(replay.seconds)}`, "info");
+  const dismiss = button("Dismiss", () => del("/recorder/alarm"), { kind: "small" });
+  fill(banners.alarm, alarm && notice(`${sentence(alarm)}.`, "bad", dismiss));
+  const back = button("Back to live", () => patch("/replay", { room: false }), { kind: "small" });
+  fill(banners.room, inRoom && notice(`The room shows the recording ${replay.recording}, not the live world.`, "info", back));
+}
+
+function show(status) {
+  document.body.classList.remove("away");
+  fill(banners.away);
+  fill(byId("where"), `World ${status.world} at ${status.site}`);
+  showHealth(status);
+  showRecorder(status.services.recorder);
+  for (const [name, made] of Object.entries(switches)) made.ariaPressed = String(Boolean(status[name]));
+}
 
 export function startHeader() {
-  watch("/status", (status) => (document.getElementById("where").textContent = `${status.world} at ${status.site}`), 0.5, { lasting: true });
+  byId("lamps").append(recordingLamp, replayLamp, healthLamp, faults);
+  byId("switches").append(...Object.values(switches));
+  byId("banners").append(...Object.values(banners));
+  onStatus(show, { lasting: true });
+  watching = followStatus((error) => showAway("Waiting", `The lab is starting or stopped: ${error.message}.`));
+  connection.addEventListener("lost", () => showAway("No connection", "The gateway does not answer."));
 }

@@ -5,7 +5,7 @@ import { icon } from "./icons.js";
 
 const TONES = {
   good: ["ready", "running", "receiving", "publishing", "tracked", "locked", "done"],
-  warn: ["starting", "joining", "loading", "waiting", "no data", "disabled"],
+  warn: ["starting", "joining", "loading", "waiting", "restarting", "no data", "disabled"],
   bad: ["lost", "failed", "missing", "dropped", "vacant", "disconnected", "unknown"],
 };
 const NOTICE_ICONS = { good: "check", info: "info", warn: "warning", bad: "warning" };

@@ -1,0 +1,60 @@
+// Places a spectator camera, which is the entity NAME.camera.
+
+import { patch, path, watch } from "../../api.js";
+import { button, card, el, fill, notice } from "../../ui.js";
+import { labelled, schemaInput } from "../../ui/schema.js";
+import { entityInput, nameField } from "../common/names.js";
+
+const VECTOR = { type: "array", items: { type: "number" }, minItems: 3, maxItems: 3 };
+const ROTATION = { anyOf: [{ type: "array" }, { properties: { yaw: {} } }] };
+/** Which part of the person carries it, where, and turned how. */
+const PLACES = {
+  Behind: ["room", [0, 2.2, 3.5], { pitch: -12 }],
+  "In front": ["room", [0, 1.7, -3], { yaw: 180, pitch: -8 }],
+  Beside: ["room", [3.5, 1.7, 0], { yaw: 90, pitch: -8 }],
+  Above: ["room", [0, 6, 0], { pitch: -90 }],
+  "Over the shoulder": ["head", [0.45, 0.25, 1.2], {}],
+  "Their eyes": ["head", [0, 0, 0], {}],
+};
+
+/** `declared` is the screen in the site, and `person` its viewer. `end()` stops what it watches. */
+export function spectatorCard(name, declared, person) {
+  const address = path`/entities/${name}.camera`;
+  const place = async (values) => show(await patch(address, values));
+  const carrier = entityInput({ placeholder: "Nothing: it stands in the world" });
+  const position = schemaInput(VECTOR, undefined, { label: "Position" });
+  const rotation = schemaInput(ROTATION, undefined, { label: "Turn" });
+  const steered = el("div");
+  let shown = {};
+
+  carrier.input.onchange = () => place({ parent: carrier.input.value.trim() || null });
+  position.onchange = () => place({ position: position.read() ?? null });
+  rotation.onchange = () => place({ rotation: rotation.read() ?? null });
+
+  const places = { "As in the site file": [declared.mounted_on, declared.position, declared.rotation], ...PLACES };
+  const choices = Object.entries(places).map(([label, [part, at, turned]]) =>
+    button(label, () => place({ parent: `${person}.${part}`, position: at, rotation: turned }), { kind: "small" }),
+  );
+  const placing = el(
+    "div.placing",
+    nameField("Carried by", carrier),
+    labelled("Position, in metres", position),
+    labelled("Turn, in degrees", rotation),
+  );
+  const controls = el("fieldset.stack", el("div.row", choices), placing);
+
+  function show(camera) {
+    const isNew = (key) => JSON.stringify(camera[key]) !== JSON.stringify(shown[key]);
+    const source = camera.bindings.pose ?? camera.bindings.position ?? camera.bindings.rotation;
+    if (isNew("parent")) carrier.input.value = camera.parent ?? "";
+    if (isNew("position")) position.show(camera.position);
+    if (isNew("rotation")) rotation.show(camera.rotation);
+    shown = camera;
+    controls.disabled = Boolean(source);
+    fill(steered, source && notice(`It is steered by ${source}, so it cannot be placed here.`));
+    steered.hidden = !source;
+  }
+
+  const end = watch(address, show);
+  return Object.assign(card("Place this camera", steered, controls), { end });
+}
