@@ -13,6 +13,7 @@ from cyclorama_cli.room.tiles import uneven_joints
 from cyclorama_cli.room.toml_lines import table_lines
 from cyclorama_cli.room.wording import counted, length, listed, point
 from cyclorama_core.display.calibration import Calibration, overlaps
+from cyclorama_core.display.shapes import surface_points
 from cyclorama_core.outputs.catalogue import OutputKind, wanted_sources
 from cyclorama_core.pose.algebra import rotate
 from cyclorama_core.sensors.catalogue import DeviceKind
@@ -95,12 +96,6 @@ def _shape(screen: Screen, calibration: Calibration | None) -> str:
             return f"a measured surface that spans {size} m about {point(points.mean(axis=0))}{mount}"
         case "headset":
             return "a headset"
-
-
-def surface_points(calibration: Calibration) -> np.ndarray:
-    used = np.zeros(len(calibration.mesh.vertices), bool)
-    used[calibration.mesh.triangles] = True
-    return np.asarray(calibration.mesh.vertices[used, 2:5], float)
 
 
 def _output(site: Site, name: str) -> Iterator[str]:

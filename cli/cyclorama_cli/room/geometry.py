@@ -7,6 +7,7 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from cyclorama_cli.room.toml_lines import Tables
+from cyclorama_core.display.shapes import outline
 from cyclorama_proto.screens import HEAD_AT_REST
 from cyclorama_proto.site import Site
 
@@ -26,12 +27,6 @@ Rectangle = tuple[float, float, float, float]
 
 def unit(vector: np.ndarray) -> np.ndarray:
     return np.asarray(vector / np.linalg.norm(vector))
-
-
-def outline(corners: np.ndarray) -> np.ndarray:
-    """All four, anticlockwise from the lower left."""
-    lower_left, lower_right, upper_left = corners
-    return np.array([lower_left, lower_right, lower_right + upper_left - lower_left, upper_left])
 
 
 def axes_of(corners: np.ndarray) -> np.ndarray:

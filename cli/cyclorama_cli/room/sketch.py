@@ -5,16 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cyclorama_cli.room.description import surface_points
-from cyclorama_cli.room.geometry import Room, Wall, axes_of, outline
+from cyclorama_cli.room.geometry import Room, Wall, axes_of
 from cyclorama_cli.room.wording import counted
+from cyclorama_core.display import shapes
 from cyclorama_core.display.calibration import Calibration
-from cyclorama_core.pose.algebra import rotate
-from cyclorama_proto.screens import Screen
 
-_UNSIZED_DOME_M = 2.5
-_CAMERA_SHARE = 0.15
-_MOST_DOTS = 900
 _MOST_NAMED_TILES = 3
 
 Labelled = tuple[np.ndarray, str]
@@ -38,7 +33,7 @@ class Sketch:
         return np.concatenate([np.zeros((1, 3)), *self.faces, *self.wires, *self.dots, *spots])
 
     def add_face(self, corners: np.ndarray, name: str) -> None:
-        self.faces.append(outline(corners))
+        self.faces.append(shapes.outline(corners))
         self.arrows.append((centre := corners[1:].mean(axis=0), axes_of(corners)[2]))
         self.names.append((centre, name))
 
@@ -56,12 +51,14 @@ def sketch_of(room: Room, calibrations: Mapping[str, Calibration]) -> Sketch:
         if screen.projection == "flat" and name not in in_walls:
             sketch.add_face(mount + screen.corners, name)
         elif screen.projection == "camera" and screen.mounted_on == "room":
-            _add_camera(sketch, screen, name)
+            sketch.wires += [shapes.placed(screen, line) for line in shapes.camera_lines(screen)]
+            sketch.names.append((np.array(screen.position), name))
         elif screen.projection in ("fisheye", "equirectangular"):
-            _add_dome(sketch, screen, name, mount + screen.position)
+            sketch.wires += (lines := [mount + line for line in shapes.dome_lines(screen)])
+            sketch.names.append((lines[0][0], name))
         elif screen.projection == "surface":
-            points = mount + surface_points(calibrations[name])
-            sketch.dots.append(points[np.random.default_rng(0).permutation(len(points))[:_MOST_DOTS]])
+            points = mount + shapes.surface_points(calibrations[name])
+            sketch.dots.append(shapes.thinned(points))
             sketch.names.append((points.mean(axis=0), name))
     return sketch
 
@@ -75,26 +72,4 @@ def _add_wall(sketch: Sketch, wall: Wall) -> None:
     else:
         sketch.names.append((wall.centre, f"{wall.family_name} ({counted(len(wall.panels), 'screen')})"))
     for panel in places.values():
-        start, (across, up) = panel.corners[0], panel.corners[1:] - panel.corners[0]
-        for count, along, line in zip(panel.screen.tiles, (across, up), (up, across), strict=True):
-            sketch.wires += [start + along * tile / count + [0 * line, line] for tile in range(1, count)]
-
-
-def _turned(screen: Screen, points: np.ndarray) -> np.ndarray:
-    return np.asarray(points @ np.array([rotate(screen.rotation, axis) for axis in map(tuple, np.eye(3))]))
-
-
-def _add_camera(sketch: Sketch, screen: Screen, name: str) -> None:
-    lens = np.array(screen.position)
-    frame = lens + _turned(screen, outline(np.array(screen.corners))) * _CAMERA_SHARE
-    sketch.wires += [frame[[0, 1, 2, 3, 0]], *(np.array([lens, corner]) for corner in frame)]
-    sketch.names.append((lens, name))
-
-
-def _add_dome(sketch: Sketch, screen: Screen, name: str, centre: np.ndarray) -> None:
-    degrees = (screen.field_of_view or 180) if screen.projection == "fisheye" else 360
-    down, around = np.meshgrid(np.linspace(0, np.radians(degrees / 2), 25), np.linspace(0, 2 * np.pi, 49))
-    sphere = np.stack([np.sin(down) * np.sin(around), np.cos(down), np.sin(down) * np.cos(around)], axis=-1)
-    grid = centre + _turned(screen, sphere) * (screen.radius or _UNSIZED_DOME_M)
-    sketch.wires += [*grid[:-1:4], *grid.swapaxes(0, 1)[6::6]]
-    sketch.names.append((grid[0, 0], name))
+        sketch.wires += shapes.tile_lines(panel.screen)

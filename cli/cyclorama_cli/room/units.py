@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from cyclorama_cli.room.fault import Fault, merged
-from cyclorama_cli.room.geometry import Panel, Room, outline
+from cyclorama_cli.room.geometry import Panel, Room
 from cyclorama_cli.room.wording import point
+from cyclorama_core.display.shapes import outline
 
 _UNITS = {"millimetres": 0.001, "centimetres": 0.01, "inches": 0.0254, "feet": 0.3048}
 _LARGEST_SCREEN_M = 40.0
