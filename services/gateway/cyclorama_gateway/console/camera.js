@@ -55,11 +55,12 @@ function followChoice(rig) {
 /**
  * `of` is "live" or "replay". With no `viewpoint` it starts behind the participant, and with null at their eyes.
  * `onMove` is told where it has been flown to. `orbit` is a point, relative to what it follows, to turn about.
+ * `size` is a width and a height in pixels, for a picture that is not 16:9.
  */
-export function cameraView({ of = "live", viewpoint, onMove, orbit = null, signal = visitSignal() } = {}) {
+export function cameraView({ of = "live", viewpoint, onMove, orbit = null, size, signal = visitSignal() } = {}) {
   loadStyle("camera/view.css");
   const rig = new Rig(of, orbit);
-  const picture = pictureView(null, { label: "What the camera sees", every: EVERY_S, ratio: "16 / 9" });
+  const picture = pictureView(null, { label: "What the camera sees", every: EVERY_S, ratio: size?.join(" / ") ?? "16 / 9" });
   const choice = followChoice(rig);
   let [start, movedAt] = [viewpoint === undefined ? () => rig.toBehind() : null, -Infinity];
 
@@ -79,7 +80,8 @@ export function cameraView({ of = "live", viewpoint, onMove, orbit = null, signa
     }
   }
 
-  const show = () => picture.show(signal.aborted ? null : rig.picture("jpg"));
+  const sized = size ? `&width=${size[0]}&height=${size[1]}` : "";
+  const show = () => picture.show(signal.aborted ? null : rig.picture("jpg") + sized);
   const tell = paced(() => signal.aborted || onMove?.(rig.viewpoint), TELL_MS);
   signal.addEventListener("abort", show);
   rig.addEventListener("change", () => (rig.viewpoint ? show() : settle()));
