@@ -8,6 +8,8 @@ x-environment: &environment
   CYCLORAMA_NODE: ${CYCLORAMA_NODE:-compose}
   CYCLORAMA_SITE: ${CYCLORAMA_SITE:-desktop}
   CYCLORAMA_WORLD: ${CYCLORAMA_WORLD:-metro}
+  CYCLORAMA_WORLDS: ${CYCLORAMA_WORLDS:-}
+  CYCLORAMA_SUPERVISED: "1"  # a restart is an exit, which the policy below undoes
   CYCLORAMA_OPTIONS: ${CYCLORAMA_OPTIONS:-}
 
 x-service: &service

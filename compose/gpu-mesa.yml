@@ -8,3 +8,4 @@ x-gpu: &gpu
 services:
   participant: *gpu
   render: *gpu
+  recorder: *gpu

@@ -13,3 +13,4 @@ x-gpu: &gpu
 services:
   participant: *gpu
   render: *gpu
+  recorder: *gpu

@@ -12,14 +12,15 @@ from cyclorama_cli import rest_client
 from cyclorama_cli.broker import configure_broker
 from cyclorama_cli.data_folder import claim_data_folder
 from cyclorama_core.bus.broker import Broker
-from cyclorama_core.plugins import registry
-from cyclorama_core.service.children import Child, describe_exit, stop_children
+from cyclorama_core.service.children import EXIT_RESTART, Child, describe_exit, stop_children
 from cyclorama_core.service.lifecycle import this_node
 from cyclorama_core.service.ports import listen, local_url, require_token_if_open
 from cyclorama_core.service.process import EXIT_SETUP_ERROR, EXIT_WINDOW_CLOSED
 from cyclorama_core.site_file import load_site
 from cyclorama_proto.errors import SetupError
 from cyclorama_proto.site import Site
+from cyclorama_world.choices import SETTINGS_FILE, WORLD_FILE, read_choices
+from cyclorama_world.repertoire import Repertoire
 
 _SERVE = [sys.executable, "-P", "-m", "cyclorama_cli", "serve"]
 _PATIENCE_S = 10
@@ -27,17 +28,27 @@ _PATIENCE_S = 10
 
 
 def launch(
-    world: str, site_name: str, host: str, port: int, data: Path | None, headless: bool, broker_listen: str
+    world: str,
+    site_name: str,
+    host: str,
+    port: int,
+    data: Path | None,
+    headless: bool,
+    broker_listen: str,
+    worlds: Path | None,
 ) -> int:
     site, token = load_site(site_name), os.environ.get("CYCLORAMA_TOKEN") or None
-    registry.locate("world", world)
+    Repertoire(world, worlds)
     require_token_if_open(host, token)
     listen(host, port, "REST").close()
     with claim_data_folder(data, site.token) as folder:
         command, address = configure_broker(site.token, folder, folder / "secret", broker_listen)
         (folder / "address").write_text(address)
+        (folder / WORLD_FILE).unlink(missing_ok=True)  # the world that is named here is the one that runs
         environment = Broker(address, folder / "secret").environment() | {
             "CYCLORAMA_PUBLISHED_AT": "",
+            "CYCLORAMA_EXPECTED": "recorder",
+            "CYCLORAMA_WORLDS": str(worlds or ""),
             "OPENBLAS_NUM_THREADS": "1",  # its idle threads would spin in every service
         }
         if headless:
@@ -62,8 +73,10 @@ def launch(
 
         match_site()
         print(f"Starting world {world} at site {site.name}, with its data in {folder}", flush=True)
+        if changed := read_choices(folder / SETTINGS_FILE):
+            print(f"Changed since the site file: {', '.join(changed)}; see `cyclorama settings`", flush=True)
         try:
-            return _supervise(children, local_url("http", host, port), match_site)
+            return _supervise(children, local_url("http", host, port), match_site, folder / SETTINGS_FILE)
         finally:
             stop_children([child for child in children.values() if child is not broker], patience_s=5)
             stop_children([broker], patience_s=2)
@@ -85,13 +98,38 @@ def _health(url: str) -> tuple[bool, list[str]]:
     return status == 200, rest_client.details(content).get("waiting_for", [])
 
 
-def _supervise(children: dict[str, Child], url: str, match_site: Callable[[], None]) -> int:
+def _mention_show(url: str) -> None:
+    """They outlast the lab, and a dark or silent room would otherwise look broken."""
+    with suppress(SetupError):
+        for switch, is_on in rest_client.details(
+            rest_client.call(url, "GET", "/show", timeout_s=5)[1]
+        ).items():
+            if is_on is True:
+                print(f"The {switch} is still on; `cyclorama show --no-{switch}` ends it", flush=True)
+
+
+def _version_of(settings: Path) -> int | None:
+    with suppress(OSError):
+        return settings.stat().st_mtime_ns
+    return None
+
+
+def _may_be_a_setting(settings: Path) -> bool:
+    """Then the lab stays up, so that it can be undone."""
+    return any(key.startswith("screens.") for key in read_choices(settings))
+
+
+def _supervise(children: dict[str, Child], url: str, match_site: Callable[[], None], settings: Path) -> int:
     stopping: list[int] = []
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
             signal.signal(getattr(signal, name), lambda number, _: stopping.append(number))
     announced, ever_ready, patience = False, False, time.monotonic() + _PATIENCE_S
+    settings_seen = _version_of(settings)
     while not stopping:
+        if settings_seen != (settings_seen := _version_of(settings)):
+            for child in children.values():
+                child.hurry()
         for child in list(children.values()):
             status = child.tend() if child.name in children else None
             if status == EXIT_WINDOW_CLOSED and child.name == "participant":
@@ -101,12 +139,16 @@ def _supervise(children: dict[str, Child], url: str, match_site: Callable[[], No
                 status == EXIT_SETUP_ERROR
                 and not ever_ready
                 and not child.name.startswith(("render", "audio"))
+                and not (child.name == "participant" and _may_be_a_setting(settings))
             ):
                 if child.log_file:
                     print(f"cyclorama: the {child.name} cannot start; see {child.log_file}", file=sys.stderr)
                 return status
             if status is not None:
-                print(f"cyclorama: {child.name} {describe_exit(status)}; restarting it", file=sys.stderr)
+                how = (
+                    "has stopped, as the operator asked" if status == EXIT_RESTART else describe_exit(status)
+                )
+                print(f"cyclorama: {child.name} {how}; restarting it", file=sys.stderr)
                 if child.name == "world":  # it will read the site file again, and reports any mistake in it
                     with suppress(SetupError):
                         match_site()
@@ -116,5 +158,6 @@ def _supervise(children: dict[str, Child], url: str, match_site: Callable[[], No
                 announced = True
                 lacking = f"Still waiting: {'; '.join(waiting_for)}.\n" if waiting_for else ""
                 print(f"{lacking}Cyclorama is at {url} (Ctrl-C stops it)", flush=True)
+                _mention_show(url)
         time.sleep(0.25 if announced else 0.1)
     return 0

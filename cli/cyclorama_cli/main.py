@@ -57,6 +57,10 @@ Port = Annotated[int, typer.Option(min=1, max=65535, help="The port for REST and
 Host = Annotated[str, typer.Option(help="The address for REST. Any but loopback needs CYCLORAMA_TOKEN.")]
 Headless = Annotated[bool, typer.Option("--headless", help="Draw off-screen, even if there is a display.")]
 Data = Annotated[Path | None, typer.Option(envvar="CYCLORAMA_DATA", help="The folder that keeps the scene.")]
+Worlds = Annotated[
+    Path | None,
+    typer.Option(envvar="CYCLORAMA_WORLDS", help="A folder of more worlds for the operator to choose from."),
+]
 _LISTEN_HELP = "HOST:PORT for the broker, to let other machines join."
 
 
@@ -74,13 +78,14 @@ def up(
     options: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="An option of the world's own.")
     ] = None,
+    worlds: Worlds = None,
 ) -> None:
     """Run a whole lab on this machine, until Ctrl-C."""
     from cyclorama_cli.launcher import launch
 
     if options:
         os.environ["CYCLORAMA_OPTIONS"] = shlex.join(options)
-    raise typer.Exit(launch(world, site, host, port, data, headless, broker_listen))
+    raise typer.Exit(launch(world, site, host, port, data, headless, broker_listen, worlds))
 
 
 @app.command()
@@ -94,6 +99,7 @@ def serve(
     headless: Headless = False,
     screen: Annotated[str | None, typer.Option(help="For render: wait for this screen and no other.")] = None,
     broker_listen: Annotated[str, typer.Option(help=_LISTEN_HELP)] = "127.0.0.1:4222",
+    worlds: Worlds = None,
 ) -> None:
     """Run one service, as a container or another machine does.
 
@@ -103,7 +109,7 @@ def serve(
     from cyclorama_cli.services import Options, run_service
 
     raise typer.Exit(
-        run_service(service, Options(world, site, host, port, data, headless, screen, broker_listen))
+        run_service(service, Options(world, site, host, port, data, headless, screen, broker_listen, worlds))
     )
 
 

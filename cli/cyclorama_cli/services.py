@@ -14,12 +14,13 @@ from cyclorama_cli.warm_up import PARTICIPANT, RENDERING, start_over_if_compiled
 from cyclorama_core.bus.broker import Broker
 from cyclorama_core.display.driver import WindowClosed
 from cyclorama_core.plugins import registry
-from cyclorama_core.service.lifecycle import serve
-from cyclorama_core.service.process import EXIT_WINDOW_CLOSED, give_way, run_until_stopped
+from cyclorama_core.service.attendant import Attendant
+from cyclorama_core.service.lifecycle import this_node
+from cyclorama_core.service.process import EXIT_WINDOW_CLOSED, give_way, log_to_terminal, run_until_stopped
+from cyclorama_core.service.serving import serve
 from cyclorama_core.site_file import load_site
-from cyclorama_proto.control import Setup
 from cyclorama_proto.errors import SetupError, checked
-from cyclorama_proto.values import as_token
+from cyclorama_proto.site import Site
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Options:
     headless: bool
     screen: str | None
     broker_listen: str
+    worlds: Path | None
 
     def data_folder(self) -> Path:
         if self.data is None:
@@ -39,84 +41,87 @@ class Options:
         return self.data
 
 
-def world_name(given: str, script: Path) -> str:
-    """Many scripts are called `world.py`, and each must have a scene of its own."""
-    return given if given in registry.names("worlds") else as_token(f"{script.parent.name}-{script.stem}")
-
-
 def run_service(name: str, options: Options) -> int:
     if name == "broker":
         _run_broker(options)
-    try:
-        run_until_stopped(name, _work(name, Broker.from_environment(), options))
-    except WindowClosed:
-        return EXIT_WINDOW_CLOSED
+    broker, known_as = Broker.from_environment(), f"{name}-{options.screen}" if options.screen else name
+    log_to_terminal(name)
+    with Attendant(broker, str(name), str(known_as), this_node()).attending() as attendant:
+        try:
+            run_until_stopped(name, attendant.until_restart(_work(name, broker, options, attendant)))
+        except WindowClosed:
+            attendant.diary.write("info", "has stopped, since its window was closed")
+            return EXIT_WINDOW_CLOSED
+    if attendant.is_restarting:
+        attendant.restart()
     return 0
 
 
-def _work(name: str, broker: Broker, options: Options) -> Coroutine[Any, Any, None]:
+def _work(name: str, broker: Broker, options: Options, attendant: Attendant) -> Coroutine[Any, Any, None]:
+    run = partial(serve, broker, name, attendant=attendant)
     if name == "world":
-        return _world(broker, options)
+        return _world(broker, options, attendant)
     if name == "participant":
         start_over_if_compiled(PARTICIPANT)
         from cyclorama_participant.service import ParticipantService
 
-        return serve(broker, name, partial(ParticipantService, headless=options.headless))
+        return run(partial(ParticipantService, headless=options.headless))
     if name == "render":
         start_over_if_compiled(RENDERING)
         from cyclorama_render.service import RenderService
 
-        return serve(
-            broker, name, partial(RenderService, headless=options.headless, only_screen=options.screen)
-        )
+        return run(partial(RenderService, headless=options.headless, only_screen=options.screen))
     if name == "audio":
         from cyclorama_audio.service import AudioService
 
-        return serve(broker, name, AudioService)
+        return run(AudioService)
     if name == "physics":
         from cyclorama_physics.service import PhysicsService
 
-        return serve(broker, name, PhysicsService)
+        return run(PhysicsService)
     if name == "recorder":
         from cyclorama_recorder.service import RecorderService
 
         give_way()
-        return serve(broker, name, partial(RecorderService, data=options.data_folder()))
+        return run(partial(RecorderService, data=options.data_folder()))
     if name == "tracker":
         from cyclorama_tracker.service import TrackerService
 
-        return serve(broker, name, TrackerService)
+        return run(TrackerService)
 
     from cyclorama_gateway.server import run_gateway
 
     published_at, token = os.environ.get("CYCLORAMA_PUBLISHED_AT"), os.environ.get("CYCLORAMA_TOKEN")
-    return run_gateway(broker, options.host, options.port, published_at or None, token or None)
+    address, expected = (options.host, options.port), os.environ.get("CYCLORAMA_EXPECTED", "").split()
+    return run_gateway(broker, attendant, address, published_at or None, token or None, expected)
 
 
-def _world(broker: Broker, options: Options) -> Coroutine[Any, Any, None]:
+def _world(broker: Broker, options: Options, attendant: Attendant) -> Coroutine[Any, Any, None]:
+    from cyclorama_world.outfits import load_outfits
+    from cyclorama_world.repertoire import Repertoire
+    from cyclorama_world.steward import Steward
+
+    repertoire, site = Repertoire(options.world, options.worlds), load_site(options.site)
+    site_file = registry.locate("site", options.site)
+    calibrate, outfits = partial(_calibrations, site_file=site_file), load_outfits(site, site_file)
+    return Steward(site, repertoire, options.data_folder(), calibrate, outfits).run(broker, attendant)
+
+
+def _calibrations(site: Site, site_file: Path) -> tuple[dict[str, str], dict[str, bytes]]:
+    """The digests that the setup names, and the assets that the site brings."""
     from cyclorama_audio.space.hrtf import asset_key, load_hrtfs
     from cyclorama_core.assets.store import digest_of
     from cyclorama_core.display.calibration import Calibration
     from cyclorama_core.display.calibration_files import load_calibrations
     from cyclorama_core.sensors.device_files import load_device_files
-    from cyclorama_world.outfits import load_outfits
-    from cyclorama_world.service import WorldService
 
-    script, site = registry.locate("world", options.world).resolve(), load_site(options.site)
-    site_file = registry.locate("site", options.site)
     found = load_calibrations(site, site_file)
     packed = {screen: checked(Calibration.pack, each, "screens", screen) for screen, each in found.items()}
     packed |= {asset_key(name): content for name, content in load_hrtfs(site, site_file).items()}
     digests = {key: digest_of(content) for key, content in packed.items()}
     assets = {digests[key]: content for key, content in packed.items()}
     assets |= {digest_of(file.content): file.content for file in load_device_files(site, site_file).values()}
-    outfits = load_outfits(site, site_file)
-    make = partial(
-        WorldService, script=script, data=options.data_folder(), calibrations=assets, outfits=outfits
-    )
-    return serve(
-        broker, "world", make, Setup(site.model_dump_json(), world_name(options.world, script), digests)
-    )
+    return digests, assets
 
 
 def _run_broker(options: Options) -> NoReturn:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 Eye = Literal["left", "right", "both", "window"]
+Level = Literal["info", "warning", "error"]
 
 
 class Nothing(Struct):
@@ -19,6 +20,26 @@ class Setup(Struct, tag=True):
     world: str
     calibrations: dict[str, str] = field(default_factory=dict)
     """The assets that hold screens' warps and masks."""
+    changed: list[str] = field(default_factory=list)
+    """The settings in which the site differs from its file."""
+
+
+class Show(Struct, frozen=True):
+    """The operator's master switches. JetStream keeps them."""
+
+    mute: bool = False
+    blackout: bool = False
+
+
+class LogLine(Struct, array_like=True):
+    """Something that a service or the script has said. JetStream keeps and numbers these."""
+
+    time: float
+    """Unix seconds, by that node's clock."""
+    service: str
+    node: str
+    level: Level
+    text: str
 
 
 class Measure(Struct):
@@ -72,6 +93,12 @@ class Heartbeat(Struct):
     pid: int
     memory_mb: float
     report: Report
+    process: str = ""
+    """The target at which it can be told to restart."""
+    started: float = 0.0
+    """When the process started, in Unix seconds."""
+    setup: int = 0
+    """A checksum of the setup that it works by."""
 
 
 class Command(Struct):

@@ -33,6 +33,7 @@ class FramePoses(Struct, tag=1, array_like=True, gc=False):
     """Every body, as in `Postures`."""
     replay: tuple[str, int] | None = None
     """The replay's scene and revision, if the frame shows that. With no scene, it is about to."""
+    blackout: bool = False
 
 
 class FrameViews(Struct, tag=2, array_like=True, gc=False):

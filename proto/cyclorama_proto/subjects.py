@@ -70,6 +70,8 @@ def _question(name: str, message: type[M], reply: type[R], answerer: str) -> Que
 
 
 SETUP = _question("setup", control.Nothing, control.Setup, "world")
+OPERATE = _question("operate", control.Command, control.Outcome, "world")
+RESTART = _question("restart", control.Nothing, control.Outcome, "process")
 EDIT = _question("edit", edits.Edit, scene.Accepted, "world")
 SNAPSHOT = _question("snapshot", control.Nothing, scene.Commit, "world")
 QUERY = _question("query", scene.Query, scene.Findings, "world")
@@ -121,6 +123,9 @@ SHOWN: Topic[recording.Shown] = Topic("shown", recording.Shown, "participant →
 SAMPLES: Topic[recording.Samples] = Topic("samples", recording.Samples, "participant → whoever watches")
 REPLAY_FRAMES: Topic[replay.ReplayFrame] = Topic(SHOWN.name, replay.ReplayFrame, "recorder → the room")
 ROOM: Topic[replay.RoomOrder] = Topic("room", replay.RoomOrder, "recorder → participant")
+NEW_SETUP: Topic[control.Nothing] = Topic("new-setup", control.Nothing, "world → services, which then ask")
+NEW_SHOW: Topic[control.Nothing] = Topic("new-show", control.Nothing, "gateway → services, which then read")
+LINES: Topic[control.LogLine] = Topic("lines", control.LogLine, "services → JetStream → gateway")
 HEARTBEATS: Topic[control.Heartbeat] = Topic("heartbeats", control.Heartbeat, "services → gateway")
 
 LOG = "log"

@@ -43,7 +43,7 @@ class Broker:
             "CYCLORAMA_SECRET_FILE": secret_file,
         }
 
-    async def _read_secret(self) -> str:
+    async def read_secret(self) -> str:
         if isinstance(self.secret, str):
             return self.secret
         if not self.secret.exists():
@@ -73,7 +73,7 @@ class Broker:
             client.connect(
                 self.address,
                 name=name,
-                token=await self._read_secret(),
+                token=await self.read_secret(),
                 error_cb=on_error,
                 reconnected_cb=on_reconnect,
                 reconnect_time_wait=0.2,  # type: ignore[arg-type]  # only ever passed to sleep()

@@ -111,6 +111,10 @@ class RendererDriver(ABC):
     def poll(self) -> None:  # noqa: B027  # a display without a window has no events
         """Handle window events. May raise `WindowClosed`."""
 
+    def black_out(self, is_black: bool) -> bool:
+        """Render only black from now on, or stop that. One that returns False is disabled instead."""
+        return False
+
     def loading(self) -> int:
         """How many things the picture still lacks, beside assets that are on their way."""
         return 0

@@ -1,6 +1,7 @@
 """Takes a renderer driver through its life, in the participant or in a render service."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
@@ -19,6 +20,7 @@ from cyclorama_proto.control import Capture, Picture
 from cyclorama_proto.errors import Refusal, SetupError
 from cyclorama_proto.site import Screen
 
+_RECENT_SWAPS = 60
 _CAPTURE_PATIENCE_S = 8.0
 _CAPTURE_SHARE = 0.1
 """Reading pictures back gets at most this much of the time, however many are asked for."""
@@ -39,7 +41,9 @@ class ScreenHost:
         self.driver.configure(name, screen, headless, on_input)
         self._live = self._stage = stage
         self._clock = clock
-        self._enabled = self._lacks_models = False
+        self._enabled = self._is_staged = self._lacks_models = False
+        self.is_blacked_out = self._can_black_out = False
+        self._swaps: deque[int] = deque(maxlen=_RECENT_SWAPS)
         self._sample_to_swap = Durations()
         self._captures: list[tuple[Capture, int, asyncio.Future[Picture]]] = []
         self._next_capture = 0
@@ -66,16 +70,29 @@ class ScreenHost:
     @command
     def enable(self) -> None:
         """Draw the scene."""
-        if not self._enabled:
-            self._enabled = True
-            self.driver.enable(self._stage)
+        self._enabled = True
+        self._give_stage()
 
     @command
     def disable(self) -> None:
         """Show black. The screen stays in frame lock."""
-        if self._enabled:
-            self._enabled = False
-            self.driver.disable()
+        self._enabled = False
+        self._give_stage()
+
+    def black_out(self, is_black: bool) -> None:
+        """Before `prepare`. It is apart from `enable`, so a screen that was disabled stays so afterwards."""
+        if is_black != self.is_blacked_out:
+            self.is_blacked_out, self._can_black_out = is_black, self.driver.black_out(is_black)
+            self._give_stage()
+
+    def _give_stage(self) -> None:
+        wanted = self._enabled and (self._can_black_out or not self.is_blacked_out)
+        if wanted != self._is_staged:
+            self._is_staged = wanted
+            if wanted:
+                self.driver.enable(self._stage)
+            else:
+                self.driver.disable()
 
     @staticmethod
     def restage(hosts: Collection["ScreenHost"], stage: Stage) -> None:
@@ -89,7 +106,7 @@ class ScreenHost:
 
     def changed(self, change: SceneChange, stage: Stage | None = None) -> None:
         """Of that stage's scene, or else of the live one."""
-        if self._enabled and self._stage is (stage or self._live):
+        if self._is_staged and self._stage is (stage or self._live):
             self.driver.changed(change)
 
     def prepare(self, frame: int, display_time: int) -> None:
@@ -101,6 +118,7 @@ class ScreenHost:
         """Swap, and return when that was."""
         self.driver.present()
         swapped, self.frame = self._clock.now(), self._stage.frame
+        self._swaps.append(self._clock.local())
         if self._refresh:
             self._refresh.swapped(swapped)
         if sampled:
@@ -139,6 +157,15 @@ class ScreenHost:
     def _loading(self) -> int:
         return len(self._stage.assets.loading) + self.driver.loading()
 
+    def _frame_rate(self) -> float:
+        """Up to now, so that it falls when no frames come."""
+        swaps = self._swaps
+        if len(swaps) < 2:
+            return 0.0
+        span = swaps[-1] - swaps[0]
+        overdue = max(0, self._clock.local() - swaps[-1] - 2 * span // len(swaps))
+        return round((len(swaps) - 1) * NS / max(1, span + overdue), 1)
+
     def faults(self) -> list[str]:
         return [f"screen {self.name}: {fault}" for fault in self.driver.faults()]
 
@@ -146,6 +173,8 @@ class ScreenHost:
         refresh = self._refresh.measure() if self._refresh else None
         return {
             "enabled": self._enabled,
+            "blackout": self.is_blacked_out,
+            "frame_rate": self._frame_rate(),
             "shows": "live" if self._stage is self._live else "replay",
             "revision": self._live.scene.revision,
             "loading": self._loading(),

@@ -63,6 +63,11 @@ class Viewer(Projector):
         super().__init__(site.screens.values(), world)
         self._site, self._scene = site, scene
 
+    def take_site(self, site: Site) -> None:
+        """The same screens, with other eye separations."""
+        self._site = site
+        self.find_viewers()
+
     def find_viewers(self) -> None:
         """Call when the scene has changed."""
         scene = self._scene

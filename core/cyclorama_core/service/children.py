@@ -11,6 +11,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+EXIT_RESTART = 4
+"""The operator has asked for it, so it is started again at once."""
+SUPERVISED, LAST_EXIT = "CYCLORAMA_SUPERVISED", "CYCLORAMA_LAST_EXIT"
+"""Variables that tell a process that it will be started again if it exits, and how the last one ended."""
 _PR_SET_PDEATHSIG = 1
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 30.0
 
@@ -40,7 +44,7 @@ class Child:
     ) -> None:
         self.name, self.log_file = name, log_file
         self.process: subprocess.Popen[bytes] | None = None
-        self._command, self._environment = command, environment
+        self._command, self._environment = command, {**environment, SUPERVISED: "1"}
         self._pause = _FIRST_PAUSE_S
         self._started = self._next_start = 0.0
 
@@ -57,7 +61,14 @@ class Child:
             lasted = now - self._started > _LONGEST_PAUSE_S
             self._pause = _FIRST_PAUSE_S if lasted else min(2 * self._pause, _LONGEST_PAUSE_S)
             self.process, self._next_start = None, now + self._pause
+            self._environment[LAST_EXIT] = "" if status == EXIT_RESTART else describe_exit(status)
+            if status == EXIT_RESTART:
+                self.hurry()
         return status
+
+    def hurry(self) -> None:
+        """Forget its failures, since their cause may be gone."""
+        self._pause, self._next_start = _FIRST_PAUSE_S, 0.0
 
     def _start(self) -> subprocess.Popen[bytes]:
         with self.log_file.open("wb") if self.log_file else nullcontext() as log:

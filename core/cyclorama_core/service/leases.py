@@ -11,10 +11,11 @@ from contextlib import suppress
 from typing import Literal
 
 from nats import errors
-from nats.js.errors import BucketNotFoundError, KeyNotFoundError, KeyWrongLastSequenceError
+from nats.js.errors import KeyNotFoundError, KeyWrongLastSequenceError
 from nats.js.kv import KeyValue
 
 from cyclorama_core.bus.connection import Bus
+from cyclorama_core.service.buckets import open_bucket
 
 LEASE_S = 2.5
 _RENEW_S, _LOOK_S = 0.5, 0.2
@@ -91,11 +92,7 @@ class Lease:
         if not self._bus.connected:
             raise errors.ConnectionReconnectingError
         if self._store is None:
-            jetstream, bucket = self._bus.client.jetstream(timeout=1), f"{self._kind}-{self._bus.scope.site}"
-            try:
-                self._store = await jetstream.key_value(bucket)
-            except BucketNotFoundError:
-                self._store = await jetstream.create_key_value(bucket=bucket)
+            self._store = await open_bucket(self._bus, f"{self._kind}-{self._bus.scope.site}")
         return self._store
 
     async def _read(self, job: str) -> tuple[int, bytes]:

@@ -1,28 +1,22 @@
-"""Runs a service: join the lab, keep its clock, report, and start over if the site changes."""
+"""What a service is, and how a process joins a lab and keeps its clock."""
 
 import asyncio
-import logging
 import os
 import secrets
 import socket
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
-
-import psutil
 
 from cyclorama_core.bus.broker import Broker
 from cyclorama_core.bus.connection import Bus
 from cyclorama_core.clock import SiteClock
 from cyclorama_proto import subjects
-from cyclorama_proto.control import Heartbeat, Nothing, Report, Setup
-from cyclorama_proto.errors import Refusal, SetupError
+from cyclorama_proto.control import Nothing, Report, Setup, Show
+from cyclorama_proto.errors import Refusal
 from cyclorama_proto.site import Site
-
-log = logging.getLogger(__name__)
-HEARTBEAT_S = 0.25
 
 
 def this_node() -> str:
@@ -31,7 +25,10 @@ def this_node() -> str:
 
 @dataclass
 class Lab:
-    """A process's place in a running lab."""
+    """A process's place in a running lab.
+
+    `setup` and `site` are replaced when a setting changes that does not concern this service.
+    """
 
     broker: Broker
     bus: Bus
@@ -39,6 +36,20 @@ class Lab:
     site: Site
     clock: SiteClock
     node: str
+    show: Show = field(default_factory=Show)
+    on_show: list[Callable[[], None]] = field(default_factory=list)
+    on_setup: list[Callable[[], None]] = field(default_factory=list)
+
+    def take_show(self, show: Show) -> None:
+        if show != self.show:
+            self.show = show
+            for callback in self.on_show:
+                callback()
+
+    def take_setup(self, setup: Setup) -> None:
+        self.setup, self.site = setup, Site.model_validate_json(setup.site)
+        for callback in self.on_setup:
+            callback()
 
     def second_bus(self) -> AbstractAsyncContextManager[Bus]:
         """For frames, which must not queue behind bulk traffic."""
@@ -67,7 +78,7 @@ async def join(
 
 
 class Service(ABC):
-    """One process of the mesh. It is made anew whenever the site or the world changes."""
+    """One process of the mesh. It is made anew when the world changes, or what it needs of the site."""
 
     def __init__(self, lab: Lab) -> None:
         self.lab = lab
@@ -93,56 +104,12 @@ async def first_of(*work: Coroutine[Any, Any, object]) -> None:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def serve(
-    broker: Broker, kind: str, make: Callable[[Lab], Service], setup: Setup | None = None
-) -> None:
-    """Run a service for good. Only the world service is given the `setup`; the others get it from there."""
-    while True:
-        async with join(broker, kind, setup) as lab:
-            await _run_once(kind, make(lab), is_authority=setup is not None)
-
-
-async def _run_once(kind: str, service: Service, is_authority: bool) -> None:
-    lab, process = service.lab, psutil.Process()
-
-    def beat(report: Report) -> None:
-        memory_mb = round(process.memory_info().rss / 1e6, 1)
-        lab.bus.post(
-            subjects.HEARTBEATS, Heartbeat(lab.bus.sender, kind, lab.node, process.pid, memory_mb, report)
-        )
-
-    async def keep_beating() -> None:
-        while not lab.bus.client.is_closed:
-            beat(service.report())
-            await asyncio.sleep(HEARTBEAT_S)
-
-    work = [service.run(), keep_beating(), offer_setup(lab) if is_authority else _until_setup_changes(lab)]
-    if kind != "participant":
-        work.append(lab.follow_site_clock())
-    last_word = Report(kind, "stopped")
-    try:
-        await first_of(*work)
-    except SetupError as error:
-        last_word = Report(service.report().name, "failed", [str(error)])
-        raise
-    finally:
-        beat(last_word)
-
-
 async def offer_setup(lab: Lab) -> None:
+    """For a world service whose setup never changes."""
+
     async def tell(_: Nothing) -> Setup:
         return lab.setup
 
     async with Bus.connect(lab.broker, lab.bus.sender, subjects.Scope()) as bus:
         await bus.answer(subjects.SETUP, tell)
         await asyncio.Future()
-
-
-async def _until_setup_changes(lab: Lab) -> None:
-    async with Bus.connect(lab.broker, lab.bus.sender, subjects.Scope()) as bus:
-        while True:
-            await asyncio.sleep(2)
-            with suppress(Refusal):
-                if await bus.ask(subjects.SETUP, Nothing()) != lab.setup:
-                    log.info("the site or the world has changed; starting over")
-                    return

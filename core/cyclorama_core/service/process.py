@@ -19,11 +19,14 @@ EXIT_WINDOW_CLOSED = 3
 _WATCHDOG_S = 60
 
 
-def run_until_stopped(name: str, work: Coroutine[Any, Any, None], watchdog: bool = True) -> None:
-    """Run `work` until it ends, or until Ctrl-C or SIGTERM cancels it."""
+def log_to_terminal(name: str) -> None:
     logging.basicConfig(level=logging.INFO, format=f"%(asctime)s {name}: %(message)s", datefmt="%X")
     logging.getLogger("OpenGL").setLevel(logging.ERROR)
 
+
+def run_until_stopped(name: str, work: Coroutine[Any, Any, None], watchdog: bool = True) -> None:
+    """Run `work` until it ends, or until Ctrl-C or SIGTERM cancels it."""
+    log_to_terminal(name)
     gc.set_threshold(20_000, 20, 100)  # a large commit would otherwise set off a full collection many times
 
     async def stopped() -> None:
@@ -48,7 +51,7 @@ def _new_event_loop() -> asyncio.AbstractEventLoop:
     return uvloop.new_event_loop()
 
 
-def give_way() -> None:
+def give_way(niceness: int = 3) -> None:
     """Never interrupt the participant or a wall.
 
     The priority is only a little lower, because beside a software rasteriser the process would starve.
@@ -56,7 +59,7 @@ def give_way() -> None:
     if sys.platform == "linux":
         with suppress(PermissionError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-        os.nice(3)
+        os.nice(max(0, niceness - os.nice(0)))  # a process that takes its own place keeps its priority
 
 
 def favour_the_loop() -> None:
@@ -66,6 +69,7 @@ def favour_the_loop() -> None:
 
 def settle_memory() -> None:
     """Call when start-up is over. A full collection over the libraries' objects would cost two frames."""
+    gc.unfreeze()  # or a service that starts over would keep its former self for good
     gc.collect()
     gc.freeze()
     return_free_memory()

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 
 from cyclorama_gateway.guard import Guard
 from cyclorama_gateway.live.sockets import Sockets
+from cyclorama_gateway.metrics import expose
 from cyclorama_gateway.routes import (
     assets,
     audio,
@@ -26,6 +27,7 @@ from cyclorama_gateway.routes import (
     exports,
     flow,
     lab,
+    operating,
     panels,
     physics,
     queries,
@@ -49,6 +51,7 @@ _STATUS_CODES: dict[Reason, int] = {
 }
 _ROUTES = (
     lab,
+    operating,
     room,
     tickets,
     entities,
@@ -87,6 +90,12 @@ def make_app(link: Link, token: str | None) -> ASGIApp:
     @app.get("/", include_in_schema=False)
     async def page() -> Response:
         return FileResponse(_CONSOLE / "index.html")
+
+    @app.get("/metrics", tags=["operating"], dependencies=documented_token, response_class=Response)
+    async def metrics(request: Request) -> Response:
+        """The status, for Prometheus."""
+        content, kind = expose(link.service and link.service.status(), request.headers.get("accept", ""))
+        return Response(content, media_type=kind)
 
     @app.exception_handler(Refusal)
     async def refused(_: Request, refusal: Refusal) -> Response:

@@ -9,12 +9,17 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from cyclorama_core.bus.broker import Broker
-from cyclorama_core.service.lifecycle import first_of, serve
+from cyclorama_core.bus.connection import Bus
+from cyclorama_core.service.attendant import Attendant
+from cyclorama_core.service.lifecycle import first_of
 from cyclorama_core.service.ports import listen, require_token_if_open
 from cyclorama_core.service.process import give_way
+from cyclorama_core.service.serving import serve
 from cyclorama_gateway.app import make_app
+from cyclorama_gateway.house import House
 from cyclorama_gateway.live.protocol import MOST_ORDER_BYTES
 from cyclorama_gateway.service import GatewayService, Link
+from cyclorama_proto.subjects import Scope
 
 
 class _Server(uvicorn.Server):
@@ -39,9 +44,15 @@ def configure(app: ASGIApp) -> uvicorn.Config:
 
 
 async def run_gateway(
-    broker: Broker, host: str, port: int, published_at: str | None, token: str | None
+    broker: Broker,
+    attendant: Attendant,
+    address: tuple[str, int],
+    published_at: str | None,
+    token: str | None,
+    expected: list[str],
 ) -> None:
     """In a container, `published_at` is the address at which others really reach it."""
+    host, port = address
     require_token_if_open(published_at or host, token)
     link = Link()
     config = configure(make_app(link, token))
@@ -52,8 +63,13 @@ async def run_gateway(
     async def http() -> None:
         await asyncio.shield(serving)
 
+    async def on_the_bus() -> None:
+        async with Bus.connect(broker, attendant.target, Scope()) as bus:
+            link.house = House(bus)
+            await serve(broker, "gateway", partial(GatewayService, link=link, expected=expected), attendant)
+
     try:
-        await first_of(http(), serve(broker, "gateway", partial(GatewayService, link=link)))
+        await first_of(http(), on_the_bus())
     finally:
         server.should_exit = True
         await serving

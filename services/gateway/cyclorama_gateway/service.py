@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from cyclorama_core.service.lifecycle import Lab, Service
+from cyclorama_core.service.serving import checksum
+from cyclorama_gateway.house import House
 from cyclorama_gateway.sharing import SharedRequests
 from cyclorama_gateway.status import Overview
 from cyclorama_proto import subjects
@@ -24,17 +26,24 @@ class Link:
     """Holds the service while there is one."""
 
     service: "GatewayService | None" = None
+    house: House | None = None
 
 
 class GatewayService(Service):
-    def __init__(self, lab: Lab, link: Link) -> None:
+    def __init__(self, lab: Lab, link: Link, expected: Sequence[str] = ()) -> None:
         super().__init__(lab)
         self.shared = SharedRequests()
         self._link = link
         self.site = lab.site.model_copy(update={"devices": dict(lab.site.devices)})
         """With the devices as they are now."""
         self._device_changes: dict[str, DeviceChange] = {}
-        self.overview = Overview(self.site, lab.setup.world, time.monotonic)
+        self.overview = Overview(self.site, lab.setup.world, time.monotonic, expected)
+        self.overview.setup = checksum(lab.setup)
+        lab.on_setup.append(self._take_settings)
+
+    def _take_settings(self) -> None:
+        self.site = self.overview.site = self.lab.site.model_copy(update={"devices": self.site.devices})
+        self.overview.setup = checksum(self.lab.setup)
 
     async def run(self) -> None:
         async with self.lab.second_bus() as bus:  # a connection does not hear itself
@@ -71,7 +80,12 @@ class GatewayService(Service):
 
     def status(self) -> dict[str, Any]:
         overrides = [name for name, change in self._device_changes.items() if change.run is None]
-        return self.overview.status(self.lab.bus.connected) | {"changed_devices": overrides}
+        return self.overview.status(self.lab.bus.connected) | {
+            "changed_devices": overrides,
+            "changed_settings": self.lab.setup.changed,
+            "mute": self.lab.show.mute,
+            "blackout": self.lab.show.blackout,
+        }
 
     async def edit(self, *changes: Change, show: str | None = None) -> Accepted:
         return await self.lab.bus.ask(

@@ -1,35 +1,90 @@
 """Makes one picture of the lab from the services' heartbeats."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, NamedTuple
 
+from cyclorama_gateway.faults import device_faults, screen_fault, service_fault
 from cyclorama_gateway.genlock import judge_genlock
 from cyclorama_proto.control import Heartbeat, Lock, Report
+from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.site import Site
 
-_LOST_S, _FORGOTTEN_S = 3.0, 120.0
+_LOST_S, _RESTART_S, _FORGOTTEN_S = 3.0, 60.0, 120.0
 _ALWAYS_NEEDED = ("world", "participant")
-_SCREEN_FAULTS = {
-    "vacant": "no render service draws it",
-    "joining": "it is still joining",
-    "dropped": "it missed the frame deadline, and the others go on without it",
-    "unknown": "no frames, because the participant is not running",
-}
+_AWAITED_AT_FIRST = ("physics", "recorder")
+_SPARED = ("audio", "physics", "recorder")
+"""The lab is usable without these, so it is still ready when one is lost."""
+_Table = dict[str, dict[str, Any]]
+
+
+class _Heard(NamedTuple):
+    at: float
+    beat: Heartbeat
 
 
 class Overview:
-    def __init__(self, site: Site, world: str, seconds: Callable[[], float]) -> None:
-        self._site, self._world, self._seconds = site, world, seconds
+    def __init__(
+        self, site: Site, world: str, seconds: Callable[[], float], expected: Collection[str] = ()
+    ) -> None:
+        """The lab is not ready at first until the `expected` services are there too."""
+        self.site, self._world, self._seconds, self._expected = site, world, seconds, expected
+        self.setup = 0
+        """The checksum that every service should have."""
         self._was_ready = False
-        self._heard: dict[str, tuple[float, Heartbeat]] = {}
+        self._heard: dict[str, _Heard] = {}
+        self._restarting: set[str] = set()
+        self._last_frames: dict[str, tuple[int, float]] = {}
+        self._last_nodes: dict[str, str] = {}
 
     def hear(self, beat: Heartbeat) -> None:
-        now = self._seconds()
+        now, report = self._seconds(), beat.report
         if beat.sender not in self._heard:
-            self._heard = {key: kept for key, kept in self._heard.items() if now - kept[0] < _FORGOTTEN_S}
-        self._heard[beat.sender] = (now, beat)
-        if beat.report.state == "stopped":
-            del self._heard[beat.sender]
+            self._forget(now)
+        if (known := self._heard.get(beat.sender)) is None or known.beat.report.name != report.name:
+            self._succeed(beat)
+        if report.state != "stopped":
+            self._heard[beat.sender] = _Heard(now, beat)
+        elif beat.sender not in self._restarting:
+            self._heard.pop(beat.sender, None)
+        self._last_nodes |= {name: beat.node for name in report.screens if name in self.site.screens}
+        for name, lock in report.locks.items():
+            if (
+                name in self.site.screens
+                and lock.frame
+                and lock.frame != self._last_frames.get(name, (0,))[0]
+            ):
+                self._last_frames[name] = (lock.frame, now)
+
+    def _succeed(self, beat: Heartbeat) -> None:
+        """Or the one that it replaces would show again while it starts over."""
+        state, before = self._latest().get(beat.report.name, ("", beat))
+        if state in ("lost", "failed", "restarting") and before.process != beat.process:
+            del self._heard[before.sender]
+
+    def _forget(self, now: float) -> None:
+        """One that is lost and has no successor stays, since it is still a fault."""
+        missed = {beat.sender for _, beat in self._latest().values() if beat.report.name in _SPARED}
+        self._heard = {
+            sender: heard
+            for sender, heard in self._heard.items()
+            if now - heard.at < _FORGOTTEN_S or sender in missed
+        }
+        self._restarting &= self._heard.keys()
+
+    def find(self, name: str) -> Heartbeat:
+        if name in (latest := self._latest()):
+            return latest[name][1]
+        if name in _ALWAYS_NEEDED:
+            raise Refusal(f"{name} is not running, so it cannot be reached", "unavailable")
+        raise Refusal(
+            f"no service {name[:100]!r} is running; {suggest(name, [*latest, 'script'])}", "unknown"
+        )
+
+    def expect_restart(self, beat: Heartbeat) -> None:
+        """Until a successor takes its name. A spare's successor has another."""
+        if beat.report.state != "standby" or beat.report.name == beat.kind:
+            self._restarting.add(beat.sender)
+            self._heard.setdefault(beat.sender, _Heard(self._seconds(), beat))
 
     def nodes_running(self, kind: str) -> set[str]:
         recently = self._seconds() - _LOST_S
@@ -38,7 +93,10 @@ class Overview:
     def _latest(self) -> dict[str, tuple[str, Heartbeat]]:
         """Each service's state and heartbeat by name. A successor hides whatever it replaced."""
         now, latest = self._seconds(), {}
-        for heard, beat in sorted(self._heard.values(), key=lambda entry: entry[0]):
+        for heard, beat in sorted(self._heard.values(), key=lambda entry: entry.at):
+            if beat.sender in self._restarting:
+                latest[beat.report.name] = ("lost" if now - heard > _RESTART_S else "restarting", beat)
+                continue
             lost = now - heard > _LOST_S and beat.report.state != "failed"
             if not (lost and beat.report.state == "standby"):
                 latest[beat.report.name] = ("lost" if lost else beat.report.state, beat)
@@ -46,31 +104,25 @@ class Overview:
 
     def status(self, broker_connected: bool) -> dict[str, Any]:
         latest = self._latest()
-        live = [beat for state, beat in latest.values() if state not in ("lost", "failed")]
+        live = [beat for state, beat in latest.values() if state not in ("lost", "failed", "restarting")]
         master = next((beat.report for beat in live if beat.kind == "participant"), Report("", "stopped"))
-        services: dict[str, dict[str, Any]] = {"broker": {"state": "ready" if broker_connected else "lost"}}
-        services |= {name: {"state": "missing"} for name in _ALWAYS_NEEDED}
-        for name, (state, beat) in latest.items():
-            services[name] = {"state": state, "node": beat.node, "pid": beat.pid, "memory_mb": beat.memory_mb}
-            services[name] |= beat.report.details
-        screens = {name: _screen(name, master.locks.get(name), latest) for name in self._site.screens}
-        devices = {name: _device(name, device.driver, live) for name, device in self._site.devices.items()}
-        waiting = [*_waiting_for(services, screens), *self._unread(devices)]
-        if not self._was_ready and services.get("physics", {}).get("state") == "starting":
-            waiting.append("service physics is starting")
+        services: _Table = {"broker": {"state": "ready" if broker_connected else "lost"}}
+        services |= {name: {"state": "missing"} for name in (*_ALWAYS_NEEDED, *self._expected)}
+        services |= {name: self._service(state, beat) for name, (state, beat) in latest.items()}
+        screens = {name: _screen(name, master.locks.get(name), latest) for name in self.site.screens}
+        devices = {name: _device(name, device.driver, live) for name, device in self.site.devices.items()}
+        waiting = [*self._awaited(services, live), *self._undrawn(screens), *self._unread(devices)]
         self._was_ready |= not waiting
-        silent = [f"device {name}: {fault}" for name, d in devices.items() for fault in _device_faults(d)]
-        alarms = judge_genlock(self._site, screens)
+        silent = [f"device {name}: {fault}" for name, d in devices.items() for fault in device_faults(d)]
+        alarms = judge_genlock(self.site, screens)
         reported = [f"{name}: {fault}" for name, (_, beat) in latest.items() for fault in beat.report.faults]
-        for name in ("audio", "physics"):  # the lab is usable without them, so still ready
-            if services.get(name, {}).get("state") == "lost":
-                reported.append(f"service {name} is lost")
+        lost = [name for name in _SPARED if services.get(name, {}).get("state") == "lost"]
         return {
-            "site": self._site.name,
+            "site": self.site.name,
             "world": self._world,
             "ready": not waiting,
             "waiting_for": waiting,
-            "faults": waiting + silent + alarms + reported,
+            "faults": waiting + silent + alarms + reported + [service_fault(n, services[n]) for n in lost],
             "services": services,
             "screens": screens,
             "devices": devices,
@@ -78,8 +130,32 @@ class Overview:
             "latency": master.latency,
         }
 
-    def _unread(self, devices: dict[str, dict[str, Any]]) -> Iterator[str]:
-        for name, device in self._site.devices.items():
+    def _service(self, state: str, beat: Heartbeat) -> dict[str, Any]:
+        service = {"state": state, "node": beat.node, "pid": beat.pid, "memory_mb": beat.memory_mb}
+        service["started"] = beat.started
+        if state == "lost":
+            service["silent_s"] = round(self._seconds() - self._heard[beat.sender].at, 1)
+        return service | beat.report.details
+
+    def _awaited(self, services: _Table, live: list[Heartbeat]) -> Iterator[str]:
+        for name, service in services.items():
+            state = service["state"]
+            is_late = name in _AWAITED_AT_FIRST and state in ("starting", "missing") and not self._was_ready
+            if is_late or state == "restarting" or (name in ("broker", *_ALWAYS_NEEDED) and state != "ready"):
+                yield service_fault(name, service)
+        for beat in live:
+            if beat.setup not in (0, self.setup):
+                yield f"service {beat.report.name} on node {beat.node} has not yet taken the new settings"
+
+    def _undrawn(self, screens: _Table) -> Iterator[str]:
+        for name, screen in screens.items():
+            stalled_s = self._seconds() - self._last_frames[name][1] if name in self._last_frames else None
+            node = self._last_nodes.get(name) or self.site.window_of(name).node
+            if fault := screen_fault(name, screen, stalled_s, node):
+                yield fault
+
+    def _unread(self, devices: _Table) -> Iterator[str]:
+        for name, device in self.site.devices.items():
             if devices[name]["state"] == "missing":
                 where = f" on node {device.node}" if device.node else ""
                 hint = f"; it needs `cyclorama serve tracker`{where}" if device.runs_in == "tracker" else ""
@@ -98,6 +174,7 @@ def _screen(name: str, lock: Lock | None, latest: dict[str, tuple[str, Heartbeat
                 "service": beat.report.name,
                 **beat.report.screens[name],
             }
+    screen["frame_rate"] = screen.get("frame_rate", 0.0) if screen["state"] == "running" else 0.0
     return screen
 
 
@@ -106,23 +183,3 @@ def _device(name: str, driver: str, live: list[Heartbeat]) -> dict[str, Any]:
         if name in beat.report.devices:
             return {"node": beat.node, "service": beat.report.name, **beat.report.devices[name]}
     return {"driver": driver, "state": "missing"}
-
-
-def _device_faults(device: dict[str, Any]) -> Iterator[str]:
-    if device["state"] == "disconnected":
-        yield device["trouble"]
-    elif device["state"] == "no data":
-        yield f"no data from {device['source']}"
-    yield from device.get("warnings", [])
-
-
-def _waiting_for(services: dict[str, dict[str, Any]], screens: dict[str, dict[str, Any]]) -> Iterator[str]:
-    for name in ("broker", *_ALWAYS_NEEDED):
-        if services[name]["state"] != "ready":
-            yield f"service {name} is {services[name]['state']}"
-    for name, screen in screens.items():
-        where = f" on node {screen['node']}" if screen["node"] else ""
-        if screen["state"] != "running":
-            yield f"screen {name}{where}: {_SCREEN_FAULTS[screen['state']]}"
-        elif screen["pid"] is None or screen.get("loading"):
-            yield f"screen {name}{where}: it is still loading"

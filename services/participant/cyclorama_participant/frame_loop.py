@@ -124,6 +124,7 @@ class FrameLoop:
         walls.send_poses(frame, schedule.display_time, sight, *news, self._replay.place)
         self._witness.prepared(frame, schedule.display_time, streams)
         for host, _ in self._screens:
+            host.black_out(walls.blackout)
             host.prepare(frame, schedule.display_time)
         preparing = clock.now() - started
 

@@ -16,6 +16,7 @@ from cyclorama_core.service.process import favour_the_loop, settle_memory
 from cyclorama_participant.barrier import Barrier
 from cyclorama_participant.ears import Ears
 from cyclorama_participant.frame_loop import FrameLoop
+from cyclorama_participant.herald import pass_on_events
 from cyclorama_participant.outputs import Outbox, Packets
 from cyclorama_participant.pacer import Pacer
 from cyclorama_participant.physics import PhysicsLink
@@ -38,6 +39,7 @@ class ParticipantService(Service):
         self._sensors = SensorDatabase(site, clock)
         self._outbox, assets = Outbox(lab.bus), AssetLibrary(lab.bus)
         self._pipeline = Pipeline(site, self._sensors, self._outbox, assets.request)
+        lab.on_setup.append(lambda: self._pipeline.viewer.take_site(lab.site))
         self._packets = Packets(self._pipeline, self._sensors, clock)
         self._publisher = Publisher(site, self._pipeline.graph, self._sensors, clock)
         self._ears = Ears(site, self._pipeline, lab.bus)
@@ -82,6 +84,8 @@ class ParticipantService(Service):
             self._barrier = Barrier(lab.site.walls, pacer.period, loose)
             frames = await stack.enter_async_context(lab.second_bus())
             self._walls = Walls(frames, self._barrier, pipeline.scene, lab.clock, pacer.period)
+            self._take_show()
+            lab.on_show.append(self._take_show)
             await self._walls.listen()
 
             await self._physics.listen()
@@ -108,8 +112,13 @@ class ParticipantService(Service):
                 replica.follow(lab.bus),
                 self._outbox.run(),
                 self._replay.run(),
+                pass_on_events(lab, self._publisher, self._sensors),
                 self._notice_silence(),
             )
+
+    def _take_show(self) -> None:
+        """The next frame carries it, so that every screen changes in that one."""
+        self._walls.blackout = self.lab.show.blackout
 
     async def _serve_sensors(self) -> None:
         bus = self.lab.bus

@@ -31,7 +31,7 @@ class Walls:
     """Sends nothing until a wall has asked for frames."""
 
     def __init__(self, bus: Bus, barrier: Barrier, live: Scene, clock: SiteClock, period: int) -> None:
-        self.changed_entities = 0
+        self.changed_entities, self.blackout = 0, False
         self._bus, self._barrier, self._live, self._clock = bus, barrier, live, clock
         self._period = period
         self._master = secrets.randbits(31)
@@ -73,7 +73,7 @@ class Walls:
             shown = (display_time, stage.scene.seconds, stage.highlighted)
             streams = sight.all_streams() if whole else streams
             poses = FramePoses(self._master, frame, scene.id, scene.revision, *shown, whole, rows, streams)
-            poses.postures, poses.replay = stage.postures, replay
+            poses.postures, poses.replay, poses.blackout = stage.postures, replay, self.blackout
             self._bus.post(subjects.FRAMES, poses)
 
     async def send_views(self, frame: int, sight: Sight, sampled: int, latched: int) -> None:

@@ -61,6 +61,10 @@ class OpenGLRenderer(RendererDriver):
         """Show a test pattern in place of the scene, through the screen's warp and blends."""
         self._easel.show_pattern(show)
 
+    def black_out(self, is_black: bool) -> bool:
+        self._easel.is_black = is_black
+        return True
+
     def prepare(self) -> None:
         if self._leads:
             self._studio.prepare()
@@ -115,5 +119,7 @@ class OpenGLRenderer(RendererDriver):
             "quality": studio.quality,
             "window": bool(studio.window),
             "swap_group": in_group,
+            "pattern": self._easel.shown_pattern,
+            "brightness": self._easel.brightness,
             **counts,
         }

@@ -85,7 +85,7 @@ class RenderService(Service):
                 stack.callback(send, WallLeaves(host.name))
             settle_memory()
             favour_the_loop()
-            await first_of(wall.run(), replica.follow(lab.bus))
+            await first_of(wall.run(lambda: lab.show.blackout), replica.follow(lab.bus))
 
     def report(self) -> Report:
         if self._screen is None:

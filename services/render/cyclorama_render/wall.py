@@ -119,6 +119,7 @@ class Wall:
             scene.seconds, self._stage.highlighted = poses.world_time, poses.highlighted
             self._stage.postures = poses.postures
             for host in hosts:
+                host.black_out(poses.blackout)
                 host.prepare(poses.frame, poses.display_time)
             self._prepared = True
         if self._views:
@@ -146,7 +147,21 @@ class Wall:
             self._asked = self._clock.local()
             self._send(WallNeedsPoses())
 
-    async def run(self) -> None:
+    def _go_black(self) -> None:
+        """With no frames, a wall would hold its last picture through a blackout."""
+        hosts = self._hosts.values()
+        if not all(host.is_blacked_out for host in hosts):
+            for host in hosts:
+                host.black_out(True)
+                host.prepare(host.frame, self._clock.now())
+            for host in hosts:
+                host.driver.render(np.zeros((2, VIEW_FLOATS), np.float32), np.zeros(0, np.uint32))
+            for host in hosts:
+                host.driver.finish()
+            for host in hosts:
+                host.present(0)
+
+    async def run(self, is_blacked_out: Callable[[], bool]) -> None:
         """Keeps the window alive, and calls for frames whenever none are coming."""
         try:
             while True:
@@ -154,6 +169,8 @@ class Wall:
                     host.driver.poll()
                 if self._clock.local() - self._heard > NS:
                     self._ask_for_poses()
+                    if is_blacked_out():
+                        self._go_black()
                 await asyncio.sleep(0.05)
         finally:
             if self._scheduled:

@@ -10,28 +10,40 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from cyclorama_core.service.children import describe_exit, spawn
 from cyclorama_core.service.lifecycle import Lab
+from cyclorama_core.service.relaying import relayed_output
 
 log = logging.getLogger(__name__)
 _Process = subprocess.Popen[bytes]
+SCRIPT_SERVICE = "script"
 _MOST_WATCHED = 200
 _LONGEST_PAUSE_S = 30.0
 
 
+@dataclass(frozen=True)
+class Script:
+    path: Path
+    takes_options: bool = True
+    """Options are meant for the world that the lab was started with, and any other would refuse them."""
+
+
 class ScriptHost:
-    def __init__(self, script: Path, folder: Path, lab: Lab) -> None:
+    def __init__(self, script: Script, folder: Path, lab: Lab) -> None:
         self.state = "starting"
         self.fault: str | None = None
-        self._script, self._folder = script, folder
+        self._script, self._folder = script.path, folder
         self._environment = lab.broker.environment() | {
             "CYCLORAMA_HOSTED": "1",
             "CYCLORAMA_PARTICIPANT": next(iter(lab.site.participants)),
         }
+        if not script.takes_options:
+            self._environment["CYCLORAMA_OPTIONS"] = ""
         self._running: _Process | None = None
         self._candidate: _Process | None = None
         self._spare: _Process | None = None
@@ -102,7 +114,8 @@ class ScriptHost:
             str(self._script),
             str(self._folder),
         ]
-        return spawn(command, self._environment, stdin=subprocess.PIPE)
+        with relayed_output(SCRIPT_SERVICE) as output:
+            return spawn(command, self._environment, stdin=subprocess.PIPE, **output)
 
     def _report(self, process: _Process, if_no_error: str) -> None:
         error_file = self._folder / f"error-{process.pid}.txt"
@@ -110,10 +123,11 @@ class ScriptHost:
         self.fault = f"{self._script.name} {error_file.read_text('utf-8') if error_file.exists() else why}"
         self.state = "running" if self._running else "failed"
         error_file.unlink(missing_ok=True)
-        log.warning(
+        log.error(
             "%s; %s",
             self.fault,
             "the last good world goes on" if self._running else "the scene stays as it is",
+            extra={"service": SCRIPT_SERVICE},
         )
 
     def status(self) -> dict[str, Any]:

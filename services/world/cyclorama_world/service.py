@@ -32,15 +32,18 @@ from cyclorama_proto.scene import (
     Commit,
     DeviceChanges,
     Findings,
+    Flow,
     Query,
     Signal,
 )
+from cyclorama_proto.site import Site
 from cyclorama_world.adm.receiver import Receiver
 from cyclorama_world.authority import Authority, history_of
 from cyclorama_world.browsing import Browser
 from cyclorama_world.engine import Engine
+from cyclorama_world.equipment import carry_over
 from cyclorama_world.outfits import Outfit
-from cyclorama_world.script_host import ScriptHost
+from cyclorama_world.script_host import Script, ScriptHost
 from cyclorama_world.site_declaration import declare_site
 from cyclorama_world.stash import StashKeeper
 from cyclorama_world.storage import Deposed, Log, MemoryLog
@@ -60,7 +63,7 @@ class WorldService(Service):
     def __init__(
         self,
         lab: Lab,
-        script: Path | None,
+        script: Script | None,
         data: Path,
         calibrations: Mapping[str, bytes],
         commits: MemoryLog | None = None,
@@ -68,6 +71,11 @@ class WorldService(Service):
     ) -> None:
         """`calibrations` are the assets that the setup names."""
         super().__init__(lab)
+        self.is_serving = False
+        self.equipment: Flow | None = None
+        """Before it runs, the flow of the world before it; afterwards, its own."""
+        self.fault: str | None = None
+        """One of its maker's."""
         self._calibrations, self._outfits = calibrations, outfits or {}
         folder, bus = data / "worlds" / lab.setup.world, lab.bus
         self._authority = Authority(
@@ -91,6 +99,7 @@ class WorldService(Service):
 
     async def run(self) -> None:
         await self._recover()
+        await self._take_over_equipment()
         bus = self.lab.bus
         await bus.listen(subjects.COMMITS, self._overhear)
         await bus.listen(subjects.MOTION, self._move)
@@ -105,10 +114,12 @@ class WorldService(Service):
         await bus.answer(subjects.UNSTASH, self._stash.get)
         await bus.answer(subjects.PUT_ASSET, self._put_asset)
         await bus.answer(subjects.GET_ASSET, self._get_asset)
+        self.is_serving = True
         try:
             optional = (each.run() for each in (self._script, self._adm) if each)
             await first_of(self._keep_house(), self._run_behaviours(), *optional)
         finally:
+            self.is_serving, self.equipment = False, self._scene.flow
             if not self._deposed.done():
                 await self._authority.checkpoint(trim_log=False)
                 await self._stash.save()
@@ -119,13 +130,28 @@ class WorldService(Service):
         if self._adm:
             self._adm.objects.changed(change)
 
-    def _declare_site(self) -> Edit:
+    def _declare_site(self, site: Site | None = None) -> Edit:
         put = self._authority.assets.put
         worn = {
             name: outfit.values | ({"model": put(outfit.model)} if outfit.model else {})
             for name, outfit in self._outfits.items()
         }
-        return declare_site(self.lab.site, worn)
+        return declare_site(site or self.lab.site, worn)
+
+    async def declare(self, site: Site) -> None:
+        """Bring the scene into line with changed settings."""
+        await self._commit(self._declare_site(site))
+
+    def run_script_again(self) -> None:
+        if self._script:
+            self._script.run_again()
+
+    async def _take_over_equipment(self) -> None:
+        for change in list(carry_over(self.equipment, self._scene.flow)) if self.equipment else ():
+            try:
+                await self._authority.commit(Edit([change]))
+            except Refusal as refusal:
+                log.warning("this world does not get all of the last one's devices: %s", refusal)
 
     async def _recover(self) -> None:
         await self._authority.load()
@@ -167,8 +193,7 @@ class WorldService(Service):
     async def _reset(self, _: Nothing) -> Accepted:
         await self._commit(Edit([Clear(forget_declarations=True)]))
         await self._commit(self._declare_site())
-        if self._script:
-            self._script.run_again()
+        self.run_script_again()
         return Accepted(self._scene.revision)
 
     def _hear(self, signal: Signal) -> None:
@@ -270,7 +295,7 @@ class WorldService(Service):
 
     def report(self) -> Report:
         script, time = self._script, self._authority.now()
-        faults = [script.fault if script else None, self._storage_fault, *self._engine.faults]
+        faults = [self.fault, script.fault if script else None, self._storage_fault, *self._engine.faults]
         faults.append(self._adm.fault if self._adm else None)
         return Report(
             "world",

@@ -26,7 +26,8 @@ class Easel:
     def __init__(self, name: str, screen: Screen, samples: int, loader: Loader, programs: Programs) -> None:
         self.brightness, self.faults = 1.0, list[str]()
         self._name, self._screen, self._loader, self._programs = name, screen, loader, programs
-        self._pattern: Pattern = "off"
+        self.shown_pattern: Pattern = "off"
+        self.is_black = False
         self._eyes = list(screen.eyes)
         self._warper: Warper | None = None
         self._cube: Cube | None = None
@@ -75,7 +76,7 @@ class Easel:
                 labels.append((yield from upload_image(label_for(self._name, self._screen, eye))))
             return labels
 
-        self._pattern = pattern
+        self.shown_pattern = pattern
         self._need_warper()
         if pattern == "grid" and self._labels is None:
             self._labels = []
@@ -83,10 +84,12 @@ class Easel:
 
     def prepare(self) -> None:
         if self._warper:
-            self._warper.program(self._pattern)
+            self._warper.program(self.shown_pattern)
 
     def draw(self, painter: Painter | None, views: Views) -> None:
-        canvas, patterned = self.canvas, self._pattern != "off"
+        canvas, patterned = self.canvas, self.shown_pattern != "off"
+        if self.is_black:
+            painter, patterned = None, False
         if painter and not patterned:
             painter.latch(views)
             if self._is_direct:
@@ -99,7 +102,7 @@ class Easel:
         if (
             not (painter or patterned)
             or not self._warper
-            or not (program := self._warper.program(self._pattern))
+            or not (program := self._warper.program(self.shown_pattern))
         ):
             return
         for place, (eye, area) in enumerate(zip(self._eyes, canvas.areas, strict=True)):

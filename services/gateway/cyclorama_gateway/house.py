@@ -1,0 +1,24 @@
+"""The gateway's connection in the default scope. What goes through it works without a world service."""
+
+from typing import Any
+
+from cyclorama_core.bus.connection import Bus
+from cyclorama_core.service.log_stream import LogStream
+from cyclorama_core.service.show import ShowStore
+from cyclorama_gateway.logbook import Logbook
+from cyclorama_proto import subjects
+from cyclorama_proto.control import Command
+
+
+class House:
+    def __init__(self, bus: Bus) -> None:
+        self.bus, self.shows = bus, ShowStore(bus)
+        self._stream, self._logbook = LogStream(bus), Logbook()
+
+    async def logbook(self) -> Logbook:
+        if self.bus.connected:
+            await self._logbook.catch_up(self._stream)
+        return self._logbook
+
+    async def ask_steward(self, command: str, /, **arguments: Any) -> Any:
+        return (await self.bus.ask(subjects.OPERATE, Command(command, arguments), timeout_s=20)).result

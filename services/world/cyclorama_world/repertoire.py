@@ -1,0 +1,74 @@
+"""The worlds that an operator may choose from. A choice is a name in this list, and never a path."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from cyclorama_core.plugins import registry
+from cyclorama_proto.errors import Refusal, SetupError, suggest
+from cyclorama_proto.values import as_token
+
+_MOST_FILES, _LARGEST_SCRIPT, _MOST_ABOUT = 500, 1 << 20, 300
+
+
+class Repertoire:
+    def __init__(self, given: str, folder: Path | None) -> None:
+        """`given` is the world that the lab was started with."""
+        if folder and not folder.is_dir():
+            raise SetupError(f"--worlds {folder}: is not a folder")
+        self.first_script, self._folder = registry.locate("world", given).resolve(), folder
+        self.first = given if given in registry.names("worlds") else _name_of(self.first_script)
+
+    def scripts(self) -> dict[str, Path]:
+        """The folder is read afresh, so a world can be added while the lab runs."""
+        scripts = {self.first: self.first_script}
+        for name in registry.names("worlds"):
+            with suppress(Refusal):
+                scripts.setdefault(name, registry.locate("world", name).resolve())
+        for script in self._in_folder():
+            scripts.setdefault(_name_of(script), script)
+        return scripts
+
+    def find(self, name: str) -> Path:
+        if name not in (scripts := self.scripts()):
+            raise Refusal(f"{name[:100]!r} is not among this lab's worlds; {suggest(name, scripts)}")
+        return scripts[name]
+
+    def describe(self) -> list[dict[str, str]]:
+        return [{"name": name, "about": _about(script)} for name, script in sorted(self.scripts().items())]
+
+    def _in_folder(self) -> Iterator[Path]:
+        for pattern in ("*.py", "*/world.py"):
+            for path in sorted(islice(self._folder.glob(pattern), _MOST_FILES)) if self._folder else ():
+                if not path.name.startswith(("_", ".", "test_")) and _is_world(_parse(path)):
+                    yield path.resolve()
+
+
+def _name_of(script: Path) -> str:
+    """Many scripts are called `world.py`, and each must have a scene of its own."""
+    return as_token(f"{script.parent.name}-{script.stem}")
+
+
+def _parse(script: Path) -> ast.Module:
+    """A script is read here, never run."""
+    with suppress(OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+        if script.is_file() and script.stat().st_size <= _LARGEST_SCRIPT:
+            return ast.parse(script.read_bytes())
+    return ast.Module([], [])
+
+
+def _is_world(script: ast.Module) -> bool:
+    """Unlike the modules beside it, a world's script makes a `World` and runs something."""
+    called = {
+        node.func.attr if isinstance(node.func, ast.Attribute) else getattr(node.func, "id", "")
+        for node in ast.walk(script)
+        if isinstance(node, ast.Call)
+    }
+    return called >= {"World", "run"}
+
+
+def _about(script: Path) -> str:
+    first_paragraph = (ast.get_docstring(_parse(script)) or "").partition("\n\n")[0]
+    return " ".join(first_paragraph.split())[:_MOST_ABOUT].encode(errors="replace").decode()

@@ -1,0 +1,95 @@
+"""Mute and blackout, in a real lab."""
+
+import os
+import signal
+
+import pytest
+
+from tests.support.lab import running_lab, wait_for
+
+WORLD = """from cyclorama import World
+world = World()
+for name, place in {"front": (0, 1.6, -3), "left": (-3, 1.6, 0)}.items():
+    world.add(name, shape="box", size=3, position=place, color="white", unlit=True)
+world.run()
+"""
+DOME = """[screens.dome]
+projection = "fisheye"
+field_of_view = 360
+resolution = [32, 32]
+stereo = "anaglyph"
+window = "left"
+area = [0, 0, 0.3, 0.3]
+"""
+SCREENS = ("front", "left", "dome")
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory, small_cave):
+    with running_lab(tmp_path_factory.mktemp("show"), small_cave("front", "left") + DOME, WORLD) as running:
+        yield running
+
+
+@pytest.fixture(autouse=True)
+def lights_up(lab):
+    lab.wait_until_healthy()
+    lab.patch("/show", mute=False, blackout=False)
+    wait_for(lambda: lit(lab) == set(SCREENS))
+
+
+def lit(lab):
+    return {name for name in SCREENS if lab.image(name, "both").any()}
+
+
+def test_blackout_covers_every_output_and_a_test_pattern(lab):
+    lab.post("/screens/left/pattern", show="white")
+    assert lab.patch("/show", blackout=True) == lab.get("/show") == {"mute": False, "blackout": True}
+    wait_for(lambda: not lit(lab))
+    assert lab.status()["blackout"] and lab.is_healthy() and not lab.image("left", "window").any()
+    lab.patch("/show", blackout=False)
+    wait_for(lambda: lab.image("left").min() == 255)
+    lab.post("/screens/left/pattern", show="off")
+
+
+def test_a_disabled_screen_stays_black_afterwards(lab):
+    lab.post("/screens/front/disable")
+    lab.patch("/show", blackout=True)
+    wait_for(lambda: not lit(lab))
+    lab.patch("/show", blackout=False)
+    wait_for(lambda: lit(lab) == {"left", "dome"})
+    lab.post("/screens/front/enable")
+
+
+def test_they_outlast_restarts_and_a_change_of_world(lab):
+    home = lab.status()["world"]
+    lab.patch("/show", mute=True)
+    assert lab.patch("/show", blackout=True) == {"mute": True, "blackout": True}
+    victims = [lab.child(name) for name in ("nats-server", "serve participant", "serve gateway")]
+    for victim in victims:
+        victim.kill()
+    wait_for(lambda: lab.log.count("restarting it") == len(victims))
+    lab.wait_until_healthy()
+    assert not lit(lab)
+    for name in ("empty", home):
+        lab.put("/world", name=name)
+        lab.wait_until_healthy()
+    status = lab.status()
+    assert status["mute"] and status["blackout"] and not lit(lab)
+
+
+@pytest.mark.parametrize("frozen", ["world", "participant"])
+def test_a_wall_goes_black_without(lab, frozen):
+    pid = lab.status()["services"][frozen]["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        lab.patch("/show", blackout=True)
+        wait_for(lambda: lab.status()["screens"]["left"]["blackout"])
+        assert not lab.image("left").any()
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+@pytest.mark.parametrize("body", [{"mute": "yes"}, {"blakout": True}, [True]])
+def test_a_bad_order_changes_nothing(lab, body):
+    assert lab.http.patch("/show", json=body).status_code == 422
+    assert lab.get("/show") == {"mute": False, "blackout": False}
