@@ -91,6 +91,6 @@ class RecorderService(Service):
 
     def report(self) -> Report:
         if not self._is_serving:
-            return Report("recorder", "starting")
+            return Report(f"recorder-standby-{self.lab.bus.sender[-6:]}", "standby")
         details = self._deck.status() | {"replay": self._player.status()}
         return Report("recorder", "ready", self._deck.faults() + self._player.faults(), details)

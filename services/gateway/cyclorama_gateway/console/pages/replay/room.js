@@ -14,14 +14,15 @@ export function roomCard({ viewpoints }, control, view) {
   const switched = (change) => toggle(false, (on) => change(on).finally(() => update(state)));
   const room = switched((on) => control({ room: on, viewpoint: on ? null : view.viewpoint }));
   const ghosts = switched((on) => control({ ghosts: on }));
+  const steady = switched((on) => control({ steady: on }));
   const cues = switched(async (on) => {
     if (!on || (await confirm("Give the cues again?", WARNING, "Give them"))) await control({ cues: on });
   });
-  const inRoom = el("div.stack", field("Seen from", from), here, field("Mark the head and wand", ghosts));
+  const inRoom = el("div.stack", field("Seen from", from), here, field("Keep the room steady", steady), field("Mark the head and wand", ghosts));
 
   function update(now) {
     state = now;
-    for (const [name, input] of Object.entries({ room, ghosts, cues })) setValue(input, now[name]);
+    for (const [name, input] of Object.entries({ room, steady, ghosts, cues })) setValue(input, now[name]);
     inRoom.hidden = !now.room;
     const { follow, position } = now.viewpoint ?? {};
     const isListed = !now.viewpoint || (viewpoints.includes(follow) && !position?.some(Boolean));
