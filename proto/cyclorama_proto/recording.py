@@ -13,6 +13,8 @@ from cyclorama_proto.scene import Commit, Slot, WorldTime
 from cyclorama_proto.sensors import COLUMNS
 
 MOST_MARKER_TEXT = 2000
+SEAM_NS = 2_000_000
+"""Voices that begin within this of where the last ended go on from them."""
 MarkerKind = Literal["note", "begin", "end", "error"]
 DONE = "done"
 """The outcome of a task that was completed."""

@@ -14,7 +14,7 @@ from cyclorama_audio.recording import Recording, header
 from cyclorama_audio.sample_clock import SampleClock, StreamClock
 from cyclorama_audio.tap import Tap
 from cyclorama_core.clock import NS, SiteClock
-from cyclorama_proto.control import Command, Setup
+from cyclorama_proto.control import Command, Setup, Show
 from cyclorama_proto.site import Site
 from tests.support.sound import BLOCK, RATE, Hall, click
 
@@ -85,7 +85,9 @@ def test_a_mixer_that_raises_is_reported_and_replaced(monkeypatch):
     monkeypatch.setenv("CYCLORAMA_QUIET", "1")
     bus = SimpleNamespace(post=lambda *_: None, in_world=lambda _: None)
     audio = service.AudioService(
-        SimpleNamespace(bus=bus, site=Site(name="test"), setup=Setup("", ""), clock=SiteClock())
+        SimpleNamespace(
+            bus=bus, site=Site(name="test"), setup=Setup("", ""), clock=SiteClock(), show=Show(), on_show=[]
+        )
     )
 
     async def until(condition):

@@ -27,11 +27,12 @@ def put_sound(author, name, samples, position=AHEAD, values=(), **sound):
 
 def go_on(author, seconds):
     """Returns the time of the first of these frames."""
-    times = []
-    for _ in range(round(seconds * 60)):
+    end = author.now + (seconds - 0.001) * NS
+    author.frame()
+    first = author.now
+    while author.now < end:
         author.frame()
-        times.append(author.now)
-    return times[0]
+    return first
 
 
 def send(author, entity, name="play", value=None, ahead=0):

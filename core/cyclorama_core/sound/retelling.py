@@ -61,16 +61,16 @@ class Retelling:
             self._cut = None
 
     def hearing(
-        self, recorded: int, shown: int, speed: float, hearers: Sequence[Hearer], cues: bool = False
+        self, recorded: int, time: WorldTime, speed: float, hearers: Sequence[Hearer], cues: bool = False
     ) -> Hearing:
-        """The scene is at the frame whose time in the recording is `recorded`, and on the clock `shown`."""
-        cut, speed = self._cut, audible_speed(speed)
+        """The scene is at the frame of the time `recorded`. `time` is stamped now, and has the speed in it."""
+        cut, speed, shown = self._cut, audible_speed(speed), time.stamp
         if not cut or speed != cut.speed or (speed and abs(cut.stamp_of(recorded) - shown) > _MOST_SLIP_NS):
             cut = self._cut = Replayed(secrets.randbits(48), recorded, shown, speed, self._memory())
             self.teller.start_over()
         listeners = [self._listener(LAST_PLACE - 2 * number, each) for number, each in enumerate(hearers)]
-        hearing, time = self.teller.hearing(shown, listeners, self._solids.shown()), self._scene.time
-        hearing.time = WorldTime(time.seconds, shown, time.rate * speed)
+        hearing = self.teller.hearing(shown, listeners, self._solids.shown())
+        hearing.time = time if speed else replace(time, rate=0.0)
         hearing.replayed = replace(cut, frame_time=recorded, cues=cues)
         return hearing
 

@@ -10,10 +10,8 @@ from cyclorama_audio.mix.tables import MARGIN
 from cyclorama_audio.sources import Buffer, ring
 from cyclorama_core.clock import NS
 from cyclorama_proto.hearing import Replayed
-from cyclorama_proto.recording import Voices
+from cyclorama_proto.recording import SEAM_NS, Voices
 
-_SEAM_NS = 2_000_000
-"""A piece that begins within this of where the last ended goes on from it."""
 _FADE = 128
 _PAD = 4
 
@@ -25,7 +23,7 @@ class Tape:
         self.start, self.end, self.channels = start, end, max(each.channels for each in pieces)
         runs: list[list[Voices]] = []
         for piece in pieces:
-            if not runs or abs(piece.timestamp - runs[-1][-1].end) > _SEAM_NS:
+            if not runs or abs(piece.timestamp - runs[-1][-1].end) > SEAM_NS:
                 runs.append([])
             runs[-1].append(piece)
         length = sum(len(each.samples) // (2 * each.channels) for each in pieces)
@@ -33,14 +31,14 @@ class Tape:
         knots, at = [(min(start, pieces[0].timestamp) - NS, _PAD // 2)], _PAD
         for run in runs:
             first = at = at + _PAD
-            knots.append((run[0].timestamp - _SEAM_NS, at - _PAD // 2))
+            knots.append((run[0].timestamp - SEAM_NS, at - _PAD // 2))
             for piece in run:
                 rows = np.frombuffer(piece.samples, "<i2").reshape(-1, piece.channels)
                 knots.append((piece.timestamp, at))
                 self._samples[at : at + len(rows), : piece.channels] = rows
                 at += len(rows)
             _fade_both_ends(self._samples[first:at])
-            knots += [(run[-1].end, at), (run[-1].end + _SEAM_NS, at + _PAD // 2)]
+            knots += [(run[-1].end, at), (run[-1].end + SEAM_NS, at + _PAD // 2)]
             at += _PAD
         self._times = np.maximum.accumulate([float(time - start) for time, _ in knots])
         self._places = np.array([place for _, place in knots], np.float64)

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclorama_core.clock import NS
-from cyclorama_proto.recording import Voices
+from cyclorama_proto.recording import SEAM_NS, Voices
 
 _KEPT_S = 5
 """For a recorder that is held up. After as long without a question, nothing is kept."""
-_PIECE_S, _SEAM_NS = 0.1, 1_000_000
+_PIECE_S = 0.1
 
 
 class Microphones:
@@ -34,7 +34,7 @@ class Microphones:
         self._asked, runs = time.monotonic(), list[tuple[int, list[NDArray[np.float32]]]]()
         for captured, block in self._blocks.copy():
             if captured > after:
-                is_joined = abs(captured - after - self._period) < _SEAM_NS
+                is_joined = abs(captured - after - self._period) < SEAM_NS / 2
                 if not (runs and is_joined and len(runs[-1][1]) < self._in_a_piece):
                     runs.append((captured, []))
                 runs[-1][1].append(block)

@@ -28,7 +28,7 @@ from cyclorama_core.sound.soundtrack import SAMPLE_RATE
 from cyclorama_proto.audio import Audio, Headphones, ears_of
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.hearing import Replayed
-from cyclorama_proto.scene import ROOT
+from cyclorama_proto.scene import ROOT, WorldTime
 from cyclorama_proto.site import Site
 from cyclorama_proto.values import ORIGIN, Vec3
 from cyclorama_proto.viewpoint import Viewpoint
@@ -138,7 +138,8 @@ class Rendition:
         playback.tableau.run_motors()
         self._hierarchy.resolve_all()
         shown = _ORIGIN_NS + round((playback.time - self._began) / self.speed)
-        hearing = self._retelling.hearing(playback.time, shown, self.speed, [self._hearer(viewpoint)])
+        time = WorldTime(self._scene.time.seconds, shown, self._scene.time.rate * self.speed)
+        hearing = self._retelling.hearing(playback.time, time, self.speed, [self._hearer(viewpoint)])
         self._stage.hear(hearing)
         self._replayed = hearing.replayed
 

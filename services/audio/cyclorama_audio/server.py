@@ -210,6 +210,7 @@ class Server:
         return self.card.status() | {
             "notes": notes,
             "sample_rate": engine.sample_rate,
+            "muted": engine.gate.is_shut,
             "replay": engine.replayed is not None,
             "groups": {each.name: [channel + 1 for channel in each.space.channels] for each in engine.groups},
             "voices": heard,

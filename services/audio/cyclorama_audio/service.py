@@ -49,6 +49,7 @@ class AudioService(Service):
         self._test_ends: asyncio.TimerHandle | None = None
         self._faults: dict[str, str] = {}
         self._failures: list[tuple[float, str]] = []
+        lab.on_show.append(self._obey_mute)
 
     async def run(self) -> None:
         lab, lease = self.lab, Lease(self.lab.bus, "audio")
@@ -105,7 +106,7 @@ class AudioService(Service):
 
             server = await asyncio.to_thread(load)
             clear_the_way()
-            server.card.may_listen = self._may_listen
+            server.card.may_listen, server.engine.gate.is_shut = self._may_listen, lab.show.mute
             with server.running() as self._server:
                 self._number, self._is_told, self._has_failed = None, False, False
                 server.stage.test(*self._tested)
@@ -145,6 +146,10 @@ class AudioService(Service):
                 came, signal = self._early.popleft()
                 if time.monotonic() - came < _EARLY_S:
                     self._server.stage.signal(signal)
+
+    def _obey_mute(self) -> None:
+        if self._server:
+            self._server.engine.gate.is_shut = self.lab.show.mute
 
     def _need_whole_card(self) -> None:
         self._may_listen = True

@@ -40,7 +40,7 @@ class _ReplayEars:
             Hearer(order.in_place_of(name), seat.room, seat.eyes, carry(unnest(seat.room), seat.head[:3]))
             for name, seat in showing.seats.items()
         ]
-        return self._retelling.hearing(frame.recorded, frame.time.stamp, frame.speed, hearers, order.cues)
+        return self._retelling.hearing(frame.recorded, frame.time, frame.speed, hearers, order.cues)
 
 
 class Ears:

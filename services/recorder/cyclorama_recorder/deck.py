@@ -13,7 +13,7 @@ from cyclorama_core.files import write_atomically
 from cyclorama_core.plugins.commands import command
 from cyclorama_core.service.lifecycle import Lab
 from cyclorama_proto.control import Outcome
-from cyclorama_proto.errors import Refusal, suggest
+from cyclorama_proto.errors import Refusal
 from cyclorama_proto.recording import Marker
 from cyclorama_recorder.library import Library
 from cyclorama_recorder.take import ClockStepped, Order, Take, check_room
@@ -59,9 +59,7 @@ class Deck:
         """Returns once the first frame is in."""
         if self._take:
             raise Refusal(f"{self._take.path.stem} is being recorded; stop it first", "conflict")
-        for name in order.cameras:
-            if name not in (screens := self._lab.site.screens):
-                raise Refusal(f"cameras: the site has no screen {name!r}; {suggest(name, screens)}")
+        order.check(self._lab.site)
         usual = f"{self._lab.setup.world} {datetime.now():%Y-%m-%d %H.%M.%S}"
         take, self._alarm = self._begin(order.model_copy(update={"name": order.name or usual})), None
         try:

@@ -21,11 +21,14 @@ from cyclorama_core.recording.following import Follower
 from cyclorama_core.recording.writing import Batch, Writer
 from cyclorama_core.service.lifecycle import Lab, first_of
 from cyclorama_proto import subjects
-from cyclorama_proto.errors import Refusal
+from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.recording import Samples, Shown
-from cyclorama_proto.values import Settings, Token
+from cyclorama_proto.site import Site
+from cyclorama_proto.values import Number, Settings, Token
+from cyclorama_recorder.cameras import Camera, FrameTimes
 from cyclorama_recorder.library import FileName
 from cyclorama_recorder.score import Score
+from cyclorama_recorder.voices import Microphones
 
 log = logging.getLogger(__name__)
 SPARE_BYTES = 200_000_000
@@ -41,10 +44,21 @@ class Order(Settings):
     name: FileName | None = None
     cameras: Annotated[list[Token], Field(max_length=16)] = Field(default_factory=list)
     """Screens whose pictures to keep."""
+    camera_rate: Annotated[Number, Field(ge=0.1, le=30)] = 10.0
+    """Pictures a second, at most."""
+    camera_width: Annotated[int, Field(ge=16, le=1920, strict=True)] = 640
+    """A screen that is wider is shrunk to this."""
     voices: StrictBool = False
     """Whether to keep the sound card's inputs."""
     owner: Annotated[str, Field(max_length=100)] | None = None
     """The script that starts it, which stops no recording but its own."""
+
+    def check(self, site: Site) -> None:
+        for name in self.cameras:
+            if name not in site.screens:
+                raise Refusal(f"cameras: the site has no screen {name!r}; {suggest(name, site.screens)}")
+        if self.voices and not site.audio.inputs:
+            raise Refusal("voices: the site opens no microphone; set `inputs` under [audio]")
 
 
 class ClockStepped(Exception):
@@ -59,7 +73,6 @@ def check_room(folder: Path) -> None:
 class Take:
     def __init__(self, lab: Lab, path: Path, order: Order) -> None:
         self.path, self.order, self.has_begun = path, order, asyncio.Event()
-        self.faults: dict[str, str] = {}
         date = datetime.now().astimezone().isoformat(timespec="milliseconds")
         site, setup = msgspec.json.decode(lab.setup.site), lab.setup
         about = topics.About(
@@ -70,6 +83,13 @@ class Take:
         self.score.want(setup.calibrations.values())
         self._follower.replica.on_commit.append(self.score.commit)
         self._follower.on_frame.append(self._frame)
+        self._frame_times = FrameTimes()
+        self._cameras = [
+            Camera(screen, order.camera_rate, order.camera_width, self.score, self._frame_times)
+            for screen in dict.fromkeys(order.cameras)
+        ]
+        self._microphones = [Microphones(self.score)] if order.voices else []
+        self._extras: list[Camera | Microphones] = [*self._cameras, *self._microphones]
         self._disk = ThreadPoolExecutor(1)
         self._stopping, self._heard = asyncio.Event(), lab.clock.local()
 
@@ -91,14 +111,18 @@ class Take:
                     self._keep_syncing(),
                     self._fetch_assets(bus),
                     self._until_stopped(),
+                    *(each.run(self._lab.bus, self._lab.clock.now) for each in self._extras),
                 )
         finally:
+            for each in self._extras:
+                each.reel.note_gap(self.score.end)
             closing = asyncio.wrap_future(self._disk.submit(self._close, self._writer.take()))
             self._disk.shutdown(wait=False)
             await asyncio.shield(closing)
 
     def _frame(self, shown: Shown) -> None:
         self.score.frame(shown)
+        self._frame_times.add(shown.frame, self.score.end)
         self._heard = self._lab.clock.local()
         self.has_begun.set()
 
@@ -115,6 +139,11 @@ class Take:
         ) and clock.local() < began + _LAST_FRAME_S * NS:
             await asyncio.sleep(0.005)
         self._follower.hold()
+        held = clock.local()
+        while any(each.reel.end < score.end for each in self._microphones):
+            if clock.local() > held + _LAST_FRAME_S * NS:
+                break
+            await asyncio.sleep(0.02)
         while score.wanted_assets and clock.local() < began + _LAST_ASSETS_S * NS:
             await asyncio.sleep(0.02)
 
@@ -173,6 +202,9 @@ class Take:
             "lost_samples": score.lost_samples,
             "cameras": self.order.cameras,
             "voices": self.order.voices,
+            "pictures": sum(each.reel.count for each in self._cameras),
+            "voice_seconds": round(sum(each.seconds for each in self._microphones), 3),
+            "gaps": sum(each.reel.gaps for each in self._extras),
             "owner": self.order.owner,
         }
 
@@ -181,4 +213,6 @@ class Take:
         found = [f"no frame has come for {silent} s"] if silent >= 3 else []
         if score.lost_frames or score.lost_samples:
             found.append(f"{score.lost_frames:,} frames and {score.lost_samples:,} readings did not arrive")
-        return [f"recording {self.path.stem}: {each}" for each in [*found, *self.faults.values()]]
+        found += [fault for each in self._extras for fault in each.reel.faults()]
+        found += [each.shortfall for each in self._microphones if each.shortfall]
+        return [f"recording {self.path.stem}: {each}" for each in found]

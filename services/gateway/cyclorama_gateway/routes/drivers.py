@@ -1,16 +1,15 @@
 """Screens' pictures and commands."""
 
 import asyncio
-import io
 from contextlib import suppress
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
-from PIL import Image
 
+from cyclorama_core.display.pictures import encoded
 from cyclorama_gateway.routes.common import Arguments, Gateway, known, reply
 from cyclorama_proto import subjects
-from cyclorama_proto.control import Capture, Command, Eye, Outcome, Picture
+from cyclorama_proto.control import Capture, Command, Eye, Outcome
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.scene import Query as SceneQuery
 
@@ -19,13 +18,6 @@ _Eye = Annotated[
     Eye, Query(description="`both` is as the projector gets it, and `window` adds what shares its window.")
 ]
 _Width = Annotated[int | None, Query(ge=1, le=32768, description="Shrink it to at most this many pixels.")]
-
-
-def _encode(picture: Picture, image_format: str) -> bytes:
-    image = Image.frombytes("RGB", (picture.width, picture.height), picture.pixels, "raw", "RGBX", 0, -1)
-    file = io.BytesIO()
-    image.save(file, image_format, compress_level=1, quality=88)
-    return file.getvalue()
 
 
 async def _image(
@@ -38,7 +30,7 @@ async def _image(
         with suppress(Refusal):  # screens go on without the world service
             order.revision = (await bus.ask(subjects.QUERY, SceneQuery(), timeout_s=0.5)).revision
         picture = await bus.ask(subjects.CAPTURE, order, screen)
-        return picture.frame, await asyncio.to_thread(_encode, picture, kind)
+        return picture.frame, await asyncio.to_thread(encoded, picture, kind)
 
     frame, content = await gateway.shared.get((screen, eye, width, kind), fetch)
     return Response(
