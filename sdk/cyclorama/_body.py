@@ -140,7 +140,8 @@ class Body(Entity):
         if len(points) < 2:
             return self._world.sleep(0)
         with self._world.batch():
-            turn = self.tween(**self._turn_to(points[1]))
+            # Under a tween's usual name, any later turn would set this walk off again.
+            turn = self.attach("tween", name="set-out", ease="smooth", **self._turn_to(points[1]))
             walk = turn.then("path", name="walk", points=points, speed=speed, face="level", ease="smooth")
 
         async def until_there() -> None:

@@ -46,6 +46,14 @@ def test_facing_its_own_place_turns_nobody(lab, world):
     assert actor.rotation == pytest.approx(rotation(yaw=90))
 
 
+def test_a_turn_after_a_walk_does_not_set_that_walk_off_again(lab, world):
+    actor = world.add_body("actor")
+    lab.run(actor.walk_to((2, 0, 0)))
+    lab.run(actor.face((2, 0, -1)))
+    lab.step(0.5)
+    assert actor.position == pytest.approx((2, 0, 0))
+
+
 def test_a_relaxed_thumb_lies_beside_the_fingers(lab, world):
     actor = world.add_body("actor")
     lab.step(0.5)
