@@ -18,6 +18,8 @@ Order = dict[str, Any]
 _HOSTED, _GUEST = "script", "guest"
 _MOST_WAITING = 10_000
 _COMMAND_S, _MARKER_S, _LEAVING_S = 30, 5, 5
+_LAB_STARTING_S = 15
+"""The lab's script may be up before its recorder is."""
 
 
 class RecorderLink:
@@ -40,6 +42,7 @@ class RecorderLink:
 
     async def run(self, lab: Lab, hosted: bool) -> None:
         self._lab, self._owner = lab, f"{_HOSTED if hosted else _GUEST} {lab.bus.sender}"
+        self._patient_until = asyncio.get_running_loop().time() + _LAB_STARTING_S * hosted
         with suppress(Refusal):
             await self._end_leftover(_MARKER_S)
         while True:
@@ -63,10 +66,17 @@ class RecorderLink:
     async def start(self, order: Order) -> str:
         """Returns the name that the recorder gave it."""
         await self._session.outbox.send(self._lab.bus)  # so that the first frame has the scene as it was set
-        await self._end_leftover(_COMMAND_S)
-        started = await self._ask("start", order=order | {"owner": self._owner})
-        self._running = order
-        return str(started["name"])
+        while True:
+            try:
+                await self._end_leftover(_COMMAND_S)
+                started = await self._ask("start", order=order | {"owner": self._owner})
+            except Refusal as refusal:
+                if refusal.reason != "unavailable" or asyncio.get_running_loop().time() > self._patient_until:
+                    raise
+                await asyncio.sleep(0.2)
+            else:
+                self._running = order
+                return str(started["name"])
 
     async def stop(self, order: Order | None) -> None:
         """The operator may have stopped it already, and begun one of their own."""

@@ -1,0 +1,1 @@
+"""The report: one HTML file, with its pictures as SVG inside it."""
