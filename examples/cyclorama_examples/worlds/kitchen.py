@@ -1,0 +1,113 @@
+"""Making breakfast, after the University of Central Florida's MR Kitchen. Each trial is one recording.
+
+    cyclorama up kitchen                    press Start, in the world or on the console's panel
+    cyclorama up kitchen --set simulate=5   a simulated subject does five trials
+
+The trigger opens a door, takes a thing, and puts it on the counter. Button 1 puts it back. The stick walks.
+"""
+
+import asyncio
+import math
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from cyclorama import Signal, World
+from cyclorama_examples.worlds.kitchen_parts.room import WALL, add_room
+from cyclorama_examples.worlds.kitchen_parts.rules import Breakfast
+from cyclorama_examples.worlds.kitchen_parts.stores import add_stores
+from cyclorama_examples.worlds.kitchen_parts.subject import SimulatedSubject
+
+ROOM_AT, REACH = (0, 0, 0.4), 1.4
+"""Where each trial starts; and from how far, along the floor, a thing can be used."""
+
+world = World("kitchen")
+seed, simulated_trials = world.option("seed", 0), world.option("simulate", 0)
+counter = add_room(world)
+breakfast = Breakfast(world, add_stores(world))
+subject = SimulatedSubject(world, breakfast)
+start = world.widgets.button("start", "Start", position=(0, 1.98, 0.06 - WALL), scale=1.3)
+
+visitor = world.participant()
+visitor.place(ROOM_AT)
+visitor.walk(speed=1.1, step=0.07)  # or the stick would climb into the shelves
+visitor.show_ray()
+hand = world.add("hand", parent=visitor.wand, position=(0.1, -0.06, -0.12))
+
+panel = world.add_panel("Breakfast")
+state, trials = panel.add_value("Now"), panel.add_value("Trials")
+seconds, errors = panel.add_value("Time", unit="s"), panel.add_value("Errors")
+hints = panel.add_switch("Hints")
+hints.on_set(breakfast.give_hints)
+
+
+class Session:
+    """One thing at a time: a person's trial, or the simulated subject's."""
+
+    work: asyncio.Task[object] | None = None
+
+    async def begin(self, work: Callable[[], Awaitable[None]]) -> None:
+        if self.work is None:
+            self.work, start.visible = asyncio.current_task(), False
+            try:
+                await work()
+            finally:
+                self.work, start.visible = None, True
+                show_progress()
+
+    def abandon(self) -> None:
+        if self.work:
+            self.work.cancel()
+
+
+async def trial() -> None:
+    trials.value = number = trials.value + 1
+    visitor.place(ROOM_AT)
+    await breakfast.run(f"kitchen trial {number:.0f}", visitor, None)
+
+
+def within_reach(action: Callable[[], None]) -> Callable[[Signal], None]:
+    def act(press: Signal) -> None:
+        if press.participant is visitor and not subject.body.visible:
+            if math.dist(press.value[::2], visitor.head.world_position[::2]) <= REACH:
+                action()
+            else:
+                breakfast.say("Go closer.")
+
+    return act
+
+
+@world.every(0.5)
+def show_progress() -> None:
+    task, who = breakfast.task, "Simulated: " * subject.body.visible
+    now = (
+        f"{who}fetching the {breakfast.wanted}" if breakfast.wanted else (task and task.outcome) or "waiting"
+    )
+    figures = (math.floor(task.seconds), task.errors) if task else (0, 0)
+    if (now, *figures) != (state.text, seconds.value, errors.value):
+        state.text, (seconds.value, errors.value) = now, figures
+
+
+session = Session()
+for button in (start, panel.add_button("Start a trial")):
+    button.on_click(lambda: session.begin(trial))
+panel.add_button("Abandon").on_click(session.abandon)
+panel.add_button("Simulate five trials").on_click(lambda: session.begin(partial(subject.train, 5, seed)))
+
+counter.on_press(within_reach(breakfast.lay))
+for store in breakfast.stores:
+    store.front.on_press(within_reach(partial(breakfast.open, store)))
+    for thing in store.things.values():
+        thing.on_press(within_reach(partial(breakfast.take, thing, hand)))
+visitor.wand.button(1).on_press(lambda: subject.body.visible or breakfast.put_back())
+
+
+@world.on_start
+async def begin() -> None:
+    subject.body.visible, start.visible = False, True  # the last run may have ended in a trial
+    breakfast.give_hints(hints.setting)
+    breakfast.tidy()
+    if simulated_trials:
+        await session.begin(partial(subject.train, simulated_trials, seed))
+
+
+world.run()
