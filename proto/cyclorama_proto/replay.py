@@ -33,10 +33,8 @@ class ReplayControls(Settings):
 class ReplayFrame(Shown, kw_only=True):
     """A frame of the replay, with where it comes from. A plain follower reads it as a `Shown`."""
 
-    recording: str
     recorded: int
     """Its time in the recording, on the site clock of that day."""
-    recorded_revision: int
     speed: float
     """0 while it is paused."""
 

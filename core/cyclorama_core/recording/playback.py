@@ -39,11 +39,14 @@ class Playback:
     def seek(self, time: int) -> None:
         """To the last frame at or before this time; or to the first."""
         keyframes = self.recording.keyframes
-        nearest = keyframes[max(0, bisect_right(keyframes, time) - 1)]
-        if not (self.upcoming and nearest <= self.time <= time):
-            keyframe = next(self.recording.read(KEYFRAMES, start=nearest, end=nearest)).message
-            self._moments = self._after(nearest)
-            self._go_to(Moment(nearest, [keyframe.scene], [], keyframe.shown))
+        nearest = max(0, bisect_right(keyframes, time) - 1)
+        if not (self.upcoming and keyframes[nearest] <= self.time <= time):
+            try:
+                moment = self._keyframe(keyframes[nearest])
+            except Refusal:  # it is only a short cut, and the one before leads to the same state
+                moment = self._keyframe(keyframes[max(0, nearest - 1)])
+            self._moments = self._after(moment.time)
+            self._go_to(moment)
         while self.step(time):
             pass
 
@@ -65,6 +68,10 @@ class Playback:
             )
             frames, time = frames - len(earlier), earlier[0] if earlier else start
         self.seek(time)
+
+    def _keyframe(self, time: int) -> Moment:
+        keyframe = next(self.recording.read(KEYFRAMES, start=time, end=time)).message
+        return Moment(time, [keyframe.scene], [], keyframe.shown)
 
     def _go_to(self, moment: Moment) -> None:
         """At damage it raises `Refusal`, and has no frame coming until the next seek."""

@@ -52,13 +52,7 @@ class Relay:
             recorded = replace(
                 source.shown, whole=False, rows=rows, streams=source.streams_since(told.streams)
             )
-        shown = ReplayFrame(
-            **asdict(recorded),
-            recording=self._playback.recording.name,
-            recorded=self._playback.time,
-            recorded_revision=recorded.revision,
-            speed=speed,
-        )
+        shown = ReplayFrame(**asdict(recorded), recorded=self._playback.time, speed=speed)
         shown.number = told.shown.number + 1 + has_leapt
         shown.scene, shown.revision = self._id, told.scene.revision
         shown.time, shown.sampled, shown.swapped = time, 0, stamp

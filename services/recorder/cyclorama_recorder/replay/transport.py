@@ -11,7 +11,7 @@ from cyclorama_proto.scene import Signal
 
 LONGEST_HOLD_NS = NS
 """Of a longer gap between frames, the rest is skipped."""
-_MOST_AT_ONCE = 100
+_MOST_AT_ONCE, _MOST_KEYFRAMES_TRIED = 100, 10
 _MOST_BEHIND_NS = NS // 2
 """A machine that cannot keep up plays more slowly, and does not race afterwards."""
 
@@ -27,7 +27,10 @@ class Transport:
         self._now, self._counted = now, now()
         self._owed = 0.0
         """Recorded time that has passed since the frame that is shown."""
-        playback.seek(playback.recording.start)
+        with self._noting_damage():
+            playback.seek(playback.recording.start)
+        if self.fault and not playback.tableau.scene.revision:
+            raise Refusal(self.fault)
 
     @property
     def seconds(self) -> float:
@@ -99,7 +102,7 @@ class Transport:
     def _pass_damage(self) -> None:
         """There is no next frame. Go on from the next keyframe that can be read, or else stop."""
         playback, keyframes = self.playback, self.playback.recording.keyframes
-        for time in keyframes[bisect_right(keyframes, playback.time) :]:
+        for time in keyframes[bisect_right(keyframes, playback.time) :][:_MOST_KEYFRAMES_TRIED]:
             with self._leaping():
                 playback.seek(time)
             if playback.time == time:
