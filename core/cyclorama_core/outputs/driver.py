@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from cyclorama_core.clock import SiteClock
+from cyclorama_proto.site import Output, Publication
 from cyclorama_proto.values import Pose, Settings
 
 
@@ -21,6 +22,27 @@ class Update(NamedTuple):
     axes: tuple[float, ...]
 
 
+class Event(NamedTuple):
+    """Something that happened in the lab."""
+
+    timestamp: int
+    kind: str
+    """`button`, `signal` or `cue`, or a marker's kind."""
+    tags: tuple[str, ...]
+    """What tells it from others of its kind, from the general to the particular."""
+    facts: dict[str, Any]
+
+
+class Origin(NamedTuple):
+    """For an output that describes its data."""
+
+    site: str
+    name: str
+    """The output's, in the site file."""
+    output: Output
+    publish: dict[str, Publication]
+
+
 class OutputDriver(ABC):
     """Registered under the entry point group `cyclorama.outputs`.
 
@@ -31,6 +53,10 @@ class OutputDriver(ABC):
     settings_type: ClassVar[type[Settings]] = Settings
     trouble: str | None = None
     """Why nothing is getting out, while that is so."""
+    origin: Origin
+    """It is there from `init` on."""
+    wants_events = False
+    """Set it by the end of `init`, to have `tell` called."""
 
     def __init__(self, settings: Any, names: list[str], clock: SiteClock) -> None:
         self.settings, self.names, self.clock = settings, names, clock
@@ -47,6 +73,10 @@ class OutputDriver(ABC):
     @abstractmethod
     def send(self, updates: Sequence[Update]) -> None:
         """Called with what has changed, and with everything a few times a second."""
+
+    def tell(self, event: Event) -> None:
+        """Called with every event, if it `wants_events`."""
+        raise NotImplementedError
 
     @abstractmethod
     def shutdown(self) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from cyclorama_core.clock import NS, SiteClock
 from cyclorama_core.outputs.catalogue import OutputKind
+from cyclorama_core.outputs.driver import Event, Origin
 from cyclorama_core.scene.store import SceneChange
 from cyclorama_participant.graph import Graph
 from cyclorama_participant.sensors import SensorDatabase
@@ -21,9 +22,10 @@ _REPEAT_NS = NS // 4
 
 
 class _Outlet:
-    def __init__(self, name: str, kind: OutputKind, clock: SiteClock) -> None:
+    def __init__(self, name: str, kind: OutputKind, site: Site, clock: SiteClock) -> None:
         self.name, self.kind = name, kind
         self.driver = kind.driver(kind.settings, list(kind.publish), clock)
+        self.driver.origin = Origin(site.name, name, kind.output, kind.publish)
         self.taps = [Tap(published, kind) for published in kind.publish]
         self.failure: str | None = None
 
@@ -33,9 +35,20 @@ class _Outlet:
         try:
             if updates := [update for tap in taps if (update := tap.update(now, after_frame, everything))]:
                 self.driver.send(updates)
-        except Exception as error:  # a plug-in's fault must not stop the frame
-            log.exception("output %s failed, and is left out until the participant restarts", self.name)
-            self.failure = f"it failed: {error!r}"
+        except Exception as error:
+            self._fail(error)
+
+    def tell(self, event: Event) -> None:
+        try:
+            if self.driver.wants_events and not self.failure:
+                self.driver.tell(event)
+        except Exception as error:
+            self._fail(error)
+
+    def _fail(self, error: Exception) -> None:
+        """A plug-in's fault must not stop the frame."""
+        log.exception("output %s failed, and is left out until the participant restarts", self.name)
+        self.failure = f"it failed: {error!r}"
 
     def faults(self) -> list[str]:
         unresolved = [f"{tap.name}: {tap.fault}" for tap in self.taps if tap.fault]
@@ -46,7 +59,7 @@ class Publisher:
     def __init__(self, site: Site, graph: Graph, sensors: SensorDatabase, clock: SiteClock) -> None:
         self._graph, self._sensors, self._clock = graph, sensors, clock
         self._outlets = [
-            _Outlet(name, OutputKind.of(each, site), clock) for name, each in site.outputs.items()
+            _Outlet(name, OutputKind.of(each, site), site, clock) for name, each in site.outputs.items()
         ]
         self._watchers: dict[str, Callable[[], None]] = {}
         self._fed_by: dict[str, list[tuple[_Outlet, list[Tap]]]] = {}
@@ -92,6 +105,14 @@ class Publisher:
         for outlet in self._outlets:
             taps = [tap for tap in outlet.taps if everything or has_missed or not tap.reads_only_sensors]
             outlet.send(taps, now, True, everything)
+
+    @property
+    def wants_events(self) -> bool:
+        return any(outlet.driver.wants_events for outlet in self._outlets)
+
+    def tell(self, event: Event) -> None:
+        for outlet in self._outlets:
+            outlet.tell(event)
 
     def faults(self) -> list[str]:
         return [f"output {outlet.name}: {fault}" for outlet in self._outlets for fault in outlet.faults()]

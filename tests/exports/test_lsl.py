@@ -1,0 +1,181 @@
+"""A lab's streams, read by a real inlet in another process.
+
+liblsl reads its configuration once, so it never runs in this process. The others get one that keeps it on
+loopback, and on ports that are free.
+"""
+
+import json
+import math
+import random
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from cyclorama_core.outputs.driver import Event
+from cyclorama_participant.herald import of_marker, of_signal
+from cyclorama_proto.errors import SetupError
+from cyclorama_proto.recording import Marker
+from cyclorama_proto.scene import Signal
+from cyclorama_tracker.lsl.describing import as_json, as_tags
+from tests.support.lab import clean_environment, free_port, running_lab, wait_for
+from tests.support.outputs import output
+from tests.support.sites import cave
+from tests.support.tracker import Controller, about, body, datagram, flystick
+
+PORTS = 12
+STREAMS = ("lab.cup", "lab.wand.controls", "lab-markers")
+OUTPUT = """
+[outputs.eeg]
+driver = "lsl"
+prefix = "lab"
+units = "cm"
+publish = { cup = "art.body0", wand = "main.wand" }
+"""
+WORLD = """
+from cyclorama import World
+world = World("trial")
+world.add("bell").on("ring")(lambda signal: world.mark("rung"))
+world.run()
+"""
+
+
+def free_ports():
+    while True:
+        first = random.randrange(20_000, 30_000)
+        with suppress(OSError), ExitStack() as stack:
+            for port in range(first, first + 1 + PORTS):
+                for kind in (socket.SOCK_STREAM, socket.SOCK_DGRAM):
+                    stack.enter_context(socket.socket(socket.AF_INET, kind)).bind(("127.0.0.1", port))
+            return first
+
+
+def on_loopback(folder):
+    first, path = free_ports(), folder / "lsl_api.cfg"
+    ports = f"IPv6 = disable\nMulticastPort = {first}\nBasePort = {first + 1}\nPortRange = {PORTS}"
+    multicast = "ResolveScope = machine\nMachineAddresses = {127.0.0.1}\nListenAddress = 127.0.0.1"
+    path.write_text(f"[ports]\n{ports}\n[multicast]\n{multicast}\n[lab]\nKnownPeers = {{127.0.0.1}}\n")
+    return {"LSLAPICFG": str(path)}
+
+
+class Inlets:
+    def __init__(self, lines):
+        self.opened, self.samples = {}, {name: [] for name in STREAMS}
+        threading.Thread(target=self._read, args=[lines], daemon=True).start()
+
+    def _read(self, lines):
+        for news in map(json.loads, lines):
+            if "xml" in news:
+                self.opened[news["stream"]] = news
+            else:
+                self.samples[news["stream"]].append((news["sample"], news["stamp"]))
+
+    def wait(self, stream, is_it, doing=lambda: None):
+        """Returns the sample, and its time on the site clock in seconds."""
+
+        def found():
+            doing()
+            return next((each for each in self.samples[stream] if is_it(each[0])), None)
+
+        sample, stamp = wait_for(found, what=lambda: f"a sample; the last were {self.samples[stream][-5:]}")
+        return sample, stamp - self.opened[stream]["ahead"]
+
+
+@pytest.fixture(scope="module")
+def streaming(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lsl")
+    environment, program = on_loopback(folder), Path(__file__).with_name("lsl_inlet.py")
+    with ExitStack() as stack:
+        tracker = stack.enter_context(Controller(free_port(socket.SOCK_DGRAM)))
+        site = cave(tracker.port, (), top="frame_rate = 20") + OUTPUT
+        lab = stack.enter_context(running_lab(folder, site, WORLD, environment))
+        tracker.stream(datagram(more=[flystick()]))
+        command = [sys.executable, program, *STREAMS]
+        reader = subprocess.Popen(command, stdout=subprocess.PIPE, env=clean_environment(**environment))
+        stack.callback(reader.wait)
+        stack.callback(reader.kill)
+        inlets = Inlets(reader.stdout)
+        wait_for(lambda: len(inlets.opened) == len(STREAMS), what=lambda: f"{list(inlets.opened)} {lab.log}")
+        yield lab, tracker, inlets
+
+
+def test_a_pose_stream_describes_itself_as_xdf_asks(streaming):
+    lab, _, inlets = streaming
+    info = ElementTree.fromstring(inlets.opened["lab.cup"]["xml"])
+    assert (info.findtext("type"), float(info.findtext("nominal_srate"))) == ("MoCap", 0)
+    channels = [{part.tag: part.text for part in each} for each in info.findall("desc/channels/channel")]
+    assert channels[0] == {"label": "cup_x", "object": "cup", "type": "PositionX", "unit": "centimeters"}
+    assert [each["type"][-1] for each in channels[:7]] + [channels[7]["type"]] == [*"XYZABCD", "Confidence"]
+    assert info.findtext("desc/setup/objects/object/label") == "cup"
+    assert info.findtext("desc/acquisition/settings/source") == "art.body0"
+    assert ElementTree.fromstring(inlets.opened["lab-markers"]["xml"]).findtext("type") == "Markers"
+    wait_for(lambda: lab.status()["outputs"]["eeg"]["streams"]["lab.cup"]["is_read"])
+    assert not lab.status()["outputs"]["eeg"]["streams"]["lab.wand"]["is_read"]
+
+
+def test_a_pose_comes_with_the_time_of_its_measurement_and_its_loss_is_told(streaming):
+    lab, tracker, inlets = streaming
+    tracker.stream(None)
+    tracker.send(datagram(body(0, (0.5, 1.5, -1), about("y", 60))))
+    sample, stamp = inlets.wait("lab.cup", lambda sample: sample[7] == 1)
+    assert sample == pytest.approx([50, 150, -100, math.cos(math.pi / 6), 0, 0.5, 0, 1], abs=1e-3)
+    assert stamp == pytest.approx(lab.get("/sensors/art.body0")["timestamp"] / 1e9, abs=1e-3)
+    lost, later = inlets.wait("lab.cup", lambda sample: sample[7] == 0)
+    assert all(map(math.isnan, lost[:7])) and later > stamp
+    assert len(inlets.samples["lab.cup"]) == 2
+
+
+def test_controls_and_presses(streaming):
+    _, tracker, inlets = streaming
+    before = time.monotonic()
+    tracker.stream(datagram(more=[flystick(buttons=1, stick=(0.5, -1))]))
+    sample, _ = inlets.wait("lab.wand.controls", lambda sample: sample[0] == 1)
+    assert sample[-2:] == [0.5, -1]
+    _, stamp = inlets.wait("lab-markers", lambda sample: sample == ["button/art.flystick0/trigger/down"])
+    assert before < stamp < time.monotonic()
+
+
+def test_signals_and_markers_of_the_script_and_the_operator(streaming):
+    lab, _, inlets = streaming
+    lab.post("/entities/bell/signals/ring")
+    inlets.wait("lab-markers", lambda sample: sample == ["signal/bell/ring"])
+    inlets.wait("lab-markers", lambda sample: sample == ["note/rung"])
+    lab.post("/recorder/start")
+    before = time.monotonic()
+    lab.post("/markers", text="größer 🍳", kind="error", task="eggs")
+    after = time.monotonic()
+    _, stamp = inlets.wait("lab-markers", lambda sample: sample == ["error/eggs/größer 🍳"])
+    assert before < stamp < after
+    assert lab.post("/recorder/stop")["markers"] == 1
+
+
+def test_inlets_find_their_way_back_after_a_restart(streaming):
+    lab, tracker, inlets = streaming
+    lab.post("/services/participant/restart")
+    wait_for(lambda: not lab.is_healthy())
+    lab.wait_until_healthy()
+    tracker.stream(datagram(body(0, (1, 1, 1))))
+    inlets.wait("lab.cup", lambda sample: sample[:3] == pytest.approx([100] * 3))
+
+
+def test_events_as_tags_and_as_json():
+    begun, cue = (
+        of_marker(Marker("eggs", "begin", "eggs", {"n": 2}, 7), 9),
+        of_signal(Signal("", "dawn", 3), 9),
+    )
+    assert [(each.timestamp, as_tags(each)) for each in (begun, cue)] == [(7, "begin/eggs"), (9, "cue/dawn")]
+    assert json.loads(as_json(cue)) == {"kind": "cue", "name": "dawn", "value": 3, "participant": None}
+    assert json.loads(as_json(begun))["details"] == {"n": 2}
+    assert as_tags(Event(0, "note", ("a\0b",), {})) == "note/a b"
+
+
+def test_without_the_extra_there_is_a_hint(monkeypatch):
+    monkeypatch.setitem(sys.modules, "mne_lsl", None)
+    with pytest.raises(SetupError, match=r"pip install '\.\[lsl\]'"), output("lsl"):
+        pass
