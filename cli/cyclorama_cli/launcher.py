@@ -76,7 +76,7 @@ def launch(
         if changed := read_choices(folder / SETTINGS_FILE):
             print(f"Changed since the site file: {', '.join(changed)}; see `cyclorama settings`", flush=True)
         try:
-            return _supervise(children, local_url("http", host, port), match_site, folder / SETTINGS_FILE)
+            return _supervise(children, local_url("http", host, port), match_site)
         finally:
             stop_children([child for child in children.values() if child is not broker], patience_s=5)
             stop_children([broker], patience_s=2)
@@ -108,28 +108,13 @@ def _mention_show(url: str) -> None:
                 print(f"The {switch} is still on; `cyclorama show --no-{switch}` ends it", flush=True)
 
 
-def _version_of(settings: Path) -> int | None:
-    with suppress(OSError):
-        return settings.stat().st_mtime_ns
-    return None
-
-
-def _may_be_a_setting(settings: Path) -> bool:
-    """Then the lab stays up, so that it can be undone."""
-    return any(key.startswith("screens.") for key in read_choices(settings))
-
-
-def _supervise(children: dict[str, Child], url: str, match_site: Callable[[], None], settings: Path) -> int:
+def _supervise(children: dict[str, Child], url: str, match_site: Callable[[], None]) -> int:
     stopping: list[int] = []
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
             signal.signal(getattr(signal, name), lambda number, _: stopping.append(number))
     announced, ever_ready, patience = False, False, time.monotonic() + _PATIENCE_S
-    settings_seen = _version_of(settings)
     while not stopping:
-        if settings_seen != (settings_seen := _version_of(settings)):
-            for child in children.values():
-                child.hurry()
         for child in list(children.values()):
             status = child.tend() if child.name in children else None
             if status == EXIT_WINDOW_CLOSED and child.name == "participant":
@@ -139,7 +124,6 @@ def _supervise(children: dict[str, Child], url: str, match_site: Callable[[], No
                 status == EXIT_SETUP_ERROR
                 and not ever_ready
                 and not child.name.startswith(("render", "audio"))
-                and not (child.name == "participant" and _may_be_a_setting(settings))
             ):
                 if child.log_file:
                     print(f"cyclorama: the {child.name} cannot start; see {child.log_file}", file=sys.stderr)

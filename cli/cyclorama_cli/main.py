@@ -11,7 +11,9 @@ import typer
 
 from cyclorama_cli.calibration.commands import calibrate_app
 from cyclorama_cli.emulate import emulate
+from cyclorama_cli.operating.commands import add_commands
 from cyclorama_cli.options import USUAL_LEVEL_DB, USUAL_URL, Level, Url
+from cyclorama_cli.terminal import plain
 from cyclorama_proto.errors import Refusal, SetupError
 
 app = typer.Typer(
@@ -228,6 +230,7 @@ def devices(
 
 
 app.command()(emulate)
+add_commands(app)
 
 
 def main() -> None:
@@ -235,4 +238,4 @@ def main() -> None:
     try:
         app(prog_name="cyclorama")
     except (SetupError, Refusal, OSError) as error:
-        sys.exit("\n".join(f"cyclorama: {line}" for line in str(error).splitlines()))
+        sys.exit("\n".join(f"cyclorama: {plain(line)}" for line in str(error).splitlines()))

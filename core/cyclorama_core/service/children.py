@@ -63,12 +63,8 @@ class Child:
             self.process, self._next_start = None, now + self._pause
             self._environment[LAST_EXIT] = "" if status == EXIT_RESTART else describe_exit(status)
             if status == EXIT_RESTART:
-                self.hurry()
+                self._pause, self._next_start = _FIRST_PAUSE_S, now
         return status
-
-    def hurry(self) -> None:
-        """Forget its failures, since their cause may be gone."""
-        self._pause, self._next_start = _FIRST_PAUSE_S, 0.0
 
     def _start(self) -> subprocess.Popen[bytes]:
         with self.log_file.open("wb") if self.log_file else nullcontext() as log:

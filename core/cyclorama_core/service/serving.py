@@ -20,7 +20,7 @@ from cyclorama_proto.errors import Refusal, SetupError
 
 log = logging.getLogger(__name__)
 HEARTBEAT_S = 0.25
-_LOOK_AGAIN_S = 2.0
+_LOOK_AGAIN_S, _TRY_AGAIN_S = 2.0, 30.0
 _SEEN_OR_HEARD = ("participant", "audio")
 
 
@@ -59,23 +59,35 @@ class _Run:
         new_setup, new_show = await self._alerts(subjects.NEW_SETUP), await self._alerts(subjects.NEW_SHOW)
         while not await self._read_show() and self._kind in _SEEN_OR_HEARD:
             await asyncio.sleep(0.2)  # not one frame or sound may get past a blackout or a mute
-        service = make(lab)
-        work = [
-            service.run(),
-            self._keep_beating(service),
-            self._follow_setup(service, new_setup),
-            self._follow_show(new_show),
-        ]
+        service, last_word = make(lab), Report(self._kind, "stopped")
+        work = [service.run(), self._keep_up(service.report, new_setup), self._follow_show(new_show)]
         if self._kind != "participant":
             work.append(lab.follow_site_clock())
-        last_word = Report(self._kind, "stopped")
         try:
             await first_of(*work)
         except SetupError as error:
-            last_word = Report(service.report().name, "failed", [str(error)])
-            raise
+            failure = Report(service.report().name, "failed", [str(error)])
+            if not (suspects := self._settings_of_its_own(failure.name)):
+                last_word = failure
+                raise
+            await self._await_undoing(failure, suspects, new_setup)
         finally:
             self._beat(last_word)
+
+    def _settings_of_its_own(self, name: str) -> list[str]:
+        site = self._lab.site
+        walls = site.windows(site.walls).get(name.removeprefix("render-"), [])
+        screens = {"participant": site.local_screens, "render": walls}.get(self._kind, [])
+        return [key for key in self._lab.setup.changed if concerns(key, self._kind, screens)]
+
+    async def _await_undoing(self, failure: Report, suspects: list[str], new_setup: asyncio.Event) -> None:
+        """If it exited, there might be nothing to start it again once the setting has been undone."""
+        failure.faults[0] += f". If that is due to the changed {', '.join(suspects)}, undo the change"
+        log.error("%s", failure.faults[0])
+        await first_of(self._keep_up(lambda: failure, new_setup), asyncio.sleep(_TRY_AGAIN_S))
+
+    async def _keep_up(self, report: Callable[[], Report], new_setup: asyncio.Event) -> None:
+        await first_of(self._keep_beating(report), self._follow_setup(report, new_setup))
 
     async def _alerts(self, topic: subjects.Topic[Nothing]) -> asyncio.Event:
         alert = asyncio.Event()
@@ -92,10 +104,10 @@ class _Run:
         beat.process, beat.started, beat.setup = attendant.target, attendant.started, self._checksum
         lab.bus.post(subjects.HEARTBEATS, beat)
 
-    async def _keep_beating(self, service: Service) -> None:
+    async def _keep_beating(self, report: Callable[[], Report]) -> None:
         while not self._lab.bus.client.is_closed:
-            self._beat(report := service.report())
-            self._attendant.take_note(report)
+            self._beat(latest := report())
+            self._attendant.take_note(latest)
             await asyncio.sleep(HEARTBEAT_S)
 
     async def _read_show(self) -> bool:
@@ -109,7 +121,7 @@ class _Run:
             await _wait_a_while(alert)
             await self._read_show()
 
-    async def _follow_setup(self, service: Service, alert: asyncio.Event) -> None:
+    async def _follow_setup(self, report: Callable[[], Report], alert: asyncio.Event) -> None:
         """Returns when the service must start over."""
         lab = self._lab
         while True:
@@ -122,7 +134,7 @@ class _Run:
                 continue
             if setup == lab.setup:
                 continue
-            if why := self._reason_to_start_over(setup, service.report()):
+            if why := self._reason_to_start_over(setup, report()):
                 log.info("%s has changed; starting over", why)
                 return
             lab.take_setup(setup)
@@ -134,7 +146,7 @@ class _Run:
             return "the world"
         if setup.calibrations != before.calibrations:
             return "a calibration"
-        is_opening = kind in ("participant", "render") and report.state == "starting"
+        is_opening = kind in ("participant", "render") and report.state in ("starting", "failed")
         screens = self._lab.site.screens if is_opening else report.screens
         keys = [key for key in differences(before.site, setup.site) if concerns(key, kind, screens)]
         return (keys[0] if len(keys) == 1 and keys[0] else "the site") if keys else None

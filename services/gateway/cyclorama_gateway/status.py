@@ -94,6 +94,9 @@ class Overview:
         """Each service's state and heartbeat by name. A successor hides whatever it replaced."""
         now, latest = self._seconds(), {}
         for heard, beat in sorted(self._heard.values(), key=lambda entry: entry.at):
+            if beat.report.state == "failed" and beat.setup not in (0, self.setup) and now - heard < _LOST_S:
+                latest[beat.report.name] = ("restarting", beat)  # the setting that it failed with is gone
+                continue
             if beat.sender in self._restarting:
                 latest[beat.report.name] = ("lost" if now - heard > _RESTART_S else "restarting", beat)
                 continue

@@ -49,7 +49,7 @@ class ScriptHost:
         self._spare: _Process | None = None
         self._run_at: float | None = 0.0
         self._spare_at = time.monotonic() + 5  # the lab has enough to do while it starts
-        self._pause, self._running_since = 0.1, 0.0
+        self._pause, self._running_since, self._runs = 0.1, 0.0, 0
 
     def run_again(self) -> None:
         self._run_at = 0.0
@@ -58,6 +58,7 @@ class ScriptHost:
         if self._candidate:
             _end(self._running)
             self._running, self._candidate, self._running_since = self._candidate, None, time.monotonic()
+            self._runs += 1
         self.state, self.fault = "running", None
 
     async def run(self) -> None:
@@ -91,6 +92,7 @@ class ScriptHost:
         elif self._candidate and self._candidate.poll() is not None:
             self._report(self._candidate, "ended without calling world.run()")
             self._candidate = None  # it would do the same until it is changed
+            self._runs += 1
         elif self._running and (status := self._running.poll()) is not None:
             ended, self._running, self.state = self._running, None, "finished"
             if status:
@@ -134,6 +136,8 @@ class ScriptHost:
         return {
             "file": self._script.name,
             "state": self.state,
+            "fault": self.fault,
+            "runs": self._runs,
             "pid": self._running.pid if self._running else None,
         }
 

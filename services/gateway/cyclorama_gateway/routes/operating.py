@@ -67,7 +67,7 @@ async def restart(name: str, gateway: Gateway, house: _House) -> Response:
             raise
         raise Refusal(
             f"{name} cannot be reached: its process ({beat.pid} on node {beat.node}) is frozen, has ended or "
-            "is cut off from the broker. If it does not come back by itself, restart it on that machine",
+            "is cut off from the broker. A frozen one restarts if it wakes; otherwise go to that machine",
             "unavailable",
         ) from None
     gateway.overview.expect_restart(beat)
