@@ -86,3 +86,18 @@ def test_each_writer_is_named(lab):
         "unlit": {"by": "binding", "name": "main.wand.trigger"},
     }
     assert writers_of(scene.view(scene.find("ball")))["position"]["by"] == "physics"
+
+
+def test_a_search_in_a_large_scene_is_made_once_until_its_shape_changes(lab):
+    class Counted(dict):
+        scans = 0
+
+        def items(self):
+            self.scans += 1
+            return super().items()
+
+    names = lab.editor.scene.by_name = Counted(lab.editor.scene.by_name)
+    for offset in range(3):
+        lab.edit(Update("Book 1", {"color": "red", "value": offset}))
+        assert lab.page(search="book", offset=offset)[0] == 25
+    assert names.scans == 1

@@ -115,6 +115,15 @@ def test_it_outlasts_other_changes_to_the_site_file(lab):
     assert flow.processors["main.head-prediction"].settings == {"horizon": 0.03}
 
 
+def test_it_takes_up_a_prediction_that_is_set_while_the_lab_runs():
+    lab = Offline(SITE.replace("0.01", "0").replace(', filters = ["hemisphere"]', ""))
+    lab.edit(Wear("main.head", "spare.head"))
+    lab.submit(declare_site(parse_site(SITE.replace(', filters = ["hemisphere"]', ""), Path("site.toml"))))
+    processors = lab.editor.scene.flow.processors
+    assert processors["main.head-prediction"].inputs == {"pose": "spare.head"}
+    assert processors["main.head-offset"].inputs["parent"] == "main.head-prediction"
+
+
 @pytest.mark.parametrize(
     ("text", "sensor"),
     [

@@ -13,37 +13,24 @@ from cyclorama_proto.values import IDENTITY, Mount, ProcessorTable
 def site_flow(site: Site) -> Flow:
     flow = Flow(processors={name: _spec(table) for name, table in site.processors.items()})
     for _, entity, mount, horizon in _carried(site):
-        _add_way(flow, entity, mount, horizon)
+        source = mount.sensor
+        for place, table in enumerate(mount.filters):
+            inputs = {"pose": source}
+            if table.type == "hemisphere":
+                inputs["origin"] = f"{mount.sensor}.origin"
+                if source == mount.sensor:
+                    inputs["opposite"] = f"{mount.sensor}.opposite"
+            spec = _spec(table, **inputs)
+            flow.processors[source := _filter_name(entity, place)] = spec
+        if horizon:
+            spec = ProcessorSpec("prediction", {"pose": source}, {"horizon": horizon})
+            flow.processors[source := f"{entity}-prediction"] = spec
+        if mount.offset + mount.rotation != IDENTITY:
+            flow.datasets[f"{entity}-mount"] = Dataset({"pose": mount.offset + mount.rotation})
+            spec = ProcessorSpec("hierarchy", {"parent": source, "child": f"{entity}-mount.pose"})
+            flow.processors[source := f"{entity}-offset"] = spec
+        flow.bindings.append(Binding(entity, "pose", source))
     return flow
-
-
-def carrying_flow(site: Site, entity: str, spare: str | None = None) -> Flow:
-    """Only the way to one entity: from the site file's sensor, or from a spare in its place."""
-    flow = Flow()
-    for _, carried, mount, horizon in _carried(site):
-        if carried == entity:
-            _add_way(flow, entity, mount.model_copy(update={"sensor": spare or mount.sensor}), horizon)
-    return flow
-
-
-def _add_way(flow: Flow, entity: str, mount: Mount, horizon: str | float) -> None:
-    source = mount.sensor
-    for place, table in enumerate(mount.filters):
-        inputs = {"pose": source}
-        if table.type == "hemisphere":
-            inputs["origin"] = f"{mount.sensor}.origin"
-            if source == mount.sensor:
-                inputs["opposite"] = f"{mount.sensor}.opposite"
-        spec = _spec(table, **inputs)
-        flow.processors[source := _filter_name(entity, place)] = spec
-    if horizon:
-        spec = ProcessorSpec("prediction", {"pose": source}, {"horizon": horizon})
-        flow.processors[source := f"{entity}-prediction"] = spec
-    if mount.offset + mount.rotation != IDENTITY:
-        flow.datasets[f"{entity}-mount"] = Dataset({"pose": mount.offset + mount.rotation})
-        spec = ProcessorSpec("hierarchy", {"parent": source, "child": f"{entity}-mount.pose"})
-        flow.processors[source := f"{entity}-offset"] = spec
-    flow.bindings.append(Binding(entity, "pose", source))
 
 
 def processor_problems(site: Site, devices: Mapping[str, DeviceKind]) -> Iterator[str]:

@@ -15,7 +15,7 @@ from cyclorama_core.scene.attributes import attributes
 from cyclorama_core.scene.writers import covered, objection
 from cyclorama_proto.edits import Attach, Bind, Change, Delete, Put, SetDataset, SetProcessor, Tune, Update
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.scene import SITE, BehaviourSpec, ProcessorSpec
+from cyclorama_proto.scene import SITE, BehaviourSpec, Binding, Dataset, Flow, ProcessorSpec
 from cyclorama_world.transaction import Transaction
 
 
@@ -31,6 +31,13 @@ class Declaration(Struct):
     entities: dict[str, _Declared] = field(default_factory=dict)
     processors: dict[str, ProcessorSpec] = field(default_factory=dict)
     datasets: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def flow(self) -> Flow:
+        bindings = [
+            Binding(name, *each) for name, own in self.entities.items() for each in own.bindings.items()
+        ]
+        return Flow(bindings, self.processors, {name: Dataset(each) for name, each in self.datasets.items()})
 
 
 def fold(changes: Iterable[Change]) -> tuple[Declaration, list[Change]]:

@@ -1,5 +1,6 @@
 """Turns an edit into a commit, or refuses it whole."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Protocol
 
@@ -41,7 +42,7 @@ class Editor:
         self._site, self._devices, self._assets = site, DeviceRules(site), assets
         self._fitter, self._physics = Fitter(assets.get), PhysicsRules(self.scene, assets.get)
         self._bodies = BodyRules(self.scene, self._fitter)
-        self._spares = SpareRules(site, self._devices)
+        self._spares = SpareRules(site, self._devices, self._site_flow)
         self._free_slots: set[int] = set()
         self._broken: dict[str, str] | None = None
 
@@ -80,6 +81,9 @@ class Editor:
 
     def _declaration_of(self, origin: str) -> bytes | None:
         return self._assets.get(self.scene.declared.get(origin, ""))
+
+    def _site_flow(self, declared: Mapping[str, str]) -> Flow:
+        return _read_declaration(self._assets.get(declared.get(SITE, ""))).flow
 
     def apply(self, commit: Commit) -> SceneChange:
         rows = self.scene.rows

@@ -50,7 +50,7 @@ class Transaction:
 
     def settle_spares(self) -> None:
         """Call once the site file's declaration has been applied."""
-        for change in list(self._spare_rules.after_declaration(self._flow_now(), self.wired)):
+        for change in list(self._spare_rules.after_declaration(self._flow_now(), self.wired, self.declared)):
             self.make(change)
 
     def make(self, change: edits.Change) -> None:
@@ -172,7 +172,7 @@ class Transaction:
         """The way from the sensor stays the site's, so that no saved world holds it and no load undoes it."""
         flow, origin = self._flow_now(), self.origin
         self.spares, self.origin = self._spare_rules.change(flow, change), SITE
-        for step in list(self._spare_rules.rewiring(flow, change)):
+        for step in list(self._spare_rules.rewiring(flow, change, self.declared)):
             self.make(step)
         self.origin = origin
 

@@ -6,6 +6,7 @@ import { svg } from "../../ui.js";
 const RADII = { head: 8, wand: 5, sensor: 4, skeleton: 4 };
 const ARROW = 26;
 const EDGE_ON = 6;
+const MOST_STEPS = 100;
 
 export const line = (points) => `M${points.map((point) => point.map((part) => part.toFixed(1))).join("L")}`;
 
@@ -15,6 +16,16 @@ const mean = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum 
 function breadth([a, b, , d]) {
   const [u, v] = [b, d].map(([x, y]) => [x - a[0], y - a[1]]);
   return Math.abs(u[0] * v[1] - u[1] * v[0]) / Math.max(1, Math.hypot(...u), Math.hypot(...v));
+}
+
+/** Points all along a face that is seen from its edge. */
+function along([a, b, c, d]) {
+  const length = ([from, to]) => Math.hypot(to[0] - from[0], to[1] - from[1]);
+  const [from, to] = length([a, c]) > length([b, d]) ? [a, c] : [b, d];
+  const steps = Math.min(MOST_STEPS, Math.ceil(length([from, to]) / EDGE_ON)) || 1;
+  return Array.from({ length: steps + 1 }, (_, step) =>
+    from.map((part, axis) => part + ((to[axis] - part) * step) / steps),
+  );
 }
 
 export function screenMark({ name, isDown, face, lines, dots }, flat) {
@@ -31,7 +42,7 @@ export function screenMark({ name, isDown, face, lines, dots }, flat) {
   const all = [corners, ...wires, spots].flat();
   const top = Math.min(...all.map(([, y]) => y));
   const label = { kind: isDown ? "screen down" : "screen", text: name, radius: 4 };
-  if (isEdgeOn) return { element, label: { ...label, at: mean(corners) } };
+  if (isEdgeOn) return { element, covers: along(corners), label: { ...label, at: mean(corners) } };
   if (corners.length) return { element, label: { ...label, at: [mean(corners)[0], top + EDGE_ON], outwards: [0, 1] } };
   return { element, label: { ...label, at: mean(all.filter(([, y]) => y < top + 1)), outwards: [0, -1] } };
 }

@@ -140,7 +140,8 @@ export function planView(side, onChange) {
       boxAbout(label.at, label.radius),
       ...(tip ? [boxAbout(tip, 4)] : []),
     ]);
-    const labels = placeLabels(wanted, [...boxes, ...obstacles], area, measure, memory);
+    const edges = panels.flatMap(({ covers = [] }) => covers.map((point) => boxAbout(point, 2)));
+    const labels = placeLabels(wanted, [...boxes, ...obstacles, ...edges], area, measure, memory);
 
     view.ariaLabel = `The room from ${side.name}`;
     const contents = [

@@ -42,15 +42,23 @@ function numbers(schema, { label }, names, { split = (value) => value, join = (p
     numberInput({ "aria-label": `${label} ${name}`, placeholder: usual[index] }),
   );
   const cells = inputs.map((input, index) => el("label", el("span", { "aria-hidden": true }, names[index]), input));
+  let drawn;
 
   function parse() {
-    const given = inputs.map(numberOf);
+    // A part that has been left alone keeps all its digits.
+    const given = inputs
+      .map(numberOf)
+      .map((part, index) => (part === parts(drawn)[index] && drawn != null ? split(drawn)[index] : part));
     return given.some((part) => part !== undefined)
       ? join(given.map((part, index) => part ?? usual[index] ?? 0))
       : undefined;
   }
 
-  const draw = (value) => inputs.forEach((input, index) => (input.value = parts(value)[index] ?? ""));
+  function draw(value) {
+    drawn = value;
+    inputs.forEach((input, index) => (input.value = parts(value)[index] ?? ""));
+  }
+
   return {
     element: Object.assign(el("div.schema-numbers", { role: "group" }, cells), { isWide: names.length > 2 }),
     draw,
