@@ -1,4 +1,4 @@
-"""Shapes that mark where recorded heads and wands were. Only the replay's scene has them."""
+"""Shapes that mark where heads and wands are: in the replay's scene, and in the free camera's pictures."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,8 +8,8 @@ from cyclorama_proto.scene import MAX_ENTITIES, SITE, Entity
 from cyclorama_proto.site import Site
 from cyclorama_proto.values import UNROTATED, Vec3
 
-_Part = tuple[str, Vec3, dict[str, Any]]
-_PARTS: dict[str, list[_Part]] = {
+Part = tuple[str, Vec3, dict[str, Any]]
+GHOST_PARTS: dict[str, list[Part]] = {
     "head": [
         ("skull", (0.0, 0.01, 0.08), {"shape": "sphere", "size": (0.16, 0.22, 0.2), "color": "#35c5f0"}),
         ("glasses", (0.0, 0.0, 0.0), {"shape": "box", "size": (0.16, 0.05, 0.06), "color": "#0b3c5d"}),
@@ -28,7 +28,7 @@ _SLOTS_AHEAD = 256
 
 def ghost_names(person: str, part: str) -> list[str]:
     """No other entity can have a colon in its name."""
-    return [f"{person}.{part}:{name}" for name, _, _ in _PARTS[part]]
+    return [f"{person}.{part}:{name}" for name, _, _ in GHOST_PARTS[part]]
 
 
 def ghosts_in(scene: Scene, site: Site) -> dict[int, Entity]:
@@ -43,10 +43,10 @@ def ghosts_in(scene: Scene, site: Site) -> dict[int, Entity]:
     }
 
 
-def _wanted(scene: Scene, site: Site) -> Iterator[tuple[int, _Part]]:
+def _wanted(scene: Scene, site: Site) -> Iterator[tuple[int, Part]]:
     """An avatar shows its own head."""
     for person, participant in site.participants.items():
         for part, is_marked in (("head", f"{person}.body" not in scene.by_name), ("wand", participant.wand)):
             if is_marked and (entity := scene.by_name.get(f"{person}.{part}")):
-                for name, (_, at, looks) in zip(ghost_names(person, part), _PARTS[part], strict=True):
+                for name, (_, at, looks) in zip(ghost_names(person, part), GHOST_PARTS[part], strict=True):
                     yield entity.slot, (name, at, looks)

@@ -87,7 +87,7 @@ async def moving_picture(gateway: Gateway, shot: _Shot, of: _Of = "live") -> Res
 
 @router.get("/camera/entities")
 async def subjects_to_follow(gateway: Gateway, of: _Of = "live", containing: _Text = None) -> Response:
-    """The `names` of the oldest 200 entities that match, their whole `count`, and which is the `eyes`."""
+    """The `names` of up to 200 entities that match, their whole `count`, and which is the `eyes`."""
     return reply(await _ask(gateway, of, "entities", containing=containing or ""))
 
 

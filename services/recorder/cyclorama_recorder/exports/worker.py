@@ -76,7 +76,7 @@ def _work(order: Order, parent: IO[bytes]) -> int:
 
 
 if __name__ == "__main__":
-    give_way()
+    give_way(5)  # to the recorder too
     with os.fdopen(os.dup(1), "wb") as pipe:
         os.dup2(2, 1)  # what libraries print goes to the log
         sys.exit(_work(msgspec.json.decode(sys.stdin.buffer.read(), type=Order), pipe))

@@ -35,7 +35,7 @@ class Camera:
     ) -> None:
         self.staging, self._scene, self._site = Staging(tableau, assets), tableau.scene, site
         self._darkroom = Darkroom(self.staging.stage, quality)
-        self._stand_ins = StandIns(self.staging.stage, list(site.participants))
+        self._stand_ins = StandIns(self.staging.stage, site)
         self.drawing_s = 0.0
         """How long the last picture took, once all was loaded."""
 

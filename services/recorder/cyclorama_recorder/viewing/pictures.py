@@ -13,6 +13,7 @@ from PIL import Image
 from cyclorama_core.plugins.commands import command
 from cyclorama_core.pose.algebra import read_placement
 from cyclorama_proto.errors import Refusal
+from cyclorama_proto.scene import Entity
 from cyclorama_proto.shots import ImageFormat, Shot
 from cyclorama_recorder.viewing.camera import Camera
 from cyclorama_recorder.viewing.cue import Cue
@@ -28,6 +29,11 @@ _BUSY_SHARE = 0.5
 def _encoded(image: Image.Image, kind: ImageFormat) -> bytes:
     image.save(file := io.BytesIO(), kind, compress_level=1, quality=88)
     return file.getvalue()
+
+
+def _rank(entity: Entity) -> tuple[bool, int]:
+    """The oldest first, but a group's numbered members after all else, or one forest would fill the list."""
+    return entity.name.rpartition(".")[2].isdigit(), entity.id
 
 
 class Pictures:
@@ -51,7 +57,7 @@ class Pictures:
         async with self._camera(cue) as camera:
             scene, part = camera.staging.tableau.scene, containing.casefold()
             found = [each for each in scene.by_name.values() if part in each.name.casefold()]
-            names = [each.name for each in nsmallest(MOST_NAMES, found, key=lambda each: each.id)]
+            names = [each.name for each in nsmallest(MOST_NAMES, found, key=_rank)]
             return {"names": names, "count": len(found), "eyes": camera.eyes().follow}
 
     @command

@@ -1,4 +1,4 @@
-"""A viewing process: `python -m cyclorama_recorder.viewing.process ROLE NAME SITE WORLD FOLDER`.
+"""A viewing process: `python -m cyclorama_recorder.viewing.process ROLE NAME FOLDER`.
 
 It answers the recorder's commands under its NAME, until the recorder ends it.
 """
@@ -8,18 +8,18 @@ import sys
 from pathlib import Path
 
 from cyclorama_core.bus.broker import Broker
-from cyclorama_core.bus.connection import Bus
 from cyclorama_core.plugins.commands import Commands
+from cyclorama_core.service.lifecycle import join
 from cyclorama_core.service.process import give_way, run_until_stopped
 from cyclorama_proto import subjects
 from cyclorama_recorder.library import Library
 
 
-async def _serve(role: str, name: str, scope: subjects.Scope, library: Library) -> None:
-    async with Bus.connect(Broker.from_environment(), name, scope) as bus:
+async def _serve(role: str, name: str, library: Library) -> None:
+    async with join(Broker.from_environment(), "viewer") as lab:
 
         async def offer(part: object) -> None:
-            await bus.answer(subjects.RECORDER_COMMAND, Commands(part).run, name)
+            await lab.bus.answer(subjects.RECORDER_COMMAND, Commands(part).run, name)
 
         if role == "sound":  # each role loads only its own kernels
             from cyclorama_recorder.viewing.listening import Listening
@@ -29,17 +29,17 @@ async def _serve(role: str, name: str, scope: subjects.Scope, library: Library) 
             from cyclorama_recorder.viewing.pictures import Pictures
             from cyclorama_recorder.viewing.sources import Live, Replayed
 
-            source = Live(bus) if role == "live" else Replayed(library)
+            source = Live(lab) if role == "live" else Replayed(library)
             await offer(Pictures(source))
             if isinstance(source, Live):
-                await source.follower.run(bus)
+                await source.follower.run(lab.bus)
         await asyncio.Future()
 
 
-def main(role: str, name: str, site: str, world: str, folder: str) -> None:
+def main(role: str, name: str, folder: str) -> None:
     if role != "sound":
-        give_way()  # below the recorder, which has given way itself
-    run_until_stopped("camera", _serve(role, name, subjects.Scope(site, world), Library(Path(folder))))
+        give_way(5)  # to the recorder too
+    run_until_stopped("camera", _serve(role, name, Library(Path(folder))))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from cyclorama_core.service.children import describe_exit, spawn
 from cyclorama_core.service.lifecycle import Lab
+from cyclorama_core.service.relaying import relayed_output
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Command, Outcome
 from cyclorama_proto.errors import Refusal
@@ -79,11 +80,10 @@ class Relay:
         await asyncio.sleep(_PAUSE_AFTER_CRASH_S)  # or a page that keeps asking would keep a core busy
         return f"has stopped: its process {describe_exit(status)}. It starts again at the next request"
 
-    def _start(self) -> "subprocess.Popen[bytes]":
-        arguments = [self._role, self._name, *self._lab.bus.scope, str(self._folder)]
+    def _start(self) -> subprocess.Popen[bytes]:
+        arguments = [self._role, self._name, str(self._folder)]
         threads = str(max(1, (os.cpu_count() or 1) // 2))  # Mesa's software rasteriser would take every core
-        return spawn(
-            [sys.executable, "-P", "-m", f"{__package__}.process", *arguments],
-            self._lab.broker.environment() | {"LP_NUM_THREADS": threads},
-            stdin=subprocess.DEVNULL,
-        )
+        command = [sys.executable, "-P", "-m", f"{__package__}.process", *arguments]
+        environment = self._lab.broker.environment() | {"LP_NUM_THREADS": threads}
+        with relayed_output() as output:
+            return spawn(command, environment, stdin=subprocess.DEVNULL, **output)

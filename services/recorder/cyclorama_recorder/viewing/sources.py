@@ -6,16 +6,14 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 
 from cyclorama_core.assets.library import AssetLibrary
-from cyclorama_core.bus.connection import Bus
 from cyclorama_core.clock import NS
 from cyclorama_core.recording.following import Follower
 from cyclorama_core.recording.playback import Playback
 from cyclorama_core.recording.reading import Recording
+from cyclorama_core.service.lifecycle import Lab
 from cyclorama_proto import subjects
-from cyclorama_proto.control import Nothing
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.scene import Query
-from cyclorama_proto.site import Site
 from cyclorama_recorder.library import Library
 from cyclorama_recorder.viewing.camera import Camera
 from cyclorama_recorder.viewing.cue import Cue, LastOpened
@@ -32,8 +30,8 @@ class Source(ABC):
 
 
 class Live(Source):
-    def __init__(self, bus: Bus) -> None:
-        self.follower, self._bus = Follower(), bus
+    def __init__(self, lab: Lab) -> None:
+        self.follower, self._bus, self._site = Follower(), lab.bus, lab.site
         self._camera: Camera | None = None
         self._has_news = asyncio.Event()
         self.follower.on_frame.append(lambda _: self._has_news.set())
@@ -41,8 +39,7 @@ class Live(Source):
     @asynccontextmanager
     async def held(self, cue: Cue | None) -> AsyncIterator[Camera]:
         if self._camera is None:
-            site = Site.model_validate_json((await self._bus.ask(subjects.SETUP, Nothing())).site)
-            self._camera = Camera(self.follower.tableau, AssetLibrary(self._bus), site)
+            self._camera = Camera(self.follower.tableau, AssetLibrary(self._bus), self._site)
             self.follower.replica.on_change.append(self._camera.changed)
         await self._catch_up()
         self.follower.hold()

@@ -12,39 +12,30 @@ from cyclorama_core.models.mesh import Mesh
 from cyclorama_core.models.packed import pack_model
 from cyclorama_core.models.primitives import primitive
 from cyclorama_core.pose.algebra import length, read_vector, subtract
+from cyclorama_core.recording.ghosts import GHOST_PARTS, Part
 from cyclorama_core.scene.solids import VISIBLE, form_of
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_proto.scene import Entity
+from cyclorama_proto.site import Site
 from cyclorama_proto.values import Vec3, srgb
 
-_Piece = tuple[str, Vec3, Vec3, str]
-"""A shape, its size, its centre and its colour."""
-_HEAD: list[_Piece] = [
-    ("sphere", (0.17, 0.23, 0.2), (0, -0.01, 0.07), "#ffb648"),
-    ("sphere", (0.165, 0.07, 0.1), (0, 0, 0), "#1d2836"),
-    ("cylinder", (0.08, 0.1, 0.08), (0, -0.14, 0.09), "#ffb648"),
-    ("sphere", (0.42, 0.13, 0.17), (0, -0.24, 0.1), "#ffb648"),
-]
-_WAND: list[_Piece] = [
-    ("sphere", (0.045, 0.045, 0.18), (0, 0, 0.03), "#ffb648"),
-    ("box", (0.01, 0.01, 0.45), (0, 0, -0.28), "#ffffff"),
-]
 _LIGHT = np.array([0.3, 0.85, -0.43])
 _OWN_WITHIN = 0.25
 """An eye that is this near to a head, in its metres, is that person's."""
 
 
-def _packed(pieces: list[_Piece]) -> bytes:
+def _packed(pieces: list[Part]) -> bytes:
     """Its shading is painted on, so that it shows in a dark world too."""
     corners, colors = [], []
-    for shape, size, centre, color in pieces:
-        vertices = primitive(shape).vertices.take(primitive(shape).indices)
-        corners.append(vertices["position"] * size + centre)
-        colors.append(np.outer(0.75 + 0.25 * vertices["normal"] @ _LIGHT, srgb(color)))
+    for _, centre, looks in pieces:
+        shape = primitive(looks["shape"])
+        vertices = shape.vertices.take(shape.indices)
+        corners.append(vertices["position"] * looks["size"] + centre)
+        colors.append(np.outer(0.75 + 0.25 * vertices["normal"] @ _LIGHT, srgb(looks["color"])))
     return pack_model(model_of(Mesh(np.concatenate(corners), colors=np.concatenate(colors)), "stand-in"))
 
 
-def _values(assets: AssetLibrary, pieces: list[_Piece]) -> dict[str, Any]:
+def _values(assets: AssetLibrary, pieces: list[Part]) -> dict[str, Any]:
     return {"model": assets.add(_packed(pieces)), "size": 1.0, "color": "white", "unlit": True}
 
 
@@ -53,9 +44,9 @@ def _is_seen(scene: Scene, entity: Entity) -> bool:
 
 
 class StandIns:
-    def __init__(self, stage: Stage, people: list[str]) -> None:
-        self._scene, self._world, self._people = stage.scene, stage.world_poses, people
-        self._parts = {"head": _values(stage.assets, _HEAD), "wand": _values(stage.assets, _WAND)}
+    def __init__(self, stage: Stage, site: Site) -> None:
+        self._scene, self._world, self._people = stage.scene, stage.world_poses, site.participants
+        self._parts = {part: _values(stage.assets, pieces) for part, pieces in GHOST_PARTS.items()}
         self._bodies: dict[int, Entity] = {}
         self.changed(SceneChange(list(stage.scene.by_slot.values()), [], [], True, True))
 
@@ -67,13 +58,13 @@ class StandIns:
     def seen_from(self, eye: Vec3) -> list[tuple[Entity, dict[str, Any]]]:
         """Entities, with the values to draw them with. People do not see their own."""
         scene, found = self._scene, []
-        for person in self._people:
+        for person, participant in self._people.items():
             head = scene.by_name.get(f"{person}.head")
             if head is None or self._is_within(head, eye) or self._has_avatar(person):
                 continue
             for part, values in self._parts.items():
                 entity = scene.by_name.get(f"{person}.{part}")
-                if entity and not self._has_a_look(entity):
+                if entity and (part == "head" or participant.wand) and not self._has_a_look(entity):
                     found.append((entity, entity.values | values))
         return found
 

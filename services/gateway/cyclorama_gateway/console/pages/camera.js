@@ -42,7 +42,7 @@ function finder(view) {
     isAsking = false;
     if (typed !== search.value) return find();
     if (!found) return;
-    const jumps = found.names.map((name) => button(name, () => view.jumpTo(name), { kind: "plain small" }));
+    const jumps = found.names.map((name) => button(name, () => view.rig.jumpTo(name, true), { kind: "plain small" }));
     fill(list, jumps.length ? jumps : empty("No entity has such a name."));
     more.textContent = found.count > jumps.length ? `${count(found.count - jumps.length, "more name")}; type to narrow them down` : "";
   }
@@ -66,7 +66,7 @@ async function spectators(rig) {
     .map((name) =>
       el(
         "div.row",
-        el("span.grow", name),
+        el("span.name", name),
         button("Go there", () => rig.follow(`${name}.camera`), { kind: "small", "aria-label": `Go to ${name}` }),
         button("Put it here", () => putHere(name), { kind: "small", "aria-label": `Put ${name} here` }),
       ),
