@@ -94,7 +94,8 @@ def make_app(link: Link, token: str | None) -> ASGIApp:
     @app.get("/metrics", tags=["operating"], dependencies=documented_token, response_class=Response)
     async def metrics(request: Request) -> Response:
         """The status, for Prometheus."""
-        content, kind = expose(link.service and link.service.status(), request.headers.get("accept", ""))
+        status = link.service.status() if link.service else None
+        content, kind = expose(status, request.headers.get("accept", ""))
         return Response(content, media_type=kind)
 
     @app.exception_handler(Refusal)

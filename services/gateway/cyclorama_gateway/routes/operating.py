@@ -31,7 +31,8 @@ async def _house(link: Annotated[Link, Depends(_link)]) -> House:
     return link.house
 
 
-_Link, _House = Annotated[Link, Depends(_link)], Annotated[House, Depends(_house)]
+_Link = Annotated[Link, Depends(_link)]
+_House = Annotated[House, Depends(_house)]
 
 
 class Switches(Settings):

@@ -1,0 +1,80 @@
+"""A service that is stuck, or that crashes, on a real broker."""
+
+import asyncio
+import subprocess
+import sys
+
+import pytest
+
+from cyclorama_cli.broker import configure_broker
+from cyclorama_core.bus.broker import Broker
+from cyclorama_core.bus.connection import Bus
+from cyclorama_core.service.children import EXIT_RESTART
+from cyclorama_gateway.house import House
+from cyclorama_proto import subjects
+from cyclorama_proto.control import Nothing
+from tests.support.lab import clean_environment
+
+SERVICE = """import asyncio, sys, time
+from cyclorama_core.bus.broker import Broker
+from cyclorama_core.service import attendant
+attendant._STUCK_S = attendant._STOPPING_S = 0.2
+attendant._LAST_WORDS_S = 30
+
+async def work():
+    await asyncio.sleep(0.01)
+    exec(sys.argv[1])
+
+with attendant.Attendant(Broker.from_environment(), "audio", "audio", "far").attending() as own:
+    print(own.target, flush=True)
+    asyncio.run(own.until_restart(work()))
+"""
+
+
+@pytest.fixture
+async def house(tmp_path):
+    command, address = configure_broker("test", tmp_path, tmp_path / "secret", "127.0.0.1:0")
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
+        try:
+            async with Bus.connect(
+                broker := Broker(address, tmp_path / "secret"), "t", subjects.Scope()
+            ) as bus:
+                found = House(bus)
+                found.environment = clean_environment(**broker.environment(), CYCLORAMA_SUPERVISED="1")
+                yield found
+        finally:
+            server.kill()
+
+
+def start(house, code):
+    return subprocess.Popen(
+        [sys.executable, "-c", SERVICE, code], env=house.environment, stdout=subprocess.PIPE
+    )
+
+
+async def line_with(house, words):
+    async with asyncio.timeout(60):
+        while True:
+            for line in (await house.logbook()).select("audio", "warning", 0, 100)["lines"]:
+                if words in line["text"]:
+                    return line
+            await asyncio.sleep(0.05)
+
+
+async def test_a_stuck_service_says_where_and_can_still_be_restarted(house):
+    with start(house, "time.sleep(600)") as process:
+        try:
+            target = process.stdout.readline().decode().strip()
+            assert "in work" in (await line_with(house, "has been stuck"))["text"]
+            await house.bus.ask(subjects.RESTART, Nothing(), target)
+            assert await asyncio.to_thread(process.wait, 60) == EXIT_RESTART
+        finally:
+            process.kill()
+    await line_with(house, "is cut short")
+
+
+async def test_a_crash_at_the_very_start_is_in_the_log(house):
+    with start(house, "{}['missing']") as process:
+        assert await asyncio.to_thread(process.wait, 60) == 1
+    line = await line_with(house, "KeyError: 'missing'")
+    assert (line["level"], line["node"]) == ("error", "far")
