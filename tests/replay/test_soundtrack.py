@@ -12,7 +12,7 @@ from cyclorama_core.sound.attributes import Acoustics, Surface
 from cyclorama_core.sound.soundtrack import open_soundtrack
 from cyclorama_proto.viewpoint import Viewpoint
 from tests.support.recordings import making
-from tests.support.sound import RATE, click, pitch_of, rms, roughest, tone
+from tests.support.sound import RATE, click, pitch_of, rms, roughest, sound_file, tone
 from tests.support.sounding import level_at
 from tests.support.soundtracks import (
     AHEAD,
@@ -87,6 +87,7 @@ def test_it_is_heard_from_the_participants_head_or_from_any_viewpoint(path):
         author.put("stand", (-5, 1.6, 0))
         go_on(author, 1)
         author.move("main.head", (0, 1.6, 0), TURNED)
+        author.remove("stand")
         go_on(author, 1)
 
     def levels(start, **viewpoint):
@@ -98,6 +99,7 @@ def test_it_is_heard_from_the_participants_head_or_from_any_viewpoint(path):
     assert levels(1.5, position=(0, 1.6, 0)) == pytest.approx([near, far], rel=0.02)
     assert levels(0.5, follow="main.head", rotation=TURNED) == pytest.approx([far, near], rel=0.02)
     assert levels(0.5, follow="stand") == pytest.approx([far / 4, near / 4], rel=0.02)
+    assert levels(1.5, follow="stand") == pytest.approx([far / 4, near / 4], rel=0.02)
 
 
 def test_a_passing_sound_has_its_doppler_shift(path):
@@ -148,6 +150,14 @@ def busy(tmp_path_factory):
     with making(path := tmp_path_factory.mktemp("busy") / "busy.mcap") as author:
         author.put("hall", size=[20, 8, 20], acoustics=dict(Acoustics(decay=0.5)))
         author.put("block", LEFT, sound={"synth": "wood", "settings": {}, "on": "hit"})
+        for number in range(6):
+            put_sound(
+                author,
+                f"chime{number}",
+                tone(900 + number, 0.1, level=0.02),
+                values={"parent": "block"},
+                on="hit",
+            )
         author.put("fan", RIGHT, sound={"synth": "motor", "settings": {}}, playing=playing(), volume=0.3)
         put_sound(author, "radio", sweep(22), AHEAD, {"playing": playing()}, tier="full")
         speak(author, tone(700, 3)[:, None], author.now)
@@ -270,6 +280,33 @@ def test_a_file_that_the_recording_lacks_is_named_and_the_rest_plays(path):
         assert level_at(track.render(recording.start, 9600), 500).min() > 0.1
         lost, spoilt = sorted(track.faults())
     assert "lost" in lost and "does not hold it" in lost and "spoilt" in spoilt and "not a WAV" in spoilt
+
+
+@pytest.mark.parametrize(
+    "wild", [{"pitch": -3.0}, {"pitch": 0}, {"volume": float("nan")}, {"sound_seconds": "long"}, {"sound": 7}]
+)
+def test_a_value_that_no_world_would_have_taken_is_named_and_the_rest_plays(path, wild):
+    with making(path) as author:
+        usual = {
+            "sound_file": author.asset(sound_file(tone(900))),
+            "sound_seconds": 1.0,
+            "playing": playing(),
+        }
+        author.put("wild", **usual | wild)
+        put_sound(author, "hum", tone(500), values={"playing": playing()})
+        go_on(author, 0.5)
+    with closing(open_soundtrack(recording := Recording(path))) as track:
+        samples, (fault,) = track.render(recording.start, 9600), track.faults()
+    assert level_at(samples, 500).min() > 0.1 and level_at(samples, 900).max() < 0.001
+    assert fault.startswith(f"sound wild: {next(iter(wild))}")
+
+
+def test_voices_go_on_while_no_frames_were_recorded(path):
+    with making(path) as author:
+        speak(author, tone(500, 5)[:, None], go_on(author, 0.2))
+        author.now += 4 * NS
+        go_on(author, 0.2)
+    assert level_at(mixed(path)[3 * RATE : 4 * RATE], 500) == pytest.approx([0.2, 0.2], rel=0.02)
 
 
 @pytest.mark.parametrize(("rate", "pace"), [(48_000, 1.0), (44_100, 1.0003)])

@@ -95,7 +95,7 @@ class Dubbing:
         self._playing = self.tapes[0] if self.tapes and self.tapes[0].start <= time and self._rings else None
         samples = np.zeros((block, 0), np.float32)
         if tape := self._playing or before:
-            samples = tape.read(time, step * np.arange(block))
+            samples = tape.read(time, step * np.arange(block, dtype=np.float64))
             if not (self._playing and before):
                 samples *= np.linspace(bool(before), bool(self._playing), block, dtype=np.float32)[:, None]
         for channel, own in self._rings.items():

@@ -16,7 +16,7 @@ from cyclorama_audio.sources import SoundFile
 from cyclorama_audio.stage import Stage
 from cyclorama_audio.streaming import Reading, Streaming
 from cyclorama_core.clock import NS
-from cyclorama_core.pose.algebra import nest
+from cyclorama_core.pose.algebra import nest, read_placement
 from cyclorama_core.recording.playback import Playback
 from cyclorama_core.recording.reading import Recording
 from cyclorama_core.scene.hierarchy import Hierarchy
@@ -30,7 +30,7 @@ from cyclorama_proto.errors import Refusal
 from cyclorama_proto.hearing import Replayed
 from cyclorama_proto.scene import ROOT, WorldTime
 from cyclorama_proto.site import Site
-from cyclorama_proto.values import ORIGIN, Vec3
+from cyclorama_proto.values import ORIGIN, Placement, Vec3
 from cyclorama_proto.viewpoint import Viewpoint
 
 _ORIGIN_NS = 1000 * NS
@@ -83,10 +83,8 @@ class Rendition:
         self.speed, self._began, self._recording = speed, time, recording
         self._engine = engine = Engine(site, {}, load_now)
         engine.budget, engine.chores_s = _FixedBudget(), math.inf
-        engine.streaming, engine.stand_ins = (
-            _PromptStreaming(engine.between_blocks),
-            _stand_ins(recording.site),
-        )
+        engine.streaming = _PromptStreaming(engine.between_blocks)
+        engine.stand_ins = _stand_ins(recording.site)
         self._stage, self._prompter, self._playback = Stage(engine), Prompter(), Playback(recording)
         self._playback.seek(time)
         self._scene, self._world = self._playback.tableau.scene, pose_table()
@@ -95,6 +93,7 @@ class Rendition:
         self._playback.on_change.append(self._changed)
         self._mixed, self._unused = 0, np.zeros((0, 2), np.float32)
         self._replayed: Replayed | None = None
+        self._ears: Placement | None = None
 
     @property
     def time(self) -> int:
@@ -102,10 +101,8 @@ class Rendition:
         return self._began + round((self._mixed - len(self._unused)) * self.speed * NS / SAMPLE_RATE)
 
     def render(self, count: int, viewpoint: Viewpoint | None) -> NDArray[np.float32]:
-        engine = self._engine
-        blocks = np.zeros(
-            (max(0, math.ceil((count - len(self._unused)) / engine.block)), engine.block, 2), "f4"
-        )
+        engine, lacking = self._engine, max(0, count - len(self._unused))
+        blocks = np.zeros((math.ceil(lacking / engine.block), engine.block, 2), np.float32)
         for block in blocks:
             started = _ORIGIN_NS + self._mixed * NS // SAMPLE_RATE
             self._tell_frames(started + engine.foresight, viewpoint)
@@ -144,15 +141,15 @@ class Rendition:
         self._replayed = hearing.replayed
 
     def _hearer(self, viewpoint: Viewpoint | None) -> Hearer:
-        """What it follows may not be there yet, or no longer. Then the participant hears it."""
+        """If what it follows is removed, it stays where it was, as the camera does."""
         person, followed = self._people[0], self._scene.by_name.get((viewpoint and viewpoint.follow) or "")
-        if viewpoint is None or (viewpoint.follow and not followed):
+        if viewpoint and (followed or not viewpoint.follow):
+            mount = read_placement(self._world, followed.slot if followed else ROOT)
+            self._ears = nest(mount, (*viewpoint.position, *viewpoint.rotation, 1.0))
+        elif not (viewpoint and self._ears):
             recorded = self._retelling.teller.listener(person)
-            ears = tuple(self._world[recorded.ears if recorded else ROOT].tolist())
-        else:
-            mount = tuple(self._world[followed.slot if followed else ROOT].tolist())
-            ears = nest(mount, (*viewpoint.position, *viewpoint.rotation, 1.0))
-        return Hearer(person, ears, ears, ORIGIN)
+            self._ears = read_placement(self._world, recorded.ears if recorded else ROOT)
+        return Hearer(person, self._ears, self._ears, ORIGIN)
 
 
 def _fetch(

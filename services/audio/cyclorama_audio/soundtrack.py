@@ -1,5 +1,6 @@
 """Mixes a recording's sound again, for headphones, at the caller's pace."""
 
+import gc
 import tempfile
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -62,6 +63,7 @@ class MixedSoundtrack:
             begins = time - round(run_up * per_sample)
             rendition = self._rendition = Rendition(self._recording, self._site, begins, speed, self._load)
         rendition.render(round((time - rendition.time) / per_sample), self.viewpoint)
+        gc.collect()  # a rendition is a few objects in cycles that hold many megabytes, so it would linger
 
     def _load(self, digest: str) -> SoundFile | str:
         """A file that the last rendition has is not decoded again."""

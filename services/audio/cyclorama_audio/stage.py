@@ -33,7 +33,8 @@ class Stage:
         self._entities: dict[int, Audible] = {}
         self._players: dict[int, Player] = {}
         self._regions: dict[int, Region] = {}
-        self._listening: defaultdict[tuple[str, str], set[Player]] = defaultdict(set)
+        self._listening: defaultdict[tuple[str, str], dict[Player, None]] = defaultdict(dict)
+        """In a fixed order, or voices would add up differently from one rendering to the next."""
         self._signals: deque[tuple[Signal, int | None]] = deque(maxlen=_MOST_WAITING)
         self._surfaces = Surfaces(engine, _TEST_SLOT + 1)
         self._reprise, self._dry_at = Reprise(engine, _VOICES_SLOT), 0
@@ -170,7 +171,7 @@ class Stage:
 
     def _unlist(self, player: Player) -> None:
         for key in set(self._keys(player)):
-            self._listening[key].discard(player)
+            self._listening[key].pop(player, None)
             if not self._listening[key]:
                 del self._listening[key]
 
@@ -195,7 +196,7 @@ class Stage:
             self._unlist(player)
             player.update(entity)
             for key in self._keys(player):
-                self._listening[key].add(player)
+                self._listening[key][player] = None
 
     def _await_frame(self, signal: Signal, moment: int | None = None) -> None:
         """What is done together with a change is heard with the frame that first shows that change."""

@@ -56,7 +56,8 @@ class Ears:
         """While the room shows a replay, that is told in place of the live world."""
 
         def switch(showing: Showing | None) -> None:
-            self._replayed, self._is_silent = showing and _ReplayEars(replay, showing, fetch), False
+            self._replayed = _ReplayEars(replay, showing, fetch) if showing else None
+            self._is_silent = False
             self._teller.start_over()
 
         replay.on_switch.append(switch)
