@@ -11,7 +11,7 @@ from cyclorama_proto.site import Site
 _SITES = (".toml", "")
 _LAYOUTS = (".json", ".xml", ".ndisplay", ".pvx", ".mpcdi", ".asd")
 _IMAGES = (".png", ".jpg", ".jpeg", ".webp", ".hdr", ".bmp", ".tif", ".tiff", ".tga")
-_SAVED_WORLD, _HRTF = ".cyclorama", ".sofa"
+_SAVED_WORLD, _HRTF, _RECORDING = ".cyclorama", ".sofa", ".mcap"
 
 
 def describe_file(name: str, drawing: Path | None = None) -> list[str]:
@@ -34,6 +34,10 @@ def describe_file(name: str, drawing: Path | None = None) -> list[str]:
         return [heading, *notes, *_describe_room(imported.site, path, drawing)]
     if drawing:
         raise SetupError(f"{name}: --draw is for a site or a layout")
+    if suffix == _RECORDING:
+        from cyclorama_cli.describe_recording import describe_recording
+
+        return describe_recording(path)
     return list(_describe_content(path, suffix))
 
 
@@ -83,7 +87,7 @@ def _describe_content(path: Path, suffix: str) -> Iterator[str]:
         yield f"saved world: {len(saved.entities)} entities, {behaviours} behaviours, {len(assets)} assets"
     else:
         contents = (*READERS, *motions.SUFFIXES, *_IMAGES, *sounds.SUFFIXES)
-        known = ", ".join((".toml", *_LAYOUTS, *contents, _HRTF, _SAVED_WORLD))
+        known = ", ".join((".toml", *_LAYOUTS, *contents, _HRTF, _SAVED_WORLD, _RECORDING))
         raise SetupError(f"{path}: {suffix} files are not supported; use {known} or .zip")
 
 

@@ -13,6 +13,7 @@ from cyclorama_cli.calibration.commands import calibrate_app
 from cyclorama_cli.emulate import emulate
 from cyclorama_cli.operating.commands import add_commands
 from cyclorama_cli.options import USUAL_LEVEL_DB, USUAL_URL, Level, Url
+from cyclorama_cli.recorder.commands import add_recorder_commands
 from cyclorama_cli.terminal import plain
 from cyclorama_proto.errors import Refusal, SetupError
 
@@ -121,7 +122,7 @@ def check(
         str,
         typer.Argument(
             help="A site (.toml, or a built-in name), a layout, a model, an image, a sound, "
-            "an HRTF (.sofa) or a saved world."
+            "an HRTF (.sofa), a saved world or a recording (.mcap)."
         ),
     ],
     draw: Annotated[Path | None, typer.Option(help="Draw the room in this PNG file.")] = None,
@@ -231,6 +232,7 @@ def devices(
 
 app.command()(emulate)
 add_commands(app)
+add_recorder_commands(app)
 
 
 def main() -> None:

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
@@ -9,25 +11,55 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from cyclorama_proto.errors import SetupError
 
+_PART_BYTES = 1 << 20
 
-def call(
+
+@contextmanager
+def _reply(
     url: str, method: str, path: str, body: bytes | None = None, timeout_s: float = 300, media_type: str = ""
-) -> tuple[int, bytes]:
-    """The status and the body of the reply."""
+) -> Iterator[Any]:
+    """Whatever its status."""
     token = os.environ.get("CYCLORAMA_TOKEN")
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     if media_type:
         headers["Content-Type"] = media_type
     try:
         request = Request(f"{url.rstrip('/')}/api{path}", body, headers, method=method)
-        with build_opener(ProxyHandler({})).open(request, timeout=timeout_s) as response:
-            return response.status, response.read()
-    except HTTPError as error:
-        return error.code, error.read()
+        try:
+            response = build_opener(ProxyHandler({})).open(request, timeout=timeout_s)
+        except HTTPError as error:
+            response = error
+        with response:
+            yield response
     except (OSError, ValueError, HTTPException) as error:
         raise SetupError(
             f"no lab answers at {url} ({getattr(error, 'reason', error)}); start one, or give --url"
         ) from None
+
+
+def call(
+    url: str, method: str, path: str, body: bytes | None = None, timeout_s: float = 300, media_type: str = ""
+) -> tuple[int, bytes]:
+    """The status and the body of the reply."""
+    with _reply(url, method, path, body, timeout_s, media_type) as response:
+        return response.status, response.read()
+
+
+def download(url: str, path: str) -> Iterator[tuple[bytes, int]]:
+    """Each part of a file, with the size of the whole."""
+    with _reply(url, "GET", path) as response:
+        if response.status >= 300:
+            raise _refusal(url, response.status, response.read())
+        left = size = int(response.headers.get("Content-Length", ""))
+        while left and (part := response.read(_PART_BYTES)):
+            left -= len(part)
+            yield part, size
+    if left:
+        raise SetupError(f"{url}: the download broke off after {size - left:,} of {size:,} bytes")
+
+
+def _refusal(about: object, status: int, content: bytes) -> SetupError:
+    return SetupError(f"{about}: {details(content).get('detail', f'the reply has status {status}')}")
 
 
 def fetch(
@@ -36,9 +68,7 @@ def fetch(
     """The body of the reply, or an error that begins with `about`."""
     status, content = call(url, method, path, body, media_type=media_type)
     if status >= 300:
-        raise SetupError(
-            f"{about or url}: {details(content).get('detail', f'the reply has status {status}')}"
-        )
+        raise _refusal(about or url, status, content)
     return content
 
 

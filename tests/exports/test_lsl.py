@@ -29,7 +29,7 @@ from tests.support.outputs import output
 from tests.support.sites import cave
 from tests.support.tracker import Controller, about, body, datagram, flystick
 
-PORTS = 12
+PORTS = 64  # inlets that search take some too
 STREAMS = ("lab.cup", "lab.wand.controls", "lab-markers")
 OUTPUT = """
 [outputs.eeg]

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import subprocess
 import zipfile
 
 import numpy as np
@@ -13,6 +14,8 @@ from cyclorama_core.bodies.figure import new_figure, settle
 from cyclorama_core.bodies.wire import Unpacker, pack_figures
 from cyclorama_core.recording.reading import Recording
 from cyclorama_recorder.exports.kinds import KINDS
+from tests.support.lab import CYCLORAMA, clean_environment
+from tests.support.recordings import making, readings_at
 
 
 def export(kind, source, progress=lambda share: None, **options):
@@ -20,6 +23,38 @@ def export(kind, source, progress=lambda share: None, **options):
     recordings, path = [Recording(source)], source.with_suffix(KINDS[kind].suffix)
     KINDS[kind].run(recordings, KINDS[kind].check(recordings, options), path, progress)
     return path
+
+
+def short_trial(path, marker="toast"):
+    """Two seconds of a head, a body and a sensor."""
+    with making(path, frame_rate=10) as author:
+        author.put("main.body")
+        for index in range(21):
+            author.move("main.head", (index / 10, 1.6, 0))
+            author.frame(postures=dancing(author.slot("main.body"), index / 10)[0])
+            author.samples("art", ["body0"], readings_at(author.now, [(index, 0, 0)]))
+            if index == 5:
+                author.mark(marker)
+    return path
+
+
+class Shell:
+    """Runs `cyclorama` in a folder. Without a lab's address it is only for files."""
+
+    def __init__(self, folder, url="none://"):
+        self.folder, self._environment = folder, clean_environment(CYCLORAMA_URL=url, TERM="xterm")
+
+    def begin(self, *arguments, **streams):
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
+        command = [CYCLORAMA, *map(str, arguments)]
+        return subprocess.Popen(command, cwd=self.folder, env=self._environment, text=True, **streams)
+
+    def __call__(self, *arguments, status=0, typed=""):
+        """What it printed or, if it is to fail, what it complained of."""
+        process = self.begin(*arguments)
+        said, complaint = process.communicate(typed, timeout=120)
+        assert process.returncode == status and "Traceback" not in complaint, said + complaint
+        return complaint if status else said
 
 
 def csv_rows(archive, table):

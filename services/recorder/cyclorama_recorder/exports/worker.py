@@ -12,6 +12,7 @@ import msgspec
 from cyclorama_core.recording.reading import Recording
 from cyclorama_core.service.children import describe_exit, spawn
 from cyclorama_core.service.process import give_way
+from cyclorama_core.service.relaying import relayed_output
 from cyclorama_proto.errors import Refusal, SetupError
 from cyclorama_recorder.exports.kinds import KINDS, Progress
 
@@ -29,7 +30,9 @@ class Order(msgspec.Struct):
 async def make(order: Order, progress: Progress) -> None:
     """Raises `Refusal` if it fails. However it ends, the process is gone."""
     command = [sys.executable, "-P", "-m", __name__]
-    with spawn(command, {}, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with relayed_output() as output:
+        process = spawn(command, {}, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=output["stderr"])
+    with process:
         following = asyncio.ensure_future(asyncio.to_thread(_follow, process, order, progress))
         try:
             await asyncio.shield(following)

@@ -1,0 +1,1 @@
+"""The recorder from the shell: recording, marking, replaying and exporting."""
