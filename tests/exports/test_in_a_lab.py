@@ -12,7 +12,7 @@ import pytest
 from mcap.reader import make_reader
 
 from cyclorama_core.bodies.files.bvh import read_bvh
-from tests.support.exports import Shell, csv_rows
+from tests.support.exports import Shell, csv_rows, workers
 from tests.support.lab import free_port, running_lab, wait_for
 from tests.support.sites import cave
 from tests.support.tracker import Controller, body, datagram, flystick
@@ -114,8 +114,9 @@ def test_a_bad_order_is_refused_at_once(lab, order, status):
 
 
 def test_a_recording_that_a_job_needs_stays(lab):
+    recorder = lab.child("serve recorder")
     job = lab.post("/exports", kind="csv", recordings=[NAME])
-    worker = wait_for(lambda: next(iter(lab.child("serve recorder").children()), None))
+    (worker,) = wait_for(lambda: workers(recorder))
     worker.suspend()
     try:
         assert lab.http.delete(f"/recordings/{NAME}").status_code == 409

@@ -3,10 +3,8 @@
 import asyncio
 import os
 import shutil
-from contextlib import suppress
 from types import SimpleNamespace
 
-import psutil
 import pytest
 
 from cyclorama_proto.errors import Refusal
@@ -14,7 +12,7 @@ from cyclorama_recorder.exports import jobs, shelf
 from cyclorama_recorder.exports.jobs import Exports
 from cyclorama_recorder.exports.shelf import Job, surplus
 from cyclorama_recorder.library import Library
-from tests.support.exports import csv_rows, short_trial
+from tests.support.exports import csv_rows, short_trial, workers
 
 MARKERS = {"tables": ["markers"]}
 
@@ -24,14 +22,6 @@ async def until(condition):
         while not (result := condition()):
             await asyncio.sleep(0.005)
     return result
-
-
-def workers():
-    found = []
-    for child in psutil.Process().children():
-        with suppress(psutil.NoSuchProcess):
-            found += [child] * any("exports.worker" in word for word in child.cmdline())
-    return found
 
 
 class Queue:

@@ -90,7 +90,7 @@ def test_a_terminal_gets_a_progress_bar(shell):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_export_leaves_nothing(shell, tmp_path, how):
     os.mkfifo(tmp_path / "stuck.mcap")
-    with shell.begin("export", "csv", "stuck.mcap") as process, (tmp_path / "stuck.mcap").open("wb"):
+    with shell.begin("export", "csv", "stuck.mcap") as process:
         wait_for(lambda: len(names_in(tmp_path)) == 3)
         process.send_signal(how)
         assert process.wait(60) != 0 and "Traceback" not in process.stderr.read()

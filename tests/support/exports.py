@@ -5,8 +5,10 @@ import csv
 import io
 import subprocess
 import zipfile
+from contextlib import suppress
 
 import numpy as np
+import psutil
 from scipy.spatial.transform import Rotation
 
 from cyclorama_core.bodies import skeleton as s
@@ -55,6 +57,14 @@ class Shell:
         said, complaint = process.communicate(typed, timeout=120)
         assert process.returncode == status and "Traceback" not in complaint, said + complaint
         return complaint if status else said
+
+
+def workers(parent=None):
+    found = []
+    for child in (parent or psutil.Process()).children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child] * any("exports.worker" in word for word in child.cmdline())
+    return found
 
 
 def csv_rows(archive, table):
