@@ -1,5 +1,6 @@
 """The camera on real GL, with recordings that are made up."""
 
+import asyncio
 import math
 from contextlib import asynccontextmanager, closing
 
@@ -14,8 +15,12 @@ from cyclorama_core.recording.reading import Recording
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.shots import Shot
 from cyclorama_proto.values import from_angles
+from cyclorama_recorder.library import Library
 from cyclorama_recorder.viewing.camera import Camera
+from cyclorama_recorder.viewing.cue import Cue
 from cyclorama_recorder.viewing.extents import sphere_around
+from cyclorama_recorder.viewing.pictures import MOST_WAITING, Pictures
+from cyclorama_recorder.viewing.sources import Replayed
 from tests.support.cameras import BLACK, BLUE, GREEN, RED, box_of, middle, square
 from tests.support.recordings import making
 
@@ -153,3 +158,19 @@ async def test_an_entity_is_measured_with_its_models_and_its_children(file):
         centre, radius = await sphere_around(camera.staging.stage, playback.tableau.scene.find("stall"))
     assert centre == pytest.approx((10, 1.5, 0))
     assert radius == pytest.approx(math.hypot(6, 7, 1) / 2)
+
+
+async def test_a_queue_that_is_full_refuses_more_and_serves_those_in_it(file):
+    with making(file) as author:
+        author.frame()
+    source = Replayed(Library(file.parent))
+    pictures, cue = (
+        Pictures(source),
+        Cue(recording="trial", seconds=0, playing=False, speed=1, viewpoint=None),
+    )
+    asking = [pictures.picture(Shot(width=16, height=16), "png", cue) for _ in range(MOST_WAITING + 1)]
+    *served, refused = await asyncio.gather(*asking, return_exceptions=True)
+    async with source.held(cue) as camera:
+        camera.close()
+    assert [frame for frame, _ in served] == [1] * MOST_WAITING
+    assert refused.reason == "unavailable"

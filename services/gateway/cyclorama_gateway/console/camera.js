@@ -108,7 +108,6 @@ export function cameraView({ of = "live", viewpoint, onMove, orbit = null, size,
   return {
     element: el("div.camera-view", picture, bar),
     rig,
-    jumpTo: (name) => rig.jumpTo(name),
     get viewpoint() {
       return rig.viewpoint;
     },

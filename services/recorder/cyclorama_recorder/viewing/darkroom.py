@@ -62,7 +62,7 @@ class Darkroom:
     def _driver_for(self, size: tuple[int, int], smooth: bool) -> RendererDriver:
         samples = 4 if smooth else None
         screen = Screen(projection="camera", resolution=size, window=self._first.name, antialiasing=samples)
-        self._sizes[screen] = self._sizes.pop(screen, None) or self._open(screen)
+        self._sizes[screen] = self._sizes.pop(screen) if screen in self._sizes else self._open(screen)
         if len(self._sizes) > _MOST_SIZES:
             _shut(self._sizes.pop(next(iter(self._sizes))))
         return self._sizes[screen]

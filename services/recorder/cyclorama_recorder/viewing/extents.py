@@ -33,13 +33,13 @@ def _box_of_model(parts: tuple[str, ...], content: bytes) -> _Box:
 
 async def sphere_around(stage: Stage, entity: Entity) -> tuple[Vec3, float]:
     """Its centre and radius in the world, with what is under it. Of a great many things, it takes some."""
-    scene, boxes = stage.scene, dict[Form | None, _Box]()
+    scene, boxes = stage.scene, dict[Form, _Box]()
     slots = sorted(scene.descendants([entity.slot]))
     some = islice(slots, 0, None, len(slots) // _MOST_MEASURED + 1)
     members = [(each := scene.by_slot[slot], form_of(each.values)) for slot in some]
-    for form in {form for _, form in members if form and DIGEST.fullmatch(form.source)}:
-        measure = partial(_box_of_model, form.parts)
-        stage.assets.request(form.source, measure, partial(boxes.__setitem__, form), lambda _: None)
+    for model in {form for _, form in members if form and DIGEST.fullmatch(form.source)}:
+        measure = partial(_box_of_model, model.parts)
+        stage.assets.request(model.source, measure, partial(boxes.__setitem__, model), lambda _: None)
     await stage.assets.settle()
 
     bodies, figures = Unpacker()(stage.postures)

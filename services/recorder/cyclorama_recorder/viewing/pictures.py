@@ -22,8 +22,8 @@ from cyclorama_recorder.viewing.sources import Source
 
 MOST_WAITING, MOST_NAMES = 16, 200
 _ASSET_PATIENCE_S = 30
-_BUSY_SHARE = 0.5
-"""Drawing gets at most this much of the time, since the walls may share the GPU, which has no priorities."""
+_LONGEST_REST_S = 0.05
+"""It rests for as long as a picture took, since walls may share its GPU, which has no priorities."""
 
 
 def _encoded(image: Image.Image, kind: ImageFormat) -> bytes:
@@ -49,7 +49,7 @@ class Pictures:
         async with self._camera(cue) as camera:
             image = await camera.take(shot, _ASSET_PATIENCE_S)
             frame = camera.staging.tableau.shown.frame
-            self._rested_at = time.monotonic() + camera.drawing_s * (1 / _BUSY_SHARE - 1)
+            self._rested_at = time.monotonic() + min(camera.drawing_s, _LONGEST_REST_S)
         return frame, await asyncio.to_thread(_encoded, image, kind)
 
     @command

@@ -58,20 +58,19 @@ export class Rig extends EventTarget {
     await this.#goTo(behind(head), head.parent);
   }
 
-  /** Shows all of an entity. With `follows`, it is carried by it from then on. */
-  async jumpTo(name, follows = false) {
+  /** Shows all of an entity, and is carried by it from then on. */
+  async jumpTo(name) {
     const [entity, here] = await Promise.all([this.entity(name), this.inWorld()]);
     const pose = framing(entity, here.position, (this.viewpoint ?? USUAL).field_of_view);
-    const frame = follows ? entity : UNMOVED;
-    this.orbit &&= into(frame, { ...UNMOVED, position: entity.centre }).position;
-    this.move({ follow: follows ? name : null, ...into(frame, pose) });
+    this.orbit &&= into(entity, { ...UNMOVED, position: entity.centre }).position;
+    this.move({ follow: name, ...into(entity, pose) });
   }
 
   /** It looks out of a head or a camera, stays where it is in a room or the world, and looks at anything else. */
   async follow(name) {
     if (LOOKS_OUT.test(name)) this.#lookOutOf(name);
     else if (!name || name.endsWith(".room")) await this.#goTo(await this.inWorld(), name || null);
-    else await this.jumpTo(name, true);
+    else await this.jumpTo(name);
   }
 
   #lookOutOf(follow) {

@@ -42,7 +42,7 @@ function finder(view) {
     isAsking = false;
     if (typed !== search.value) return find();
     if (!found) return;
-    const jumps = found.names.map((name) => button(name, () => view.rig.jumpTo(name, true), { kind: "plain small" }));
+    const jumps = found.names.map((name) => button(name, () => view.rig.jumpTo(name), { kind: "plain small" }));
     fill(list, jumps.length ? jumps : empty("No entity has such a name."));
     more.textContent = found.count > jumps.length ? `${count(found.count - jumps.length, "more name")}; type to narrow them down` : "";
   }
