@@ -1,25 +1,29 @@
-"""The status page, in a real browser."""
+"""The first page as the README promises it, on a lab with a token: fly in the picture, and listen."""
 
-import re
-import shutil
+import zipfile
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support.lab import free_port, running_lab, wait_for
-from tests.support.sites import cave
+from tests.support.browser import TABLET, checked_page, middle_pixel, visit
+from tests.support.lab import running_lab, wait_for
 from tests.support.sound import pitch_of, rms, tone
-from tests.support.sounding import PAIR, add_sound
-from tests.support.tracker import body, datagram
+from tests.support.sounding import add_sound
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
 TOKEN = "a-token-for-this-test"
-MIDDLE_PIXEL = """image => {
-    const context = new OffscreenCanvas(9, 9).getContext("2d");
-    if (image.complete && image.naturalWidth) context.drawImage(image, 0, 0, 9, 9);
-    return [...context.getImageData(4, 4, 1, 1).data];
-}"""
+SITE = """name = "test"
+frame_rate = 15
+devices.desktop.driver = "desktop"
+participants.main = {head = "desktop.head", wand = "desktop.wand"}
+loudspeakers.s1 = {position = [-1, 1.6, -2], channel = 1}
+loudspeakers.s2 = {position = [1, 1.6, -2], channel = 2}
+[screens.window]
+lower_left = [-0.8, 1.15, -1]
+lower_right = [0.8, 1.15, -1]
+upper_left = [-0.8, 2.05, -1]
+resolution = [160, 90]
+"""
 SPY = """
     const start = AudioBufferSourceNode.prototype.start;
     window.pieces = [];
@@ -29,83 +33,82 @@ SPY = """
         start.call(this, when);
     };
 """
-expect.set_options(timeout=60_000)
 
 
-@pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, problems = browser.new_page(), []
-        page.on("pageerror", problems.append)
-        page.on(
-            "request",
-            lambda r: "//127.0.0.1:" in r.url or r.url.startswith("data:") or problems.append(r.url),
-        )
-        yield page
-        browser.close()
-        assert problems == []
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    with running_lab(
+        tmp_path_factory.mktemp("page"), SITE, environment={"CYCLORAMA_TOKEN": TOKEN}
+    ) as running:
+        yield running
 
 
-def test_it_shows_each_screen_live_and_faults_as_text(tmp_path, page, controller):
-    script = 'raise ValueError("<b>bold</b>")\n'
-    with running_lab(tmp_path, cave(controller.port, ("front", "right")), script) as lab:
-        page.goto(lab.url)
-        expect(page.get_by_role("status")).to_have_text("ready")
-        expect(page.locator("#faults")).to_contain_text("ValueError: <b>bold</b>")
-        expect(page.locator("#latency")).to_contain_text("latch to walls")
-        expect(page.locator("figure")).to_have_count(2)
-        lab.put("/entities/ball", shape="sphere", size=2, position=[3, 1.5, 0], color="red", unlit=True)
-        wait_for(lambda: page.get_by_alt_text("screen right").evaluate(MIDDLE_PIXEL)[0] > 240)
-
-        page.get_by_role("link", name="REST API").click()
-        expect(page.get_by_text("/api/entities/{name}").first).to_be_visible()
+def sign_in(page, lab, name="overview"):
+    visit(page, lab, name)
+    page.get_by_label("Token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    expect(page.locator("#where")).to_have_text("World empty at test")
 
 
-def test_it_asks_for_the_token_and_steers_the_simulator(tmp_path, page):
-    with running_lab(tmp_path, "desktop", environment={"CYCLORAMA_TOKEN": TOKEN}) as lab:
-        page.goto(lab.url)
-        page.get_by_label("token").fill(TOKEN)
+def stick(lab):
+    return lab.get("/sensors/desktop.wand")["axes"]
+
+
+def test_it_asks_for_the_token_until_it_is_right_and_puts_it_in_no_address(lab, page):
+    addresses = []
+    page.on("request", lambda request: addresses.append(request.url))
+    page.on("websocket", lambda socket: addresses.append(socket.url))
+    visit(page, lab, "show")
+    for wrong in ("wrong", "töken ✓"):
+        page.get_by_label("Token").fill(wrong)
         page.get_by_role("button", name="Sign in").click()
-        picture = page.get_by_alt_text("screen window")
-        wait_for(lambda: picture.evaluate(MIDDLE_PIXEL)[3])
-        picture.click()
-        page.keyboard.down("w")
-        wait_for(lambda: lab.get("/sensors/desktop.wand")["axes"] == [0, 1])
-        page.keyboard.up("w")
-        wait_for(lambda: lab.get("/sensors/desktop.wand")["axes"] == [0, 0])
+        expect(page.get_by_role("dialog")).to_contain_text("not this lab's token")
+    sign_in(page, lab, "show")
+    with page.expect_download() as saving:
+        page.get_by_role("button", name="Save scene").click()
+    assert saving.value.suggested_filename == "empty.cyclorama"
+    assert "scene.json" in zipfile.ZipFile(saving.value.path()).namelist()
+    assert any("/api/live?ticket=" in address for address in addresses)
+    assert TOKEN not in str(addresses) + saving.value.url + lab.log
 
 
-def test_it_shows_each_devices_pace_and_the_outputs(tmp_path, page, controller):
-    controller.stream(datagram(body(0, (0, 1.6, 0))))
-    site = f"""name = "test"
-    devices.art = {{driver = "dtrack", port = {controller.port}, interface = "127.0.0.1"}}
-    outputs.engines = {{driver = "vrpn", port = {free_port()}}}
-    """
-    with running_lab(tmp_path, site) as lab:
-        page.goto(lab.url)
-        expect(page.locator("#outputs")).to_contain_text(
-            re.compile(r"engines.*vrpn.*publishing.*127\.0\.0\.1")
-        )
-        cells = page.locator("#devices td")
-        expect(cells).to_have_text(["art", "dtrack", "receiving", *[re.compile(r"^[\d.]+$")] * 4])
+def test_keys_over_the_picture_steer_the_simulator_until_the_page_is_left(lab, page):
+    sign_in(page, lab)
+    picture = page.get_by_alt_text("screen window")
+    wait_for(lambda: middle_pixel(picture)[3])
+    picture.click()
+    page.keyboard.down("w")
+    wait_for(lambda: stick(lab) == [0, 1])
+    page.keyboard.up("w")
+    wait_for(lambda: stick(lab) == [0, 0])
+    page.keyboard.down("s")
+    wait_for(lambda: stick(lab) == [0, -1])
+    visit(page, lab, "show")
+    wait_for(lambda: stick(lab) == [0, 0])
+
+    page.get_by_role("link", name="REST API").click()
+    expect(page.get_by_text("/api/entities/{name}").first).to_be_visible()
 
 
-def test_it_shows_the_meters_and_listens_in(tmp_path, page):
-    with running_lab(tmp_path, PAIR) as lab:
-        page.add_init_script(SPY)
-        page.goto(lab.url)
-        add_sound(lab, "hum", tone(500), speakers=["s2"])
-        expect(page.locator("#audio-notes")).to_contain_text("nothing is heard")
-        left, right = (page.locator("#meters").get_by_label(channel) for channel in "12")
-        wait_for(lambda: right.evaluate("meter => meter.value") > -20)
-        assert left.evaluate("meter => meter.value") == -60
+def test_a_tablet_steers_with_buttons(lab, browser):
+    with checked_page(browser, TABLET, has_touch=True) as page:
+        sign_in(page, lab)
+        page.get_by_role("button", name="Forward").hover()
+        page.mouse.down()
+        wait_for(lambda: stick(lab) == [0, 1])
+        page.mouse.up()
+        wait_for(lambda: stick(lab) == [0, 0])
 
-        page.get_by_role("button", name="Listen").click()
-        wait_for(lambda: page.evaluate("pieces.length > 12 && context.currentTime > 0.2"))
-        page.get_by_role("button", name="Listen", pressed=True).click()
-        wait_for(lambda: page.evaluate("context.state") == "closed")
-        pieces = page.evaluate("pieces")
+
+def test_it_listens_in(lab, page):
+    page.add_init_script(SPY)
+    add_sound(lab, "hum", tone(500), speakers=["s2"])
+    sign_in(page, lab)
+    page.get_by_role("button", name="Listen").click()
+    wait_for(lambda: page.evaluate("pieces.length > 12 && context.currentTime > 0.2"))
+    page.get_by_role("button", name="Listen", pressed=True).click()
+    wait_for(lambda: page.evaluate("context.state") == "closed")
+    pieces = page.evaluate("pieces")
     heard = np.hstack([piece["sides"] for piece in pieces]).T
     assert pitch_of(heard[:, 1]) == pytest.approx(500, abs=2)
     assert rms(heard)[1] > max(0.05, 1.5 * rms(heard)[0])

@@ -4,8 +4,12 @@ import socket
 import httpx
 import psutil
 import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 from cyclorama_cli.broker import configure_broker
+from cyclorama_gateway.tickets import LIFE_S, MOST_TICKETS, Tickets
+from cyclorama_proto.errors import Refusal
 from tests.support.lab import free_port, running_lab, wait_for
 from tests.support.sites import cave
 from tests.support.tracker import body, datagram
@@ -17,6 +21,30 @@ TOKEN = "a-token-for-this-test"
 def lab(tmp_path_factory):
     with running_lab(tmp_path_factory.mktemp("guard"), 'name = "Höhle 2.0 > *"\n') as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def locked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("locked")
+    with running_lab(folder, 'name = "test"\n', environment={"CYCLORAMA_TOKEN": TOKEN}) as running:
+        yield running
+
+
+def open_socket(lab, path="/api/live", host=None, **headers):
+    """The handshake's status. Whatever the Host header says, it goes to the lab's own port."""
+    address = httpx.URL(lab.url)
+    try:
+        with (
+            socket.create_connection((address.host, address.port)) as line,
+            connect(
+                f"ws://{host or address.netloc.decode()}{path}", sock=line, additional_headers=headers
+            ) as client,
+        ):
+            client.send('{"type": "watch", "id": 1, "path": "/time"}')
+            assert json.loads(client.recv(60))["body"]["rate"] == 1
+            return 101
+    except InvalidStatus as refusal:
+        return refusal.response.status_code
 
 
 @pytest.mark.parametrize(
@@ -53,13 +81,62 @@ def test_everything_listens_on_loopback_and_the_secret_stays_private(lab):
     assert secret.read_text() not in lab.log + str([p.cmdline() for p in processes]) + str(lab.status())
 
 
-def test_with_a_token_every_api_request_needs_it(tmp_path):
-    with running_lab(tmp_path, 'name = "test"\n', environment={"CYCLORAMA_TOKEN": TOKEN}) as lab:
-        for headers in ({}, {"Authorization": "Bearer wrong"}):
-            assert httpx.get(f"{lab.url}/api/entities", headers=headers).status_code == 401
-        assert lab.http.get("/entities", headers={"Host": "lab.example"}).status_code == 200
-        assert httpx.get(lab.url).status_code == 200
-        assert TOKEN not in lab.log
+def test_other_sites_pages_cannot_open_a_socket(lab):
+    assert open_socket(lab) == open_socket(lab, Origin=lab.url) == 101
+    assert open_socket(lab, Origin="http://other.example") == 403
+    assert open_socket(lab, host="rebound.example", Origin="http://rebound.example") == 403
+    assert open_socket(lab, lab.post("/tickets", path="/live")["url"], Origin="null") == 403
+    assert "Traceback" not in lab.log
+
+
+def test_the_console_may_load_nothing_from_elsewhere(lab):
+    for path in ("/", "/console/index.html"):
+        assert httpx.get(lab.url + path).headers["Content-Security-Policy"].startswith("default-src 'self';")
+
+
+def test_with_a_token_the_api_its_socket_and_the_metrics_need_it(locked):
+    for headers in ({}, {"Authorization": "Bearer wrong"}):
+        for path in ("/api/entities", "/metrics"):
+            assert httpx.get(locked.url + path, headers=headers).status_code == 401
+        assert (
+            httpx.post(f"{locked.url}/api/tickets", json={"path": "/live"}, headers=headers).status_code
+            == 401
+        )
+        assert open_socket(locked, **headers) == 401
+    assert open_socket(locked, Authorization=f"Bearer {TOKEN}") == 101
+    assert locked.http.get(f"{locked.url}/metrics").status_code == 200
+    assert locked.http.get("/entities", headers={"Host": "lab.example"}).status_code == 200
+    assert httpx.get(locked.url).status_code == 200
+    assert TOKEN not in locked.log
+
+
+def test_a_ticket_reads_its_own_path_and_query_once(locked):
+    def ticket(path):
+        return locked.post("/tickets", path=path)["url"]
+
+    locked.put("/entities/Höhle 1")
+    url = locked.url + ticket("/entities/H%C3%B6hle%201")
+    assert [httpx.get(url).status_code for _ in "12"] == [200, 401]
+    assert httpx.delete(locked.url + ticket("/entities/Höhle 1")).status_code == 401
+    assert httpx.get(locked.url + ticket("/time").replace("/time", "/entities")).status_code == 401
+    packet = httpx.get(locked.url + ticket("/packet?source=main.head") + "&source=main.wand").text
+    assert "main.head" in packet and "main.wand" not in packet
+    live = ticket("/live")
+    assert [open_socket(locked, live) for _ in "12"] == [101, 401]
+    assert open_socket(locked, ticket("/time").replace("/time", "/live")) == 401
+    assert live.partition("=")[2] not in locked.log
+
+
+def test_tickets_expire_and_are_limited():
+    now = 0
+    tickets = Tickets(lambda: now)
+    keys = [tickets.issue("/api/time?a=1").partition("=")[2] for _ in range(MOST_TICKETS)]
+    with pytest.raises(Refusal, match="1000 tickets"):
+        tickets.issue("/api/time")
+    assert tickets.redeem(keys[0], "/api/time") == b"a=1"
+    now = LIFE_S
+    assert tickets.redeem(keys[1], "/api/time") is None
+    assert len({tickets.issue("/api/time") for _ in range(MOST_TICKETS)}) == MOST_TICKETS
 
 
 def test_a_published_gateway_will_not_start_without_a_token(lab):

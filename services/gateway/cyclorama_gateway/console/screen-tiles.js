@@ -13,8 +13,8 @@ export function screenBadge({ state, enabled, pattern, loading }) {
 
 /** `update(screen)` takes its status. `title` is what stands for its name, and `options` are the picture's. */
 export function screenTile(name, title, options = { every: 0.5, ratio: 16 / 10 }) {
-  const [view, state, about] = [screenView(name, options), el("span"), el("span.quiet.small")];
-  const actions = el("span.push");
+  const [view, state, about] = [screenView(name, options), el("span.state"), el("span.quiet.small")];
+  const actions = el("span");
 
   function update(screen) {
     const rate = screen.state === "running" && screen.frame_rate != null && `${fixed(screen.frame_rate)} fps`;
@@ -22,6 +22,6 @@ export function screenTile(name, title, options = { every: 0.5, ratio: 16 / 10 }
     fill(about, [rate, screen.node].filter(Boolean).join(" · "));
   }
 
-  const caption = el("figcaption", el("div", title, state), el("div", about, actions));
+  const caption = el("figcaption", state, el("div", title, about), actions);
   return Object.assign(el("figure.tile", { dataset: { screen: name } }, view, caption), { view, actions, update });
 }

@@ -29,18 +29,19 @@ function everyScreenCard() {
 }
 
 export function mount(root, chosen) {
-  const [place, all] = [el("div"), everyScreenCard()];
+  const [tabs, place, all] = [el("div"), el("div"), everyScreenCard()];
   let [screens, detail] = [{}, null];
-  root.append(place, all);
+  root.append(tabs, place, all);
+
+  function choose(name) {
+    chosen = name;
+    history.replaceState(null, "", path`#/screens/${name}`);
+    update();
+    scrollTo(0, 0);
+  }
 
   function tile(name) {
-    function choose() {
-      chosen = name;
-      history.replaceState(null, "", path`#/screens/${name}`);
-      update();
-      scrollTo(0, 0);
-    }
-    const chooser = el("button.chooser", { type: "button", onclick: choose }, name);
+    const chooser = el("button.chooser", { type: "button", onclick: () => choose(name) }, name);
     const made = screenTile(name, chooser);
     const show = made.update;
     made.update = (screen) => {
@@ -53,7 +54,9 @@ export function mount(root, chosen) {
   function update() {
     const names = Object.keys(screens);
     const name = names.includes(chosen) ? chosen : names[0];
-    all.hidden = names.length < 2;
+    all.hidden = tabs.hidden = names.length < 2;
+    keyed(tabs, [[String(names)]], () => segments("Screen", names, name, choose));
+    tabs.firstChild.choose(name);
     if (name !== detail?.name) {
       detail?.end();
       detail = name && screenDetail(name);

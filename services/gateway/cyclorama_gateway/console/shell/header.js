@@ -8,33 +8,41 @@ import { followStatus, onStatus } from "./status.js";
 
 const byId = (id) => document.getElementById(id);
 const lamp = (page) => el("a.badge", { href: `#/${page}`, hidden: true });
-const health = el("span", { role: "status" }, "Connecting");
-const healthLamp = el("button.badge", { type: "button", popovertarget: "faults", dataset: { tone: "quiet" } }, health);
+const spoken = el("span.unseen", { role: "status" });
+const healthLamp = el("button.badge", { type: "button", popovertarget: "faults", dataset: { tone: "quiet" } }, "Connecting");
 const faults = el("div", { id: "faults", popover: true, role: "group", "aria-label": "What is wrong" });
 const [recordingLamp, replayLamp] = [lamp("recordings"), lamp("replay")];
 const banners = Object.fromEntries(["away", "alarm", "room"].map((name) => [name, el("div", { role: "alert" })]));
-const switches = { mute: showSwitch("mute", "m"), blackout: showSwitch("blackout", "b") };
+const switches = { mute: showSwitch("mute", "M"), blackout: showSwitch("blackout", "B") };
 let watching;
 
-function showSwitch(name, accesskey) {
+function showSwitch(name, letter) {
   async function flip() {
     const show = await patch("/show", { [name]: made.ariaPressed !== "true" });
     made.ariaPressed = String(show[name]);
     watching.refresh();
   }
-  const made = button(sentence(name), flip, { icon: name, accesskey, "aria-pressed": false });
+  const keys = `Alt+${letter}`;
+  const made = button(sentence(name), flip, { icon: name, title: keys, "aria-keyshortcuts": keys, "aria-pressed": false });
+  addEventListener("keydown", (event) => {
+    const isTyping = event.ctrlKey || event.target.matches(":read-write"); // Option and AltGr make characters
+    if (!event.altKey || event.code !== `Key${letter}` || event.repeat || isTyping) return;
+    event.preventDefault();
+    made.click();
+  });
   return made;
 }
 
-function light(target, text, tone, textTarget = target) {
+function light(target, text, tone) {
   target.hidden = !text;
   target.dataset.tone = tone;
-  fill(textTarget, text);
+  fill(target, text);
+  if (target === healthLamp) fill(spoken, text);
 }
 
 function showAway(word, why) {
   document.body.classList.add("away");
-  light(healthLamp, word, "bad", health);
+  light(healthLamp, word, "bad");
   recordingLamp.hidden = replayLamp.hidden = true;
   fill(faults, why);
   fill(banners.away, notice(`${why} What you see here is out of date; the console reconnects by itself.`, "warn"));
@@ -42,7 +50,7 @@ function showAway(word, why) {
 
 function showHealth({ ready, faults: found }) {
   const words = [!ready && "Not ready", found.length && count(found.length, "fault")].filter(Boolean);
-  light(healthLamp, words.join(" · ") || "Ready", ready ? (found.length ? "warn" : "good") : "bad", health);
+  light(healthLamp, words.join(" · ") || "Ready", ready ? (found.length ? "warn" : "good") : "bad");
   fill(faults, faultList(found));
 }
 
@@ -69,7 +77,7 @@ function show(status) {
 }
 
 export function startHeader() {
-  byId("lamps").append(recordingLamp, replayLamp, healthLamp, faults);
+  byId("lamps").append(recordingLamp, replayLamp, healthLamp, faults, spoken);
   byId("switches").append(...Object.values(switches));
   byId("banners").append(...Object.values(banners));
   onStatus(show, { lasting: true });

@@ -1,5 +1,6 @@
 // Toasts and dialogs.
 
+import { visitSignal } from "../api/visit.js";
 import { notice } from "./content.js";
 import { button, field, form } from "./controls.js";
 import { el } from "./elements.js";
@@ -39,6 +40,7 @@ export function dialog(title, content, { accept = "OK", danger, submit, required
   const body = form(".stack", accepted, el("h2", title), content, problem, el("footer.row", no, yes));
   const box = el("dialog", { "aria-label": title, closedby: required ? "none" : null }, body);
   document.body.appendChild(box).showModal();
+  if (!required) visitSignal().addEventListener("abort", () => box.close());
   return new Promise((resolve) => {
     box.onclose = () => {
       box.remove();

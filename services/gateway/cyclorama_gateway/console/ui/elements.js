@@ -30,10 +30,11 @@ export const svg = (selector, ...rest) =>
 /** Replaces the children, unless they would look the same: so focus and selected text survive updates. */
 export function fill(element, ...children) {
   const wanted = present(children).map((child) => (child instanceof Node ? child : new Text(child)));
-  const shown = element.childNodes;
-  if (wanted.length !== shown.length || wanted.some((node, index) => !node.isEqualNode(shown[index]))) {
-    element.replaceChildren(...wanted);
-  }
+  const [shown, busy] = [element.childNodes, element.querySelector("[aria-busy]")];
+  if (busy) busy.ariaBusy = null; // a button whose dialog is open is still the same button
+  const isSame = wanted.length === shown.length && wanted.every((node, index) => node.isEqualNode(shown[index]));
+  if (busy) busy.ariaBusy = "true";
+  if (!isSame) element.replaceChildren(...wanted);
   return element;
 }
 

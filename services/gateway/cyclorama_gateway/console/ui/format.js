@@ -18,6 +18,10 @@ export function duration(seconds, digits = 0) {
   return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}${fraction}`;
 }
 
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+
+export const timeOfDay = (date) => clock.format(date);
+
 export function bytes(number) {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, number)) / 3));
   return `${(number / 1000 ** power).toFixed(power > 1 ? 1 : 0)} ${["B", "kB", "MB", "GB", "TB"][power]}`;

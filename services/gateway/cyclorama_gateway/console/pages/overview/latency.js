@@ -15,6 +15,7 @@ const STAGES = {
 };
 const GAP_S = 3;
 const STEPS = 4;
+const SPANS_S = [15, 30, 60];
 
 const colour = (stage) => `var(--series-${(Object.keys(STAGES).indexOf(stage) + 8) % 8 + 1})`;
 
@@ -40,7 +41,8 @@ export function latencyCard() {
   let part = "p50";
   const left = new Set();
   const [plot, scale] = [svg("svg", { preserveAspectRatio: "none" }), el("div.scale")];
-  const times = el("div.times", el("span", `${HISTORY_S / 60} min ago`), el("span", "now"));
+  const oldest = el("span");
+  const times = el("div.times", oldest, el("span", "now"));
   const chart = el("div.chart", { role: "img", "aria-label": "Each stage's latency over time, as in the table" }, scale, plot, times);
 
   function draw() {
@@ -48,9 +50,11 @@ export function latencyCard() {
     const shown = Object.keys(latency).filter((stage) => !left.has(stage));
     const step = stepFor(Math.max(0, ...history.flatMap((past) => shown.map((stage) => past.latency[stage]?.[part] ?? 0))));
     const marks = Array.from({ length: STEPS + 1 }, (_, index) => (STEPS - index) * step);
-    plot.setAttribute("viewBox", `${-HISTORY_S} ${-marks[0]} ${HISTORY_S} ${marks[0]}`);
+    const span = SPANS_S.find((seconds) => seconds >= now - history[0]?.seconds) ?? HISTORY_S;
+    fill(oldest, `${span} s ago`);
+    plot.setAttribute("viewBox", `${-span} ${-marks[0]} ${span} ${marks[0]}`);
     plot.replaceChildren(
-      svg("path.rules", { d: marks.map((mark) => `M0 ${-mark}h${-HISTORY_S}`).join("") }),
+      svg("path.rules", { d: marks.map((mark) => `M0 ${-mark}h${-span}`).join("") }),
       ...shown.map((stage) => svg("path", { d: line(stage, part, now), dataset: { stage }, style: { stroke: colour(stage) } })),
     );
     fill(scale, marks.map((mark) => el("span", Number(mark.toPrecision(3)))));
@@ -83,5 +87,5 @@ export function latencyCard() {
     part = chosen;
     draw();
   });
-  return Object.assign(card({ title: "Latency in milliseconds", actions: parts }, el("div.latency", chart, legend)), { update });
+  return Object.assign(card({ title: "Latency, ms", actions: parts }, el("div.latency", chart, legend)), { update });
 }

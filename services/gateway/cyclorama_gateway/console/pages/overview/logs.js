@@ -1,14 +1,13 @@
 // The newest lines of every service's log.
 
 import { path, watch } from "../../api.js";
-import { button, card, el, empty, keyed, segments, select, sentence } from "../../ui.js";
+import { button, card, el, empty, keyed, segments, select, sentence, timeOfDay } from "../../ui.js";
 
 const MOST_LINES = 300;
 const LEVELS = [["info", "All"], ["warning", "Warnings"], ["error", "Errors"]];
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 
-const row = (_, { time, service, level, text }) =>
-  el("li", { dataset: { level } }, el("time", clock.format(1000 * time)), el("b", { title: service }, service), el("span", text));
+const row = (_, { time, service, node, level, text }) =>
+  el("li", { dataset: { level } }, el("time", timeOfDay(1000 * time)), el("b", { title: `${service} on ${node}` }, service), el("span", text));
 
 function save(lines) {
   const text = lines.map((line) => `${new Date(1000 * line.time).toISOString()} ${line.service} ${line.level}: ${line.text}\n`);
@@ -63,6 +62,7 @@ export function logsCard() {
   });
   const saving = button("Save these lines", () => save(matching()), { icon: "download", hideLabel: true });
   const made = card({ title: "Logs", actions: [service, levels, search, saving] }, box);
-  const update = (status) => offer(Object.keys(status.services).filter((name) => name !== "broker"));
+  const update = (status) => offer([...Object.keys(status.services).filter((name) => name !== "broker"), "script"]);
+  made.classList.add("outlives-lab");
   return Object.assign(made, { update, showOnly });
 }

@@ -28,20 +28,21 @@ function known(screen, declared) {
 function controls(name) {
   const command = (verb, body) => post(path`/screens/${name}/${verb}`, body);
   const on = ui.toggle(true, (checked) => command(checked ? "enable" : "disable"));
-  const pattern = ui.segments("Pattern", PATTERNS, null, (show) => command("pattern", { show }));
+  const pattern = ui.segments("Test pattern", PATTERNS, null, (show) => command("pattern", { show }));
   const dim = newestOnly((brightness) => command("calibrate", { brightness }));
   const brightness = el("input", { type: "range", min: 0, max: 1, step: 0.01, value: 1, oninput: () => dim(brightness.valueAsNumber) });
   const dimming = ui.field("Brightness", brightness);
+  const patterns = el("div.field", el("small", "Test pattern"), pattern);
 
   function update(screen) {
     ui.setValue(on, screen.enabled ?? false);
     ui.setValue(brightness, screen.brightness ?? 1);
     fill(dimming.firstChild, `Brightness ${fixed(100 * brightness.valueAsNumber)}%`);
     pattern.choose(screen.pattern);
-    pattern.hidden = dimming.hidden = screen.pattern === undefined; // another renderer has its own commands
+    patterns.hidden = dimming.hidden = screen.pattern === undefined; // another renderer has its own commands
   }
 
-  return Object.assign(el("div.stack", ui.field("Switched on", on), pattern, dimming), { update });
+  return Object.assign(el("div.stack", ui.field("Switched on", on), patterns, dimming), { update });
 }
 
 /** `update(screen)` takes its status, and `end()` stops what it watches. */

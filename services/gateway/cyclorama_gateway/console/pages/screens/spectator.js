@@ -1,7 +1,8 @@
 // Places a spectator camera, which is the entity NAME.camera.
 
-import { patch, path, watch } from "../../api.js";
-import { button, card, el, fill, notice } from "../../ui.js";
+import { newestOnly, patch, path, watch } from "../../api.js";
+import { cameraView } from "../../camera.js";
+import { button, card, dialog, el, fill, notice } from "../../ui.js";
 import { labelled, schemaInput } from "../../ui/schema.js";
 import { entityInput, nameField } from "../common/names.js";
 
@@ -16,6 +17,20 @@ const PLACES = {
   "Over the shoulder": ["head", [0.45, 0.25, 1.2], {}],
   "Their eyes": ["head", [0, 0, 0], {}],
 };
+
+/** The free camera takes the spectator with it. Cancelling puts that back. */
+async function fly({ name, parent, position, rotation }, declared, place) {
+  const [flight, move] = [new AbortController(), newestOnly(place)];
+  const { element } = cameraView({
+    viewpoint: { follow: parent, position, rotation, field_of_view: Math.min(150, Math.max(5, declared.field_of_view ?? 50)) },
+    onMove: (to) => move({ parent: to.follow ?? null, position: to.position, rotation: to.rotation }),
+    signal: flight.signal,
+  });
+  const hint = el("p.quiet", "Drag the picture to look around, and fly with W, A, S, D, Q and E. Spectators see every move.");
+  const isKept = await dialog(`Fly ${name}`, [hint, element], { accept: "Leave it here" });
+  flight.abort();
+  if (!isKept) move({ parent, position, rotation });
+}
 
 /** `declared` is the screen in the site, and `person` its viewer. `end()` stops what it watches. */
 export function spectatorCard(name, declared, person) {
@@ -41,6 +56,7 @@ export function spectatorCard(name, declared, person) {
     labelled("Position, in metres", position),
     labelled("Turn, in degrees", rotation),
   );
+  const flying = button("Fly it", () => fly(shown, declared, place), { kind: "small primary", icon: "camera" });
   const controls = el("fieldset.stack", el("div.row", choices), placing);
 
   function show(camera) {
@@ -50,11 +66,11 @@ export function spectatorCard(name, declared, person) {
     if (isNew("position")) position.show(camera.position);
     if (isNew("rotation")) rotation.show(camera.rotation);
     shown = camera;
-    controls.disabled = Boolean(source);
+    controls.disabled = flying.disabled = Boolean(source);
     fill(steered, source && notice(`It is steered by ${source}, so it cannot be placed here.`));
     steered.hidden = !source;
   }
 
   const end = watch(address, show);
-  return Object.assign(card("Place this camera", steered, controls), { end });
+  return Object.assign(card({ title: "Place this camera", actions: flying }, steered, controls), { end });
 }

@@ -2,32 +2,44 @@
 
 import { card, el, fill, keyed, select } from "../../ui.js";
 import { labelled, schemaInput } from "../../ui/schema.js";
-import { grouped, labelOf, partsOf, titleOf } from "./words.js";
+import { grouped, inWords, labelOf, partsOf, titleOf } from "./words.js";
 
 const EVERY = "*";
+
+/** Left blank, a setting is the site file's. */
+function nameBlank(control, blank) {
+  control.placeholder = blank;
+  for (const option of control.options ?? []) fill(option, option.value ? inWords(option.value) : blank);
+}
 
 /** Its `update` takes the settings that it stands for. */
 function row(last, [{ schema, about }], propose) {
   const control = schemaInput(schema, undefined, { label: labelOf(last) });
   const [made, note] = [labelled(labelOf(last), control, about), el("small.warn")];
-  let [keys, shown] = [[], null];
+  let [keys, shown, isTyping] = [[], null, false];
 
-  control.addEventListener("change", () => {
+  function edited({ type }) {
     try {
       const value = control.read() ?? null;
-      shown = null;
+      [shown, isTyping] = [null, type === "input"];
       propose(keys, value);
     } catch (error) {
       fill(note, error.message);
     }
-  });
+    isTyping = false;
+  }
+
+  for (const type of ["input", "change"]) control.addEventListener(type, edited);
 
   function update(settings) {
     const values = new Set(settings.map(({ value }) => JSON.stringify(value)));
     const isMixed = values.size > 1;
     keys = settings.map(({ key }) => key);
     // Only when it differs, so as not to wipe out what is being typed.
-    if (shown !== (shown = String([...keys, ...values]))) control.show(isMixed ? undefined : settings[0].value);
+    if (shown !== (shown = String([...keys, ...values])) && !isTyping) {
+      control.show(isMixed ? undefined : settings[0].value);
+    }
+    nameBlank(control, isMixed ? "various" : settings[0].file_value == null ? inWords(null) : "the site file's");
     made.classList.toggle("drafted", settings.some(({ isDrafted }) => isDrafted));
     fill(note, isMixed && "They differ.");
   }

@@ -3,7 +3,8 @@
 import { words } from "../../ui.js";
 
 const SECTIONS = { "": "The lab", audio: "Sound" };
-const LABELS = { gain_db: "Gain, dB", frame_rate: "Frame rate" };
+const LABELS = { gain_db: "Gain" };
+const FLAGS = new Map([["true", "on"], ["false", "off"]]);
 const list = new Intl.ListFormat("en");
 
 /** `thing` is the screen, participant or loudspeaker, if the key has one. */
@@ -21,7 +22,7 @@ export function nameOf(key) {
   return section ? `${labelOf(last)} of ${thing ?? titleOf(section).toLowerCase()}` : labelOf(last);
 }
 
-export const inWords = (value) => (value == null ? "automatic" : ({ true: "on", false: "off" })[value] ?? String(value));
+export const inWords = (value) => (value == null ? "automatic" : FLAGS.get(String(value)) ?? String(value));
 
 export function grouped(items, keyOf) {
   const groups = new Map();

@@ -2,7 +2,7 @@
 
 import { path, post, subscribe } from "../../api.js";
 import { onStatus } from "../../shell/status.js";
-import { button, card, el, form, keyed, toast } from "../../ui.js";
+import { button, card, el, form, keyed, timeOfDay, toast } from "../../ui.js";
 
 const [MOST_CUES, MOST_SIGNALS, MOST_VALUE] = [12, 50, 80];
 
@@ -19,7 +19,7 @@ function signalList() {
   const list = el("ol.scroll.signals.small", { "aria-label": "Signals", tabindex: 0 });
 
   function add({ entity, name, value }) {
-    const time = el("time.quiet", new Date().toLocaleTimeString(undefined, { hourCycle: "h23" }));
+    const time = el("time.quiet", timeOfDay(new Date()));
     const carried = value != null && el("span.quiet", ` ${JSON.stringify(value).slice(0, MOST_VALUE)}`);
     list.prepend(el("li", time, entity ? `${entity}: ` : "Cue ", el("strong", name), carried));
     if (list.children.length > MOST_SIGNALS) list.lastChild.remove();

@@ -4,7 +4,7 @@ import { put, watch } from "../../api.js";
 import { badge, button, card, confirm, el, fill, keyed, toast } from "../../ui.js";
 
 async function change(name) {
-  const effect = "Every service starts again, which takes some seconds and ends a recording. The present world is kept as it is.";
+  const effect = "Every service starts again, which takes some seconds. The present world is kept as it is.";
   if (!(await confirm(`Change to ${name}?`, effect, "Change world", { danger: false }))) return;
   await put("/world", { name });
   toast(`Changing to ${name}…`, "info");
