@@ -10,9 +10,10 @@ from cyclorama_cli.broker import configure_broker
 from cyclorama_core.bus.broker import Broker
 from cyclorama_core.bus.connection import Bus
 from cyclorama_core.service.children import EXIT_RESTART
+from cyclorama_core.service.log_stream import LINES_EACH, LogStream
 from cyclorama_gateway.house import House
 from cyclorama_proto import subjects
-from cyclorama_proto.control import Nothing
+from cyclorama_proto.control import LogLine, Nothing
 from tests.support.lab import clean_environment
 
 SERVICE = """import asyncio, sys, time
@@ -78,3 +79,15 @@ async def test_a_crash_at_the_very_start_is_in_the_log(house):
         assert await asyncio.to_thread(process.wait, 60) == 1
     line = await line_with(house, "KeyError: 'missing'")
     assert (line["level"], line["node"]) == ("error", "far")
+
+
+async def test_the_broker_keeps_so_many_lines_of_each_service_and_each_once(house):
+    stream, quiet = LogStream(house.bus), LogLine(0.0, "audio", "far", "warning", "only this")
+    for line in [
+        quiet,
+        quiet,
+        *(LogLine(1.0, "script", "far", "info", str(n)) for n in range(LINES_EACH + 50)),
+    ]:
+        await stream.append(line)
+    kept = await stream.read(await stream.extent())
+    assert [line.text for line in kept.values()] == ["only this", *map(str, range(50, LINES_EACH + 50))]

@@ -143,7 +143,9 @@ def test_a_frozen_wall_is_named_with_its_node_and_restarts_only_when_it_wakes(la
         assert metrics(lab)["cyclorama_screen_up", "left"] == 0
         refused = lab.http.post("/services/render-left/restart")
         assert refused.status_code == 503 and "on node wall-2" in refused.text
+        line_with(lab, "fault: screen left: no frame for", "level=warning")
     line_with(lab, "restarts, as the operator has asked", "service=render-left")
+    line_with(lab, "over: screen left: no frame for")
 
 
 def test_a_service_that_was_started_by_hand_comes_back(lab):
@@ -169,7 +171,7 @@ def test_each_service_restarts_and_the_log_outlasts_them(lab):
     lab.wait_until_healthy()
     assert line_with(lab, "has started", "service=gateway") == first
     assert all(line_with(lab, "as the operator has asked", f"service={name}") for name in names)
-    assert "exited with" not in lab.log and "cut short" not in lab.log
+    assert "exited with" not in lab.log
 
 
 def test_the_script_restarts(lab):
@@ -186,6 +188,21 @@ def test_a_lost_recorder_is_a_fault_and_the_log_says_how_it_ended(lab):
         recorder.kill()
     assert line_with(lab, "the one before it was ended by signal 9")["service"] == "recorder"
     wait_for(lambda: not lab.status()["faults"])
+
+
+def test_the_log_outlasts_the_broker_and_has_what_was_said_meanwhile(lab):
+    first, broker = line_with(lab, "has started"), lab.child("nats-server")
+    script = lab.status()["services"]["world"]["script"]["pid"]
+    lab.process.send_signal(signal.SIGSTOP)  # so that the broker stays away
+    try:
+        broker.kill()
+        wait_for(lambda: "service broker is lost" in lab.status()["faults"])
+        assert line_with(lab, "has started") == first
+        os.kill(script, signal.SIGKILL)
+        wait_for(lambda: "world.py was ended by signal 9" in lab.log)
+    finally:
+        lab.process.send_signal(signal.SIGCONT)
+    assert line_with(lab, "world.py was ended by signal 9", "service=script")["number"] > first["number"]
 
 
 def metrics(lab):

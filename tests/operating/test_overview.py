@@ -4,6 +4,7 @@ import tomllib
 
 import pytest
 
+from cyclorama_gateway.faults import Chronicle
 from cyclorama_gateway.status import Overview
 from cyclorama_proto.control import Heartbeat, Lock, Report
 from cyclorama_proto.site import Site
@@ -86,3 +87,11 @@ def test_the_lab_is_not_ready_until_every_node_has_the_settings(site):
     assert lab.tick()["faults"] == ["service render-left on node wall-2 has not yet taken the new settings"]
     lab.wall(setup=2)
     assert lab.tick()["ready"]
+
+
+def test_a_lasting_fault_is_logged_once_and_so_is_its_end():
+    looks = [(False, ["starting"])] * 3 + [(True, ["passing"])]
+    looks += [(False, [f"wall-2: silent for {time}"]) for time in ("1 s", "2 s", "3 min")] + [(True, [])]
+    chronicle = Chronicle()
+    told = [text for look in looks for _, text in chronicle.look(*look)]
+    assert told == ["fault: wall-2: silent for 2 s", "over: wall-2: silent for 2 s"]

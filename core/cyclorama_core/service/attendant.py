@@ -20,10 +20,9 @@ from nats import errors
 from cyclorama_core.bus.broker import Broker
 from cyclorama_core.bus.connection import Bus
 from cyclorama_core.service.children import EXIT_RESTART, LAST_EXIT, SUPERVISED
-from cyclorama_core.service.diary import Diary
+from cyclorama_core.service.diary import Diary, unprinted
 from cyclorama_core.service.lifecycle import first_of
 from cyclorama_core.service.log_stream import LogStream
-from cyclorama_core.service.relaying import relayed
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Nothing, Outcome, Report
 from cyclorama_proto.errors import SetupError
@@ -47,7 +46,7 @@ class Attendant:
         """For the rest of the process's life. An error that ends the block is its last word."""
         self.diary.hide(os.environ.get(name) for name in ("CYCLORAMA_SECRET", "CYCLORAMA_TOKEN"))
         logging.getLogger().addHandler(self.diary)
-        relayed.addHandler(self.diary)
+        unprinted.addHandler(self.diary)
         logging.captureWarnings(True)
         threading.excepthook = _log_failed_thread
         threading.Thread(target=self._run, name="attendant", daemon=True).start()

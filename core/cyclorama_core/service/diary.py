@@ -10,6 +10,10 @@ from dataclasses import dataclass
 
 from cyclorama_proto.control import Level, LogLine
 
+unprinted = logging.getLogger(f"{__name__}.unprinted")
+"""For the lab's log alone, and not the terminal."""
+unprinted.propagate = False
+unprinted.addHandler(logging.NullHandler())
 MOST_TEXT, BURST, LINES_PER_S = 8000, 200, 20
 _MOST_WAITING = 1000
 _HIDDEN = "[secret]"

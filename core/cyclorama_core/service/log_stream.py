@@ -49,25 +49,24 @@ class LogStream:
             return range(1, 1)
         return range(state.first_seq, state.last_seq + 1)
 
-    async def read(self, start: int) -> dict[int, LogLine]:
-        """By number, from this one on. Raises nats' errors."""
-        client, lines = self._bus.client, {}
+    async def read(self, numbers: range) -> dict[int, LogLine]:
+        """By number, for the end of an `extent`. Raises nats' errors."""
+        client, lines, number = self._bus.client, dict[int, LogLine](), 0
         subscription = await client.subscribe(inbox := client.new_inbox())
         try:
             order = api.ConsumerConfig(
                 deliver_subject=inbox,
                 deliver_policy=api.DeliverPolicy.BY_START_SEQUENCE,
-                opt_start_seq=start,
+                opt_start_seq=numbers.start,
                 ack_policy=api.AckPolicy.NONE,
                 mem_storage=True,
             )
             consumer = await self._jetstream.add_consumer(_STREAM, order)
-            more = consumer.num_pending or (consumer.delivered and consumer.delivered.consumer_seq)
-            while more and len(lines) < MOST_LINES:
+            while number < numbers[-1]:
                 message = await subscription.next_msg(_PATIENCE_S)
-                more = message.metadata.num_pending
+                number = message.metadata.sequence.stream
                 with suppress(Refusal):
-                    lines[message.metadata.sequence.stream] = subjects.LINES.decode(message.data)
+                    lines[number] = subjects.LINES.decode(message.data)
                 if len(lines) % 200 == 0:
                     await asyncio.sleep(0)
             await self._jetstream.delete_consumer(_STREAM, consumer.name)

@@ -8,13 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from cyclorama_core.service.diary import BURST
+from cyclorama_core.service.diary import BURST, unprinted
 
-relayed = logging.getLogger(__name__)
-"""It does not propagate, since the terminal gets the very bytes."""
-relayed.propagate = False
-relayed.setLevel(logging.INFO)
-relayed.addHandler(logging.NullHandler())
 _CHUNK_BYTES, _MOST_TRACEBACK_LINES = 1 << 16, 200
 _REST_S = 0.05
 """After each chunk. A child that prints faster than that allows is held up, and not its parent."""
@@ -68,7 +63,7 @@ def _relay(pipe: int, terminal: int, transcript: Transcript, service: str | None
         with suppress(OSError):
             os.write(terminal, chunk)
         for level, text in transcript.add(chunk):
-            relayed.log(level, "%s", text, extra={"service": service, "left_out": transcript.left_out})
+            unprinted.log(level, "%s", text, extra={"service": service, "left_out": transcript.left_out})
             transcript.left_out = 0
         if not chunk:
             os.close(pipe)

@@ -1,5 +1,7 @@
 """What is wrong with services, screens and devices, in words that say where to look."""
 
+import logging
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -51,3 +53,24 @@ def device_faults(device: _Entry) -> Iterator[str]:
     elif device["state"] == "no data":
         yield f"no data from {device['source']}"
     yield from device.get("warnings", [])
+
+
+class Chronicle:
+    """Tells when a fault begins and ends, so that the log says what went wrong while nobody looked."""
+
+    def __init__(self) -> None:
+        self._has_been_ready = False
+        self._seen: set[str] = set()
+        self._told: dict[str, str] = {}
+
+    def look(self, ready: bool, faults: list[str]) -> Iterator[tuple[int, str]]:
+        """A fault counts once it is seen twice, and stays the same one while only its figures change."""
+        self._has_been_ready |= ready
+        now = {re.sub(r"(?<= )[\d.,]+( (s|min|h)\b)?", "#", fault): fault for fault in faults}
+        for key in [key for key in self._told if key not in now]:
+            yield logging.INFO, f"over: {self._told.pop(key)}"
+        for key, fault in now.items() if self._has_been_ready else ():
+            if key in self._seen and key not in self._told:
+                self._told[key] = fault
+                yield logging.WARNING, f"fault: {fault}"
+        self._seen = set(now)

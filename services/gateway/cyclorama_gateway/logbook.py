@@ -1,6 +1,5 @@
 """The gateway's copy of the lab's log. It is brought up to date only when somebody reads it."""
 
-import asyncio
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Mapping
 from contextlib import suppress
@@ -23,17 +22,18 @@ class Logbook:
         self.last = 0
         self._lines: OrderedDict[int, LogLine] = OrderedDict()
         self._numbers: defaultdict[tuple[str, str], deque[int]] = defaultdict(deque)
-        self._one_at_a_time = asyncio.Lock()
 
     async def catch_up(self, stream: LogStream) -> None:
-        """If the broker does not answer, what it has told before is still worth reading."""
-        async with self._one_at_a_time:
-            with suppress(errors.Error, TimeoutError):
-                extent = await stream.extent()
-                self.keep_only(extent)
-                if extent.stop - 1 > self.last:
-                    self.add(await stream.read(self.last + 1))
-                    self.last = max(self.last, extent.stop - 1)
+        """If the broker does not answer, what it has told before is still worth reading.
+
+        Only one may be under way at a time.
+        """
+        with suppress(errors.Error, TimeoutError):
+            extent = await stream.extent()
+            self.keep_only(extent)
+            if unread := range(max(extent.start, self.last + 1), extent.stop):
+                self.add(await stream.read(unread))
+                self.last = max(self.last, unread[-1])
 
     def add(self, lines: Mapping[int, LogLine]) -> None:
         for number, line in lines.items():

@@ -7,8 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from cyclorama_core.service.lifecycle import Lab, Service
+from cyclorama_core.service.diary import unprinted
+from cyclorama_core.service.lifecycle import Lab, Service, first_of
 from cyclorama_core.service.serving import checksum
+from cyclorama_gateway.faults import Chronicle
 from cyclorama_gateway.house import House
 from cyclorama_gateway.sharing import SharedRequests
 from cyclorama_gateway.status import Overview
@@ -51,11 +53,22 @@ class GatewayService(Service):
             await self._learn_devices()
             self._link.service = self
             try:
-                while True:
-                    await asyncio.sleep(1)
-                    await self._learn_devices()
+                await first_of(self._follow_devices(), self._log_faults())
             finally:
                 self._link.service = None
+
+    async def _follow_devices(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            await self._learn_devices()
+
+    async def _log_faults(self) -> None:
+        chronicle = Chronicle()
+        while True:
+            await asyncio.sleep(1)
+            status = self.status()
+            for level, text in chronicle.look(status["ready"], status["faults"]):
+                unprinted.log(level, "%s", text)
 
     async def _learn_devices(self) -> None:
         """While the world service is away, they stay as they were."""

@@ -248,7 +248,7 @@ class WorldService(Service):
 
     async def _query(self, query: Query) -> Findings:
         scene, time = self._scene, self._authority.now()
-        entities = scene.by_name.values() if query.entities is None else map(scene.find, query.entities)
+        entities = list(scene.by_name.values() if query.entities is None else map(scene.find, query.entities))
         if query.having:
             entities = [each for each in entities if query.having in each.values]
         return Findings(
