@@ -36,7 +36,7 @@ def lab(tmp_path_factory):
         with running_lab(tmp_path_factory.mktemp("lab"), site, WORLD) as lab:
             shell = Shell(lab.folder, lab.url)
             wait_for(lambda: "lamp" in lab.get("/entities"))
-            assert shell("record", "start", "--name", NAME) == f"Recording {NAME}\n"
+            assert shell("record", "start", NAME) == f"Recording {NAME}\n"
             lab.patch("/entities/lamp", color="blue")
             tracker.stream(datagram(body(0, (0.5, 1.7, -1)), more=[flystick(buttons=1)]))
             assert "Marked" in shell("mark", "=burnt", "--kind", "error", "--task", "toast", "--set", "n=2")

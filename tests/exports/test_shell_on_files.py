@@ -134,6 +134,7 @@ def test_damage_is_an_error_that_says_what_is_still_good(lossy):
         describe_file(str(lossy))
     assert "is damaged" in Shell(lossy.parent)("export", "csv", "lossy.mcap", status=1)
     Shell(lossy.parent)("export", "csv", "lossy.mcap", "--end", 2)
+    Shell(lossy.parent)("export", "parquet", "lossy.mcap", "--start", 9.1)
     lossy.write_text("no recording")
     with pytest.raises(Refusal, match="not an MCAP file"):
         describe_file(str(lossy))

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +27,8 @@ from cyclorama_proto.scene import BehaviourSpec, Run, Signal
 from cyclorama_proto.sensors import ButtonEvent
 from cyclorama_proto.skeleton import JOINTS
 from cyclorama_proto.values import UNPLACED, UNROTATED
-from cyclorama_recorder.exports.options import TABLE_NAMES
+from cyclorama_recorder.exports.options import TABLE_NAMES, BvhOptions, TableOptions
+from cyclorama_recorder.exports.tables.columns import TABLES
 from cyclorama_recorder.exports.tables.formats import defused
 from tests.support.exports import csv_rows, dancing, export
 from tests.support.recordings import making, readings_at
@@ -272,3 +274,12 @@ def test_memory_does_not_grow_with_the_readings(tmp_path):
     )
     assert parquet_table(path.with_suffix(".parquet.zip"), "sensors").num_rows == 2_000_000
     assert long - short < 60_000
+
+
+def test_the_manual_has_every_column_and_option():
+    page = (Path(__file__).parents[2] / "docs" / "exports.md").read_text()
+    names = {
+        column.name for table in TABLES.values() for column in table.columns if "axis" not in column.name
+    }
+    names |= {*TABLES, *TableOptions.model_fields, *BvhOptions.model_fields}
+    assert [name for name in names if f"`{name}`" not in page] == []

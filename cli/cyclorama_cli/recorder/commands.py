@@ -34,7 +34,8 @@ def record(
     action: Annotated[
         Action | None, typer.Argument(help="With one of these, it returns at once.", show_default=False)
     ] = None,
-    name: Annotated[str | None, typer.Option(show_default="the world and the date")] = None,
+    name: Annotated[str | None, typer.Argument(show_default="the world and the date")] = None,
+    named: Annotated[str | None, typer.Option("--name", help="The name, where there is no action.")] = None,
     seconds: Annotated[float | None, typer.Option(min=0, help="Stop after so long.")] = None,
     cameras: Annotated[
         list[str] | None, typer.Option("--camera", metavar="SCREEN", help="Keep this screen's pictures too.")
@@ -45,11 +46,11 @@ def record(
     """Record the running lab until Ctrl-C, or for a time; or start or stop a recording."""
     from cyclorama_cli.recorder import recording
 
-    order = given(name=name, cameras=cameras, voices=voices or None)
+    order = given(name=name or named, cameras=cameras, voices=voices or None)
     if action and seconds is not None:
         raise SetupError(f"--seconds waits for the end; leave out `{action}`")
     if order and action in (Action.STOP, Action.STATUS):
-        raise SetupError(f"`record {action}` takes no --name, --camera or --voices")
+        raise SetupError(f"`record {action}` takes no name, --camera or --voices")
     match action:
         case None:
             recording.record_and_wait(url, order, seconds)

@@ -46,7 +46,7 @@ class _Ledger:
             changed = {key: new.get(key) for key in old | new if old.get(key) != new.get(key)}
             for part, (name, columns) in enumerate(zip(PARTS, PART_COLUMNS, strict=True)):
                 if before is None or before.epochs[part] != entity.epochs[part]:
-                    numbers = as_typed(entity.placement)[columns]
+                    numbers = list(as_typed(entity.placement))[columns]
                     changed[name] = numbers if len(numbers) > 1 else numbers[0]
             for key, value in changed.items():
                 yield entity.name, "set" if before else if_new, key, as_json(value)
