@@ -79,11 +79,11 @@ def test_attributes_are_edited_and_a_refusal_is_shown_in_place(page, lab):
     def wait_until(key, value):
         wait_for(lambda: lab.get("/entities/ball")[key] == value, what=lambda: lab.get("/entities/ball")[key])
 
-    lab.put("/entities/ball", shape="sphere", size=0.2, color="gold", text=HOSTILE, position=[0.123456, 0, 0])
+    lab.put("/entities/ball", shape="sphere", size=0.2, color="gold", text=HOSTILE, position=[5.123456, 0, 0])
     visit(page, lab, "scene/ball")
     expect(page.get_by_role("textbox", name="Text")).to_have_value(HOSTILE)
     enter(page.get_by_label("Position y"), "1.5")
-    wait_until("position", [0.123456, 1.5, 0])
+    wait_until("position", [5.123456, 1.5, 0])
     enter(page.get_by_label("Rotation yaw"), "90")
     wait_until("rotation", pytest.approx([0, 0.5**0.5, 0, 0.5**0.5]))
 

@@ -18,7 +18,7 @@ router = APIRouter(tags=["lab"])
 _VISOR = np.array([(-0.1, -0.05, -0.12), (0.1, -0.05, -0.12), (-0.1, 0.05, -0.12)])
 
 
-def _shape(site: Site, name: str, calibration: bytes | None) -> dict[str, Any]:
+def shape_of(site: Site, name: str, calibration: bytes | None) -> dict[str, Any]:
     screen, head = site.screens[name], f"{site.viewer_of(name)}.head"
     carriers = [head] if screen.mounted_on == "head" or screen.projection == "headset" else []
     face, lines, dots = np.zeros((0, 3)), list[np.ndarray](), np.zeros((0, 3))
@@ -52,5 +52,5 @@ async def get_room(gateway: Gateway) -> Response:
     for name, screen in (site := lab.site).screens.items():
         digest = lab.setup.calibrations.get(name) if screen.projection == "surface" else None
         calibration = await fetch_asset(digest, partial(lab.bus.ask, subjects.GET_ASSET)) if digest else None
-        found[name] = await asyncio.to_thread(_shape, site, name, calibration)
+        found[name] = await asyncio.to_thread(shape_of, site, name, calibration)
     return reply(found)

@@ -22,7 +22,7 @@ function noBodies() {
 
 async function studio(name, signal) {
   let [body, stand] = [await get(path`/bodies/${name}`), "front"];
-  const size = matchMedia("(orientation: portrait)").matches ? [480, 640] : [960, 640];
+  const size = matchMedia("(orientation: portrait)").matches ? [480, 640] : [960, 540];
   const camera = cameraView({ of: "live", viewpoint: { follow: name }, size, signal });
   const [person, fit] = [personCard(name), fitCard(name, Object.keys(body.joints))];
   const place = (now) => placeCamera(camera.rig, name, body, (stand = now));

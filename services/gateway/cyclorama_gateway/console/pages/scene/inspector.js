@@ -10,6 +10,7 @@ import { behavioursCard } from "./behaviours.js";
 import { deleteEntity, fileButton } from "./dialogs.js";
 
 const ALWAYS_SHOWN = ["parent", "position", "rotation", "scale"];
+const RETRY_MS = 2000;
 
 /** It has `stop()`. */
 export function inspector(name, { go, onMoved, onDeleted }) {
@@ -71,6 +72,12 @@ export function inspector(name, { go, onMoved, onDeleted }) {
     content.hidden = error.status === 404;
   }
 
+  /** It needs the participant, which may be restarting. */
+  async function describe() {
+    const isDone = await problem.attempt(async () => show({ attributes: (await description()).attributes }));
+    if (!isDone) setTimeout(() => list.isConnected && describe(), RETRY_MS);
+  }
+
   async function remove() {
     const { parent } = live.entity;
     if (await deleteEntity(name)) onDeleted(parent);
@@ -93,6 +100,6 @@ export function inspector(name, { go, onMoved, onDeleted }) {
     watch(path`/entities/${name}`, (entity) => show({ entity }), 0.25, { onError }),
     watch(path`/entities/${name}/writers`, (writers) => show({ writers }), 0.5, { onError: () => {} }),
   ];
-  problem.attempt(async () => show({ attributes: (await description()).attributes }));
+  describe();
   return Object.assign(el("div.stack.inspector", trouble, content), { stop: () => stops.forEach((stop) => stop()) });
 }
