@@ -1,5 +1,7 @@
 """What a session tells, taken in by a plain follower."""
 
+import weakref
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -108,6 +110,14 @@ def test_a_viewpoint_on_nothing_is_refused_and_changes_nothing(made):
     with pytest.raises(Refusal, match="at 5.0 s there is no entity 'drfter'.*drifter"):
         audience.control(seconds=5, speed=2, viewpoint={"follow": "drfter"})
     assert audience.session.status() | {"leaps": 0} == before
+
+
+def test_a_closed_replay_is_freed_at_once(made):
+    audience = Audience(made[0], seconds=3)
+    scenes = weakref.ref(audience.scene), weakref.ref(audience.session.transport.playback.tableau.scene)
+    audience.follower.close()
+    del audience
+    assert [scene() for scene in scenes] == [None, None]
 
 
 def test_ghosts_ride_on_the_head_and_the_wand_and_make_way_for_the_recording(tmp_path):

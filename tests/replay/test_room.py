@@ -18,7 +18,9 @@ from pythonosc.osc_bundle import OscBundle
 from cyclorama_core.bus.broker import Broker
 from cyclorama_core.recording.following import Follower
 from cyclorama_core.service.lifecycle import join
+from cyclorama_proto.motion import Stream
 from cyclorama_proto.subjects import REPLAY
+from cyclorama_world.storage import read_snapshot
 from tests.support.geometry import pixel_of
 from tests.support.lab import free_port, running_lab, wait_for
 from tests.support.outputs import until
@@ -57,6 +59,11 @@ def stand(lab, head=HEAD, **wand):
     lab.wait_frames(2)
 
 
+def world_revision(lab):
+    lab.wait_frames(3)
+    return lab.status()["services"]["world"]["revision"]
+
+
 def count_on(lab, name):
     return lab.get(f"/entities/{name}")["position"][0]
 
@@ -72,7 +79,6 @@ def running(tmp_path_factory):
             lab.art, lab.lights = art, lights
             stand(lab)
             yield lab
-            assert "Traceback" not in lab.log
 
 
 @pytest.fixture(scope="module")
@@ -178,13 +184,18 @@ def test_a_recording_from_elsewhere_brings_its_assets_and_is_seen_through_the_li
 
 def test_neither_a_replay_nor_the_wand_changes_the_live_world_or_its_files(lab):
     def everything():
-        files = [path for path in (lab.data / "broker").rglob("SCENE*/msgs/*.blk")]
+        files = list((lab.data / "broker").rglob("SCENE*/msgs/*.blk"))
         files += [path for path in lab.data.rglob("*") if path.is_file() and "assets" in path.parts]
         assert files
-        return lab.get("/entities"), {path: path.read_bytes() for path in files}
+        return lab.get("/entities"), {path: path.read_bytes() for path in files}, saved()
+
+    def saved():
+        """Without its time, which is stamped at each checkpoint."""
+        scene = read_snapshot(next(lab.data.rglob("scene.msgpack")))
+        return (scene.revision, scene.entities, scene.flow)
 
     lab.put("/time", rate=0)
-    lab.wait_frames(3)
+    wait_for(lambda: list(lab.data.rglob("scene.msgpack")) and saved()[0] == world_revision(lab))
     before, presses = everything(), count_on(lab, "presses")
     into_the_room(lab)
     stand(lab, buttons=1, stick=(0.5, 1))
@@ -268,7 +279,8 @@ async def test_a_plain_follower_follows_the_replay_in_its_scope(lab):
         following = asyncio.create_task(follower.run(member.bus.in_world(REPLAY)))
         for seconds in (1, 0, 1e6):
             lab.patch("/replay", seconds=seconds)
-            await until(lambda wanted=lab.get("/replay/hash")["hash"]: follower.tableau.digest() == wanted)
+            wanted = lab.get("/replay/hash")["hash"]
+            await until(lambda wanted=wanted: follower.tableau.digest() == wanted)
         following.cancel()
 
 
@@ -314,6 +326,14 @@ def test_a_file_that_is_taken_away_gives_a_fault_and_the_room_goes_on(lab):
     lab.wait_frames(2)
 
 
+def test_a_blackout_covers_the_replay_too(lab):
+    into_the_room(lab, "abroad")
+    lab.patch("/show", blackout=True)
+    wait_for(lambda: not any(numbered_picture(lab, screen)[1].any() for screen in SCREENS))
+    lab.patch("/show", blackout=False)
+    wait_for(lambda: poster_at(lab))
+
+
 @pytest.mark.parametrize("service", ["render-left", "participant"])
 def test_a_service_that_restarts_rejoins_the_replay(lab, take, service):
     screen, frame, live = take.pictures[7]
@@ -324,6 +344,17 @@ def test_a_service_that_restarts_rejoins_the_replay(lab, take, service):
     wait_until_shown(lab, frame)
     stand(lab)
     assert screen == "left" and (numbered_picture(lab, screen)[1] == live).all()
+
+
+def test_a_file_that_cannot_be_drawn_is_put_out_of_the_room(lab):
+    assert "Traceback" not in lab.log
+    with making(lab.data / "recordings" / "forged.mcap") as author:
+        author.put("sail", shape="box")
+        author.frame([Stream("sail", vertices=b"odd", indices=bytes(12))])
+    lab.put("/replay", recording="forged", room=True)
+    wait_for(lambda: not lab.get("/replay")["room"])
+    wait_for(lambda: "a damaged stream" in lab.log)
+    wait_for(lambda: lab.is_up("/packet?source=main.head"))
 
 
 @pytest.mark.parametrize("fate", ["suspend", "kill"])

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cyclorama_core.clock import NS
 from cyclorama_core.recording.playback import Playback
 from cyclorama_core.recording.reading import Recording
 from cyclorama_proto.errors import Refusal

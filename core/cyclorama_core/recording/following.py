@@ -48,6 +48,12 @@ class Follower:
         self._is_held = False
         self._advance()
 
+    def close(self) -> None:
+        """Its scene is then freed with it, and not at some later collection of cycles."""
+        replica = self.replica
+        for listeners in (self.on_frame, replica.on_receive, replica.on_commit, replica.on_change):
+            listeners.clear()
+
     def _lose(self, is_lost: bool) -> None:
         self.wants_whole |= is_lost
 

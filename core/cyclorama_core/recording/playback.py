@@ -23,6 +23,17 @@ class Moment(NamedTuple):
     shown: Shown
 
 
+def _moments_after(recording: Recording, time: int) -> Iterator[Moment]:
+    commits: list[Commit] = []
+    signals: list[Signal] = []
+    for entry in recording.read(FRAMES, COMMITS, SIGNALS, start=time + 1):
+        if entry.topic == FRAMES:
+            yield Moment(entry.time, commits, signals, entry.message)
+            commits, signals = [], []
+        else:
+            (commits if entry.topic == COMMITS else signals).append(entry.message)
+
+
 class Playback:
     """Begin with `seek`."""
 
@@ -45,7 +56,7 @@ class Playback:
                 moment = self._keyframe(keyframes[nearest])
             except Refusal:  # it is only a short cut, and the one before leads to the same state
                 moment = self._keyframe(keyframes[max(0, nearest - 1)])
-            self._moments = self._after(moment.time)
+            self._moments = _moments_after(self.recording, moment.time)
             self._go_to(moment)
         while self.step(time):
             pass
@@ -83,13 +94,3 @@ class Playback:
         self.tableau.show(moment.shown)
         self.time = moment.time
         self.upcoming = next(self._moments, None)
-
-    def _after(self, time: int) -> Iterator[Moment]:
-        commits: list[Commit] = []
-        signals: list[Signal] = []
-        for entry in self.recording.read(FRAMES, COMMITS, SIGNALS, start=time + 1):
-            if entry.topic == FRAMES:
-                yield Moment(entry.time, commits, signals, entry.message)
-                commits, signals = [], []
-            else:
-                (commits if entry.topic == COMMITS else signals).append(entry.message)

@@ -104,6 +104,7 @@ class ParticipantService(Service):
                 lab.clock,
             )
             self._loop = loop
+            await stack.enter_async_context(self._replay.leaving_on_failure())
             if lab.site.screens:
                 settle_memory()
                 favour_the_loop()

@@ -1,9 +1,10 @@
 """Switches the room between the live world and the replay. Without a replay, it only listens."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from functools import partial
+from typing import Any
 
 from cyclorama_core.assets.library import AssetLibrary
 from cyclorama_core.clock import NS
@@ -29,8 +30,7 @@ class RoomReplay:
         self.showing: Showing | None = None
         """It changes only as a frame begins."""
         self.on_switch: list[Callable[[Showing | None], None]] = []
-        self._lab, self._link = lab, ReplayLink(lab, assets)
-        self._make_showing = partial(Showing, lab.site, live, assets)
+        self._lab, self._live, self._assets, self._link = lab, live, assets, ReplayLink(lab, assets)
         self._wanted: Showing | None = None
         self._is_on, self._heard, self._due = asyncio.Event(), 0, 0
 
@@ -45,6 +45,7 @@ class RoomReplay:
         if self._wanted is not self.showing:
             self._switch(self._wanted)
         if self.showing:
+            self.showing.site = self._lab.site  # an eye separation changes without a restart
             self.showing.follower.hold()
         return self.showing
 
@@ -55,6 +56,8 @@ class RoomReplay:
     def _switch(self, wanted: Showing | None) -> None:
         is_ready = wanted and wanted.follower.has_frame and self._lab.clock.now() >= self._due
         if (showing := wanted if is_ready else None) is not self.showing:
+            if self.showing:
+                self.showing.follower.close()
             self.showing = showing
             for listener in self.on_switch:
                 listener(showing)
@@ -71,19 +74,31 @@ class RoomReplay:
 
     async def _is_still_ordered(self) -> bool:
         """Silence may mean that the recorder is only busy. Of one that has died, the broker tells at once."""
+        status = await self._ask_player(Command("status"))
+        return bool(status and status["room"])
+
+    @asynccontextmanager
+    async def leaving_on_failure(self) -> AsyncIterator[None]:
+        """A file that cannot be drawn must not bring the participant down again each time it restarts."""
+        try:
+            yield
+        except Exception:
+            if self.showing:
+                await self._ask_player(Command("control", {"controls": {"room": False}}))
+            raise
+
+    async def _ask_player(self, order: Command) -> Any:
         with suppress(Refusal):
-            status = await self._lab.bus.ask(
-                subjects.RECORDER_COMMAND, Command("status"), "player", _PATIENCE_S
-            )
-            return bool(status.result and status.result["room"])
-        return False
+            return (await self._lab.bus.ask(subjects.RECORDER_COMMAND, order, "player", _PATIENCE_S)).result
+        return None
 
     def _obey(self, order: RoomOrder) -> None:
         if order.viewpoint != self.order.viewpoint:
             checked(Viewpoint.model_validate, order.viewpoint or {})  # here, where a refusal stops no frame
         self.order, self._heard = order, self._lab.clock.now()
         if order.is_on and not self._wanted:
-            self._wanted, self._due = self._make_showing(), self._heard + _HEAD_START_NS
+            self._wanted = Showing(self._lab.site, self._live, self._assets)
+            self._due = self._heard + _HEAD_START_NS
             self._link.open(partial(self._wanted.follower.run, frames=subjects.REPLAY_FRAMES))
             self._is_on.set()
         elif self._wanted and not order.is_on:

@@ -34,7 +34,7 @@ class Showing:
         self.seats: dict[str, Seat] = {}
         self.has_leapt = False
         """Whether this frame comes after a seek, or after a loss."""
-        self._site, self._live, self._seating = site, live, Seating(self.scene, self.world_poses)
+        self.site, self._live, self._seating = site, live, Seating(self.scene, self.world_poses)
         self._places = np.zeros((3 * len(site.screens), 8), np.float32)
         """For each screen: the room, the head and the eyes."""
         self._projector = Projector(site.screens.values(), self._places)
@@ -66,8 +66,8 @@ class Showing:
     def latch(self) -> None:
         """Call once the live heads have been read."""
         self._seat_everybody()
-        for index, (name, screen) in enumerate(self._site.screens.items()):
-            person, row = self._site.viewer_of(name), 3 * index
+        for index, (name, screen) in enumerate(self.site.screens.items()):
+            person, row = self.site.viewer_of(name), 3 * index
             if seat := self.seats.get(person):
                 room = self._live.by_name[f"{person}.room"]
                 if (
@@ -79,13 +79,13 @@ class Showing:
                 elif screen.projection == "camera" and (camera := self._live.by_name.get(f"{name}.camera")):
                     seat = seat._replace(eyes=nest(seat.room, relative(self._live, camera, room)))
                 self._places[row : row + 3] = seat[:3]
-                separation = separation_on(screen, self._site.participants[person], room)
+                separation = separation_on(screen, self.site.participants[person], room)
                 self._projector.aim(index, separation, row, row + 1, row + 2, seat.is_carried)
         self._projector.update()
 
     def _seat_everybody(self) -> None:
         live, self.seats = self._live, {}
-        for person in self._site.participants:
+        for person in self.site.participants:
             room, head = live.by_name.get(f"{person}.room"), live.by_name.get(f"{person}.head")
             if room and head:
                 self.seats[person] = self._seating.seat(person, relative(live, head, room))

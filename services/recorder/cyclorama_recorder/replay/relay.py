@@ -1,6 +1,7 @@
 """Tells of a playback as a lab tells of itself. No I/O."""
 
 import secrets
+from functools import partial
 
 import numpy as np
 from msgspec.structs import asdict, replace
@@ -12,6 +13,10 @@ from cyclorama_core.scene.store import SceneChange
 from cyclorama_proto.motion import PoseRows, Slots
 from cyclorama_proto.replay import ReplayFrame
 from cyclorama_proto.scene import Commit, Entity, WorldTime
+
+
+def _note(touched: set[int], change: SceneChange) -> None:
+    touched.update(each.slot for each in change.entities + change.removed)
 
 
 def _is_alike(one: Entity, other: Entity) -> bool:
@@ -32,10 +37,7 @@ class Relay:
         self._id = f"replay:{secrets.token_hex(4)}"
         self._touched = set(self._source.scene.by_slot)
         self._ghosts: dict[int, Entity] = {}
-        playback.on_change.append(self._note)
-
-    def _note(self, change: SceneChange) -> None:
-        self._touched.update(each.slot for each in change.entities + change.removed)
+        playback.on_change.append(partial(_note, self._touched))  # no cycle, so closing frees it at once
 
     def tell(
         self, stamp: int, speed: float, has_ghosts: bool, has_leapt: bool, is_whole: bool
@@ -64,8 +66,8 @@ class Relay:
         before = self._ghosts
         if self._touched or has_ghosts != bool(before):
             self._ghosts = ghosts_in(scene, self._playback.recording.site) if has_ghosts else {}
-        touched, self._touched = self._touched.union(before, self._ghosts), set()
-        entities, removed = [], []
+        touched, entities, removed = self._touched.union(before, self._ghosts), [], []
+        self._touched.clear()
         for slot in sorted(touched):
             old, new = told.by_slot.get(slot), scene.by_slot.get(slot) or self._ghosts.get(slot)
             if old and not (new and (old.id, old.name) == (new.id, new.name)):
