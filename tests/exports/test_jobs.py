@@ -1,7 +1,6 @@
 """The queue, with real processes and no lab. A job is held in the middle by stopping its process."""
 
 import asyncio
-import os
 import shutil
 from types import SimpleNamespace
 
@@ -68,7 +67,7 @@ async def test_a_job_is_offered_only_when_whole_and_outlasts_a_restart(queue):
     with pytest.raises(Refusal, match=f"trial is being exported; wait for export {job.id}"):
         queue.exports.check_unneeded("trial")
     worker.resume()
-    await until(lambda: worker.nice() > os.nice(0) or worker.nice() >= 8)
+    await until(lambda: worker.nice() >= 5)
     done = await queue.ended(job)
     assert (done.state, done.progress, done.file, done.fault) == ("done", 1, "trial.csv.zip", None)
     queue.exports.check_unneeded("trial")
