@@ -60,7 +60,8 @@ function followChoice(rig) {
 export function cameraView({ of = "live", viewpoint, onMove, orbit = null, size, signal = visitSignal() } = {}) {
   loadStyle("camera/view.css");
   const rig = new Rig(of, orbit);
-  const picture = pictureView(null, { label: "What the camera sees", every: EVERY_S, ratio: size?.join(" / ") ?? "16 / 9" });
+  const [label, waiting] = ["What the camera sees", "Starting the camera, which takes a few seconds…"];
+  const picture = pictureView(null, { label, waiting, every: EVERY_S, ratio: size?.join(" / ") ?? "16 / 9" });
   const choice = followChoice(rig);
   let [start, movedAt] = [viewpoint === undefined ? () => rig.toBehind() : null, -Infinity];
 

@@ -11,7 +11,7 @@ const SPEEDS = [[0.5, "Slow"], [2, "Walk"], [10, "Fast"], [50, "Fly"]];
 const KEPT = "camera";
 
 function lens(rig) {
-  const [angle, place] = [el("output"), el("p.quiet.small")];
+  const [angle, place] = [el("output", "60°"), el("p.quiet.small")];
   const oninput = () => rig.viewpoint && rig.move({ field_of_view: slider.valueAsNumber });
   const slider = el("input", { type: "range", min: 10, max: 120, value: 60, oninput });
 
