@@ -9,6 +9,7 @@ import pytest
 from cyclorama_cli.broker import configure_broker
 from cyclorama_core.bus.broker import Broker
 from cyclorama_core.bus.connection import Bus
+from cyclorama_core.service import leases
 from cyclorama_core.service.children import EXIT_RESTART
 from cyclorama_core.service.log_stream import LINES_EACH, LogStream
 from cyclorama_gateway.house import House
@@ -91,3 +92,15 @@ async def test_the_broker_keeps_so_many_lines_of_each_service_and_each_once(hous
         await stream.append(line)
     kept = await stream.read(await stream.extent())
     assert [line.text for line in kept.values()] == ["only this", *map(str, range(50, LINES_EACH + 50))]
+
+
+async def test_a_lease_holder_stops_at_whichever_moment_it_is_cancelled(house, monkeypatch):
+    monkeypatch.setattr(leases, "_RENEW_S", 0)
+    lease = leases.Lease(house.bus, "jobs")
+    await lease.acquire([], ["job"])
+    for turns in range(200):
+        keeping = asyncio.create_task(lease.keep())
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        keeping.cancel()
+        assert (await asyncio.wait([keeping], timeout=20))[0], f"it went on, cancelled after {turns} turns"

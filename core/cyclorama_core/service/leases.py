@@ -16,6 +16,7 @@ from nats.js.kv import KeyValue
 
 from cyclorama_core.bus.connection import Bus
 from cyclorama_core.service.buckets import open_bucket
+from cyclorama_core.service.cancelling import heed_cancellation
 
 LEASE_S = 2.5
 _RENEW_S, _LOOK_S = 0.5, 0.2
@@ -61,17 +62,20 @@ class Lease:
                     revision, holder = await self._read(job)
                     state = self._watch.look(job, revision, holder)
                     if (state == "free" or holder == self._holder) and await self._write(job, revision):
+                        heed_cancellation()
                         return job
                     if state == "unsure" and job in pinned:
                         break
             except errors.Error:
                 self._store = None
                 self._watch.forget()
+            heed_cancellation()
             await asyncio.sleep(_LOOK_S)
 
     async def keep(self) -> None:
         """Renew, and return only when somebody else has the job."""
         while True:
+            heed_cancellation()
             await asyncio.sleep(_RENEW_S)
             try:
                 if not await self._write(self._job, self._revision):

@@ -11,6 +11,7 @@ import psutil
 from cyclorama_core.bus.broker import Broker
 from cyclorama_core.bus.connection import Bus
 from cyclorama_core.service.attendant import Attendant
+from cyclorama_core.service.cancelling import heed_cancellation
 from cyclorama_core.service.lifecycle import Lab, Service, first_of, join
 from cyclorama_core.service.show import ShowStore
 from cyclorama_core.settings import concerns, differences
@@ -111,10 +112,13 @@ class _Run:
             await asyncio.sleep(HEARTBEAT_S)
 
     async def _read_show(self) -> bool:
-        with suppress(Refusal):
+        try:
             self._lab.take_show(await self._shows.read())
-            return True
-        return False
+        except Refusal:
+            return False
+        finally:
+            heed_cancellation()
+        return True
 
     async def _follow_show(self, alert: asyncio.Event) -> None:
         while True:

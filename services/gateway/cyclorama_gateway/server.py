@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AsyncExitStack, contextmanager
 from functools import partial
 
 import uvicorn
@@ -63,13 +63,17 @@ async def run_gateway(
     async def http() -> None:
         await asyncio.shield(serving)
 
+    async def stop_serving() -> None:
+        server.should_exit = True
+        await serving
+
     async def on_the_bus() -> None:
-        async with Bus.connect(broker, attendant.target, Scope()) as bus:
+        async with Bus.connect(broker, attendant.target, Scope()) as bus, AsyncExitStack() as leaving:
+            leaving.push_async_callback(stop_serving)  # first, so that the order to restart gets its reply
             link.house = House(bus)
             await serve(broker, "gateway", partial(GatewayService, link=link, expected=expected), attendant)
 
     try:
         await first_of(http(), on_the_bus())
     finally:
-        server.should_exit = True
-        await serving
+        await stop_serving()

@@ -9,7 +9,7 @@ from typing import Any
 
 from cyclorama_core.service.diary import unprinted
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
-from cyclorama_core.service.serving import checksum
+from cyclorama_core.service.serving import HEARTBEAT_S, checksum
 from cyclorama_gateway.faults import Chronicle
 from cyclorama_gateway.house import House
 from cyclorama_gateway.sharing import SharedRequests
@@ -51,6 +51,7 @@ class GatewayService(Service):
         async with self.lab.second_bus() as bus:  # a connection does not hear itself
             await bus.listen(subjects.HEARTBEATS, self.overview.hear)
             await self._learn_devices()
+            await asyncio.sleep(1.2 * HEARTBEAT_S)  # so that the first status has every service in it
             self._link.service = self
             try:
                 await first_of(self._follow_devices(), self._log_faults())

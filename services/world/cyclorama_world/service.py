@@ -13,6 +13,7 @@ from cyclorama_core.assets.images import is_image, open_image
 from cyclorama_core.bodies.files.performance import is_packed_motion, unpack_motion
 from cyclorama_core.models.packed import is_packed_model, unpack_model
 from cyclorama_core.scene.store import SceneChange
+from cyclorama_core.service.cancelling import heed_cancellation
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
 from cyclorama_core.sound.files import sound_info
 from cyclorama_proto import subjects
@@ -114,6 +115,7 @@ class WorldService(Service):
         await bus.answer(subjects.UNSTASH, self._stash.get)
         await bus.answer(subjects.PUT_ASSET, self._put_asset)
         await bus.answer(subjects.GET_ASSET, self._get_asset)
+        heed_cancellation()
         self.is_serving = True
         try:
             optional = (each.run() for each in (self._script, self._adm) if each)
@@ -204,6 +206,7 @@ class WorldService(Service):
         engine, loop = self._engine, asyncio.get_running_loop()
         due = loop.time()
         while True:
+            heed_cancellation()
             self._work.clear()
             self._authority.now()
             if self._signals:
@@ -275,6 +278,7 @@ class WorldService(Service):
     async def _keep_house(self) -> None:
         authority = self._authority
         for second in count(1):
+            heed_cancellation()
             self.lab.bus.post(subjects.COMMITS, Beacon(self._scene.id, self._scene.revision, authority.now()))
             with suppress(TimeoutError):
                 await asyncio.wait_for(asyncio.shield(self._deposed), 1)
