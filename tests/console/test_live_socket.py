@@ -12,16 +12,18 @@ from fastapi import FastAPI, Response
 from fastapi.responses import StreamingResponse
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec import DecodeError, Raw
+from msgspec import DecodeError
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 
 from cyclorama_core.service.ports import listen
 from cyclorama_gateway.live import protocol
-from cyclorama_gateway.live.events import Backlog
+from cyclorama_gateway.live.events import Channel
+from cyclorama_gateway.live.feeds import Subscribing
 from cyclorama_gateway.live.sockets import Sockets
 from cyclorama_gateway.server import configure
 from cyclorama_gateway.service import Link
+from cyclorama_proto.subjects import SIGNALS
 
 
 @pytest.fixture
@@ -238,14 +240,25 @@ async def test_the_limits_of_watches_orders_and_sockets(gateway):
         await client.next()
 
 
-async def test_a_backlog_is_whole_or_else_given_up():
-    backlog, event = Backlog(), Raw(bytes(protocol.MOST_BACKLOG_BYTES // 4))
-    for _ in range(4):
-        backlog.add(event)
-    assert len(await backlog.take()) == 4 and not backlog.overflowed.is_set()
-    for _ in range(5):
-        backlog.add(event)
-    assert backlog.overflowed.is_set() and not backlog.due.is_set()
+async def test_events_wait_whole_for_a_slow_client_up_to_a_limit_and_others_go_on():
+    channel, order, quarter = Channel(Link(), SIGNALS), protocol.Subscribe(1, "signals"), "x" * 999_990
+    inboxes = [asyncio.Queue(), asyncio.Queue()]
+    slow, quick = (Subscribing(inbox.put, channel, order) for inbox in inboxes)
+    endings = [asyncio.create_task(feed.run()) for feed in (slow, quick)]
+    await asyncio.sleep(0)
+
+    async def happen(count):
+        for _ in range(count):
+            channel.hear(quarter)
+            assert json.loads(await inboxes[1].get())["events"] == [quarter]
+            quick.acknowledged.set()
+
+    await happen(5)
+    slow.acknowledged.set()
+    assert [len(json.loads(await inboxes[0].get())["events"]) for _ in "12"] == [1, 4]
+    await happen(6)
+    assert await endings[0] == "over 4 MB of signals were waiting for this client"
+    assert inboxes[0].empty() and endings[1].cancel()
 
 
 _VALUES = st.none() | st.integers() | st.floats(allow_nan=False) | st.text() | st.just("/x")

@@ -212,6 +212,7 @@ def test_every_page_opens_fits_a_tablet_and_names_its_controls(lab, page):
 def test_it_says_when_the_gateway_is_away_and_reconnects(lab, page):
     visit(page, lab)
     restart(page, "Restart gateway")
+    expect(page.get_by_text("Restarting gateway.")).to_be_visible()
     expect(page.get_by_text("the console reconnects by itself")).to_be_visible()
     expect(page.get_by_text("the console reconnects by itself")).to_be_hidden(timeout=120_000)
     lab.patch("/entities/ball", color="blue")

@@ -1,9 +1,12 @@
 """Running the show and changing the site, and the events that the socket carries."""
 
 import json
+import re
 import socket
 from contextlib import contextmanager
+from pathlib import Path
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 from websockets.sync.client import connect
@@ -137,6 +140,27 @@ def test_the_recording_is_in_sight_on_another_page(lab, page):
     lab.call("DELETE", "/replay")
 
 
+def test_the_recorders_alarm_stays_in_sight_until_it_is_dismissed(lab, page):
+    visit(page, lab, "screens")
+    lab.post("/recorder/start", name="cut short")
+    psutil.Process(lab.status()["services"]["recorder"]["pid"]).kill()
+    alarm = page.get_by_role("alert").filter(has_text="cut short was cut off")
+    expect(alarm).to_be_visible(timeout=120_000)
+    alarm.get_by_role("button", name="Dismiss").click()
+    expect(alarm).to_be_hidden()
+    lab.http.post("/recorder/stop")
+
+
+def test_the_examples_in_the_docs_run(lab, page, capsys):
+    text = (Path(__file__).parents[2] / "docs" / "console.md").read_text()
+    python, script = (re.search(f"```{kind}\n(.*?)```", text, re.DOTALL)[1] for kind in ("python", "js"))
+    exec(python.replace("127.0.0.1:8000", lab.url.removeprefix("http://")), {})
+    assert len(set(capsys.readouterr().out.split())) == 3
+    page.route("**/pages/sound.js", lambda route: route.fulfill(body=script, content_type="text/javascript"))
+    visit(page, lab, "sound")
+    expect(page.get_by_role("region", name="Outputs").get_by_text("Nothing here yet")).to_be_visible()
+
+
 def test_settings_are_refused_whole_applied_together_and_put_back(lab, page):
     def qualities():
         screens = lab.status()["screens"] if lab.is_healthy() else {}
@@ -150,7 +174,7 @@ def test_settings_are_refused_whole_applied_together_and_put_back(lab, page):
     page.keyboard.press("Tab")
     expect(bar).to_contain_text("3 changes will restart participant")
     bar.get_by_role("button", name="Apply").click()
-    expect(bar.get_by_role("alert")).to_contain_text("frame_rate")
+    expect(bar.get_by_role("alert")).to_contain_text("Frame rate: ")
     assert lab.status()["changed_settings"] == []
 
     page.get_by_label("Frame rate").fill("15")

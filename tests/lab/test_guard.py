@@ -1,5 +1,6 @@
 import json
 import socket
+from functools import partial
 
 import httpx
 import psutil
@@ -28,6 +29,10 @@ def locked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("locked")
     with running_lab(folder, 'name = "test"\n', environment={"CYCLORAMA_TOKEN": TOKEN}) as running:
         yield running
+
+
+def ticket_for(lab, path):
+    return lab.call("POST", "/tickets", {"path": path})["url"]
 
 
 def open_socket(lab, path="/api/live", host=None, **headers):
@@ -85,7 +90,7 @@ def test_other_sites_pages_cannot_open_a_socket(lab):
     assert open_socket(lab) == open_socket(lab, Origin=lab.url) == 101
     assert open_socket(lab, Origin="http://other.example") == 403
     assert open_socket(lab, host="rebound.example", Origin="http://rebound.example") == 403
-    assert open_socket(lab, lab.post("/tickets", path="/live")["url"], Origin="null") == 403
+    assert open_socket(lab, ticket_for(lab, "/live"), Origin="null") == 403
     assert "Traceback" not in lab.log
 
 
@@ -111,9 +116,7 @@ def test_with_a_token_the_api_its_socket_and_the_metrics_need_it(locked):
 
 
 def test_a_ticket_reads_its_own_path_and_query_once(locked):
-    def ticket(path):
-        return locked.post("/tickets", path=path)["url"]
-
+    ticket = partial(ticket_for, locked)
     locked.put("/entities/Höhle 1")
     url = locked.url + ticket("/entities/H%C3%B6hle%201")
     assert [httpx.get(url).status_code for _ in "12"] == [200, 401]

@@ -11,7 +11,7 @@ export const connection = new EventTarget();
 let socket = null;
 
 /** While there is no socket, orders are dropped. */
-export const send = (order) => socket?.send(JSON.stringify(order));
+export const send = (order) => socket?.readyState === WebSocket.OPEN && socket.send(JSON.stringify(order));
 
 function decode(data) {
   if (typeof data === "string") return JSON.parse(data);

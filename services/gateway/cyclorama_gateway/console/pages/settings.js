@@ -48,7 +48,7 @@ export function mount(root) {
     try {
       await patch("/settings", Object.fromEntries(sent));
     } catch (error) {
-      fill(problem, notice(sentence(error.message), "bad"));
+      fill(problem, notice(sentence(error.message.replace(/^[\w.-]+(?=: )/, (key) => (settings.has(key) ? nameOf(key) : key))), "bad"));
       return;
     }
     toast(`Applied ${count(sent.size, "change")}.`);

@@ -9,7 +9,7 @@ import { worldsCard } from "./show/worlds.js";
 export const styled = true;
 
 export async function mount(root) {
-  const panels = el("div", { hidden: true });
-  root.append(el("div.columns", runningCard(), cuesCard()), panels, worldsCard());
+  const panels = el("div.declared", { hidden: true });
+  root.append(el("div.columns", panels, runningCard(), cuesCard()), worldsCard());
   await mountPanels(panels);
 }

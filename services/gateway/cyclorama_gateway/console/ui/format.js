@@ -4,7 +4,8 @@ export const fixed = (number, digits = 0) => number?.toFixed(digits) ?? "–";
 
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** With a capital, unless it starts with a name such as `art.body0`. */
+export const sentence = (text) => text.replace(/^[a-z](?![\w]*[\d_.-]\w)/, (first) => first.toUpperCase());
 
 /** `frame_rate` as "Frame rate". */
 export const words = (name) => sentence(name.replaceAll(/[_-]/g, " "));

@@ -10,8 +10,8 @@ const WIDTHS = [160, 320, 480, 640, 960, 1280, 1920]; // few, so that browsers c
  * Shows the picture at a path of the API. `show(path)` changes it, and null stops it. `image` is its `img`.
  * A `width` is added unless the path has one. It takes the picture's shape, unless given a `ratio`.
  */
-export function pictureView(source, { label, every = 0.05, ratio } = {}) {
-  const [image, note] = [el("img", { alt: label, draggable: "false" }), el("p", "Waiting for the picture…")];
+export function pictureView(source, { label, every = 0.05, ratio, waiting = "Waiting for the picture…" } = {}) {
+  const [image, note] = [el("img", { alt: label, draggable: "false" }), el("p", waiting)];
   const view = el("div.picture", { style: ratio ? { "--ratio": ratio } : null }, image, note);
   let [inView, watching] = [false, null];
 
