@@ -137,4 +137,4 @@ def motion_file(path: str | Path, **overrides: Any) -> bytes:
 
 
 _CONVERTERS: dict[str, Callable[[Any], bytes]] = {"model": _model_file, "sound_file": _sound_file}
-_CONVERTERS |= {"motion": motion_file, **dict.fromkeys(("image", "images"), _image_file)}
+_CONVERTERS |= {"motion": motion_file, **dict.fromkeys(("image", "images", "background"), _image_file)}

@@ -31,6 +31,7 @@ RotationLike = VectorLike | Mapping[str, float]
 """A quaternion, or `{"yaw": ..., "pitch": ..., "roll": ...}` in degrees."""
 GrabLike = bool | Literal["free", "tool", "line", "plane", "rotate", "scale"] | Mapping[str, Any]
 LightLike = Literal["point", "spot", "directional"] | Mapping[str, Any]
+KeyLike = str | VectorLike | Mapping[str, Any]
 RigidLike = bool | Literal["fixed"] | Mapping[str, Any]
 AnimationLike = bool | int | str | Mapping[str, Any]
 WAND_SIGNALS = ("press", "unpress", "hover", "unhover")
@@ -68,6 +69,13 @@ class Attributes(TypedDict, total=False):
     billboard: bool | Billboard | None
     thickness: float | None
     casts_shadow: bool
+    occluder: bool | Literal["stand-in"]
+    mask: bool
+    key: KeyLike | None
+    background: ImageLike | None
+    crop: VectorLike | None
+    overlay: bool | str | Mapping[str, Any] | None
+    face: bool | Mapping[str, Any] | None
     light: LightLike | None
     lamps: float
     parts: str | Sequence[str] | None
@@ -130,6 +138,13 @@ class Entity(Named, Physical):
     casts_shadow: Field[bool, bool] = Field()
     light: Field[Mapping[str, Any] | None, LightLike | None] = Field()
     lamps: Field[float, float] = Field()
+    occluder: Field[bool | str, bool | Literal["stand-in"]] = Field()
+    mask: Field[bool, bool] = Field()
+    key: Field[Mapping[str, Any] | None, KeyLike | None] = Field()
+    background: Field[str | None, ImageLike | None] = Field()
+    crop: Field[Sequence[float] | None, VectorLike | None] = Field()
+    overlay: Field[Mapping[str, Any] | None, bool | str | Mapping[str, Any] | None] = Field()
+    face: Field[Mapping[str, Any] | None, bool | Mapping[str, Any] | None] = Field()
     parts: Field[Sequence[str] | None, str | Sequence[str] | None] = Field()
     morphs: Field[Mapping[str, float] | None, Mapping[str, float] | None] = Field()
     animation: Field[Mapping[str, Any] | None, AnimationLike | None] = Field()
