@@ -1,0 +1,1 @@
+"""Stories: programs of agents, kept in the scene as data, and what runs them."""
