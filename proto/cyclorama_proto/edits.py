@@ -133,6 +133,20 @@ class Send(Struct, tag=True, array_like=True):
     value: Any = None
 
 
+class SetLevels(Struct, tag=True, array_like=True):
+    """Set or fade a fixture's channels, by name or by number from 0, to levels from 0 to 1."""
+
+    fixture: str
+    levels: dict[str, Any]
+    fade: float = 0.0
+    late: float = 0.0
+    """Seconds since the fade should have begun."""
+    gives_way: bool = False
+    """Bound channels are left out. Otherwise they are refused."""
+    fixture_type: str | None = None
+    """What it is, at a site that lacks it."""
+
+
 class SetRate(Struct, tag=True, array_like=True):
     """How fast world time runs. 0 pauses it."""
 
@@ -163,6 +177,7 @@ Change = (
     | Grab
     | Release
     | Send
+    | SetLevels
     | SetRate
     | Clear
 )

@@ -10,6 +10,7 @@ from cyclorama_proto.bodies import OwnBodyLike
 from cyclorama_proto.coordinates import Coordinates, Units
 from cyclorama_proto.distortion import Distortion
 from cyclorama_proto.errors import suggest
+from cyclorama_proto.fixtures import MOST_FIXTURES, MOST_UNIVERSES, Effects, Fixture, Universe, check_patch
 from cyclorama_proto.screens import HEAD_AT_REST, OF_THE_WINDOW
 from cyclorama_proto.screens import Screen as Screen
 from cyclorama_proto.sensors import MAX_AXES, MAX_BUTTONS
@@ -155,6 +156,9 @@ class Site(Settings):
     loudspeakers: dict[Token, Loudspeaker] = Field(default_factory=dict)
     headphones: Annotated[dict[Token, Headphones], Field(max_length=16)] = Field(default_factory=dict)
     audio: Audio = Audio()
+    dmx: Annotated[dict[Token, Universe], Field(max_length=MOST_UNIVERSES)] = Field(default_factory=dict)
+    fixtures: Annotated[dict[Token, Fixture], Field(max_length=MOST_FIXTURES)] = Field(default_factory=dict)
+    effects: Effects = Effects()
     processors: Annotated[dict[Token, ProcessorTable], Field(max_length=256)] = Field(default_factory=dict)
     outputs: Annotated[dict[Token, Output], Field(max_length=16)] = Field(default_factory=dict)
 
@@ -174,6 +178,11 @@ class Site(Settings):
                 raise ValueError(
                     f'screens.{name}: a headset needs runs_in = "participant", and a window of its own'
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _fixtures_can_be_reached(self) -> Self:
+        check_patch(self.fixtures, self.dmx)
         return self
 
     @model_validator(mode="after")

@@ -19,6 +19,7 @@ from cyclorama._avatars import Avatar, Person
 from cyclorama._behaviour import Behaviour
 from cyclorama._body import Body
 from cyclorama._entity import Attributes, Entity
+from cyclorama._fixtures import CueScript, Fixture
 from cyclorama._flight import Ball, Flight
 from cyclorama._flow import Dataset, Processor
 from cyclorama._gestures import Gestures
@@ -47,8 +48,10 @@ __all__ = [
     "Behaviour",
     "Body",
     "Button",
+    "CueScript",
     "Dataset",
     "Entity",
+    "Fixture",
     "Flight",
     "Gestures",
     "Group",

@@ -4,7 +4,7 @@ import asyncio
 import os
 import subprocess
 import sys
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, asynccontextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from cyclorama._assets import ImageLike, ModelLike, plain
 from cyclorama._body import Body, FitLike, body_values, optional_source
 from cyclorama._entity import WAND_SIGNALS, Attributes, Entity, VectorLike, source_name
+from cyclorama._fixtures import CueScript, Fixture, Levels
 from cyclorama._flow import Dataset, Processor
 from cyclorama._gestures import Gestures
 from cyclorama._group import Group
@@ -207,6 +208,22 @@ class World(Queries, Review):
     def add_panel(self, title: str) -> Panel:
         """Values, buttons and sliders for the operator, which the console shows."""
         return add_panel(self, title)
+
+    def fixture(self, name: str, type: str | None = None) -> Fixture:
+        """A light or an actuator. At a site that has none of this name, one of this `type` is simulated."""
+        return Fixture(self, name, type)
+
+    def add_cue_script(
+        self,
+        name: str,
+        steps: Iterable[Levels],
+        *,
+        loop: bool = False,
+        length: float | None = None,
+        on: str | None = None,
+    ) -> CueScript:
+        """Each step is from `Fixture.step`. The cue `name`, or `on`, starts it, and `name.stop` stops it."""
+        return CueScript(self, name, steps, on, loop=loop, length=length)
 
     def add_dataset(self, name: str, **values: object) -> Dataset:
         dataset = Dataset(self._session, name)

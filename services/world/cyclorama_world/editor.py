@@ -51,6 +51,7 @@ class Editor:
         scene, draft = self.scene, Draft(self.scene, self._free_slots, self._assets, self._fitter)
         scene.seconds = time.seconds
         transaction = Transaction(scene, draft, edit.origin, time, self._devices, self._spares)
+        transaction.fixtures = self._site.fixtures
         for change in self._declare(edit, transaction) if edit.declares else edit.changes:
             transaction.make(change)
         if edit.origin == SITE:

@@ -12,11 +12,13 @@ from cyclorama_core.scene.store import Scene
 from cyclorama_core.scene.writers import PARTS, covered, objection
 from cyclorama_proto import edits
 from cyclorama_proto.errors import Refusal, checked, suggest
+from cyclorama_proto.fixtures import Fixture
 from cyclorama_proto.scene import POSE_PARTS, SITE, Binding, Dataset, Entity, Flow, Signal, WorldTime
 from cyclorama_proto.values import to_datum, to_name, to_number, to_token
 from cyclorama_world.attachments import Attachments
 from cyclorama_world.devices import DeviceRules
 from cyclorama_world.draft import Draft
+from cyclorama_world.fixtures import set_channels
 from cyclorama_world.spares import SpareRules
 
 _MOST_DATASET_VALUES = 256
@@ -30,6 +32,7 @@ class Transaction:
         self.draft, self.origin, self.time, self.declared = draft, origin, time, scene.declared
         draft.seconds = time.seconds
         self.signals: list[Signal] = []
+        self.fixtures: Mapping[str, Fixture] = {}
         self.wired: set[str] = set()
         """The labels of the steps that this edit sets."""
         self.bindings = dict(scene.bindings)
@@ -101,6 +104,8 @@ class Transaction:
             case edits.Send(entity, signal, value):
                 name = self.draft.find(entity).name if entity else ""
                 self.signals.append(Signal(name, checked(to_name, signal, "signal"), value))
+            case edits.SetLevels():
+                set_channels(change, self.draft, self.bindings, self.fixtures)
             case edits.SetRate(rate):
                 if not 0 <= rate <= _FASTEST_RATE:
                     raise Refusal(

@@ -1,0 +1,1 @@
+"""The effects service: lights, actuators and show control."""
