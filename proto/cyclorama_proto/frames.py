@@ -3,6 +3,7 @@
 from msgspec import Struct, field
 
 from cyclorama_proto.motion import PoseRows, Stream
+from cyclorama_proto.video import Channel
 
 NEAR, FAR = 0.05, 10_000.0
 """What is drawn lies between these depths, in the room's metres."""
@@ -34,6 +35,8 @@ class FramePoses(Struct, tag=1, array_like=True, gc=False):
     replay: tuple[str, int] | None = None
     """The replay's scene and revision, if the frame shows that. With no scene, it is about to."""
     blackout: bool = False
+    videos: dict[Channel, int] = field(default_factory=dict)
+    """The picture of each video that every screen draws, or -1 for the placeholder."""
 
 
 class FrameViews(Struct, tag=2, array_like=True, gc=False):
@@ -62,6 +65,8 @@ class WallReady(Struct, tag=1, array_like=True, gc=False):
     submitted: int
     swapped: int
     """When the wall showed the frame before."""
+    videos: dict[Channel, list[int]] = field(default_factory=dict)
+    """The pictures that it has decoded, and keeps for the next frame."""
 
 
 class WallNeedsPoses(Struct, tag=2, array_like=True, gc=False):

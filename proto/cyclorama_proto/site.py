@@ -26,6 +26,7 @@ from cyclorama_proto.values import (
     as_token,
     shorthand_for,
 )
+from cyclorama_proto.video import TEST_CARD, VideoSource
 
 LONGEST_PREDICTION_S = 0.1
 
@@ -159,6 +160,7 @@ class Site(Settings):
     dmx: Annotated[dict[Token, Universe], Field(max_length=MOST_UNIVERSES)] = Field(default_factory=dict)
     fixtures: Annotated[dict[Token, Fixture], Field(max_length=MOST_FIXTURES)] = Field(default_factory=dict)
     effects: Effects = Effects()
+    videos: Annotated[dict[Token, VideoSource], Field(max_length=64)] = Field(default_factory=dict)
     processors: Annotated[dict[Token, ProcessorTable], Field(max_length=256)] = Field(default_factory=dict)
     outputs: Annotated[dict[Token, Output], Field(max_length=16)] = Field(default_factory=dict)
 
@@ -183,6 +185,12 @@ class Site(Settings):
     @model_validator(mode="after")
     def _fixtures_can_be_reached(self) -> Self:
         check_patch(self.fixtures, self.dmx)
+        return self
+
+    @model_validator(mode="after")
+    def _the_test_card_is_left_alone(self) -> Self:
+        if TEST_CARD in self.videos:
+            raise ValueError(f"videos.{TEST_CARD}: that is the built-in test card; choose another name")
         return self
 
     @model_validator(mode="after")
@@ -293,6 +301,10 @@ class Site(Settings):
 
     def viewer_of(self, screen: str) -> str:
         return self.screens[screen].viewer or next(iter(self.participants))
+
+    def videos_on(self, node: str) -> list[str]:
+        """The sources that the video service on `node` reads."""
+        return [name for name, video in self.videos.items() if video.node in (None, node)]
 
     def tracker_devices(self, node: str) -> list[str]:
         """The devices that the tracker service on `node` reads."""

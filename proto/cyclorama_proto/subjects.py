@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from cyclorama_proto import (
+    agents,
     browsing,
     control,
     edits,
@@ -20,6 +21,7 @@ from cyclorama_proto import (
     replay,
     scene,
     sensors,
+    video,
     wire,
 )
 
@@ -76,12 +78,14 @@ EDIT = _question("edit", edits.Edit, scene.Accepted, "world")
 SNAPSHOT = _question("snapshot", control.Nothing, scene.Commit, "world")
 QUERY = _question("query", scene.Query, scene.Findings, "world")
 PAGE = _question("page", browsing.PageOrder, browsing.Page, "world")
+AGENTS = _question("agents", agents.AgentOrder, agents.Agents, "world")
 WIRING = _question("wiring", control.Nothing, browsing.Wiring, "world")
 SOURCES = _question("sources", browsing.SourceOrder, browsing.Offer, "world")
 DEVICES = _question("devices", control.Nothing, scene.DeviceChanges, "world")
 PUT_ASSET = _question("put-asset", scene.Asset, scene.AssetId, "world")
 GET_ASSET = _question("get-asset", scene.AssetPart, scene.Asset, "world")
 RESET = _question("reset", control.Nothing, scene.Accepted, "world")
+VIDEO_ADDRESS = _question("video-address", video.VideoAddress, video.VideoAddress, "world")
 CLOCK = _question("clock", control.Nothing, control.Time, "participant")
 PACKET = _question("packet", sensors.PacketOrder, sensors.Packet, "participant")
 MEASURE = _question("measure", control.Measure, control.Outcome, "participant")
@@ -112,6 +116,8 @@ IMPETUS: Topic[physics.Impetus] = Topic("impetus", physics.Impetus, "participant
 SIMULATED: Topic[physics.Simulated] = Topic("simulated", physics.Simulated, "physics → participant")
 FRAMES: Topic[frames.FrameMessage] = Topic("frames", frames.FrameMessage, "participant → walls")
 WALLS: Topic[frames.WallMessage] = Topic("walls", frames.WallMessage, "walls → participant")
+VIDEO: Topic[video.VideoPicture] = Topic("video", video.VideoPicture, "a source → whoever wants it, by name")
+VIDEOS_WANTED: Topic[video.VideosWanted] = Topic("videos-wanted", video.VideosWanted, "screens → sources")
 HEARING: Topic[hearing.Hearing] = Topic("hearing", hearing.Hearing, "participant → audio")
 EARS: Topic[control.Nothing] = Topic(
     "ears", control.Nothing, "audio → participant, to be told everything again"

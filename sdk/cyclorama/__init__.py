@@ -14,6 +14,8 @@
 Space is right-handed with Y up and -Z forward, in metres. Quaternions are x, y, z, w.
 """
 
+from cyclorama import story
+from cyclorama._agent import Agent
 from cyclorama._attach import attach
 from cyclorama._avatars import Avatar, Person
 from cyclorama._behaviour import Behaviour
@@ -25,6 +27,7 @@ from cyclorama._flow import Dataset, Processor
 from cyclorama._gestures import Gestures
 from cyclorama._group import Group
 from cyclorama._markers import Task
+from cyclorama._movie import Movie
 from cyclorama._panels import Panel, Setting
 from cyclorama._participant import Participant
 from cyclorama._posture import Motion, Posture
@@ -33,6 +36,7 @@ from cyclorama._recording import Recording
 from cyclorama._signals import Signal
 from cyclorama._sound import Sound
 from cyclorama._time import Timeline, Timer
+from cyclorama._video import Video, VideoFeed
 from cyclorama._wand import Button, Press, Wand
 from cyclorama._widgets import Menu, PushButton, Slider
 from cyclorama._world import World
@@ -42,6 +46,7 @@ from cyclorama_proto.sensors import SensorView as Reading
 from cyclorama_proto.values import from_angles as rotation
 
 __all__ = [
+    "Agent",
     "Attributes",
     "Avatar",
     "Ball",
@@ -61,6 +66,7 @@ __all__ = [
     "Menu",
     "Mesh",
     "Motion",
+    "Movie",
     "Panel",
     "Participant",
     "Person",
@@ -80,8 +86,11 @@ __all__ = [
     "Task",
     "Timeline",
     "Timer",
+    "Video",
+    "VideoFeed",
     "Wand",
     "World",
     "attach",
     "rotation",
+    "story",
 ]

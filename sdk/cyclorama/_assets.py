@@ -17,6 +17,7 @@ from cyclorama_core.assets.images import image_asset, open_image, to_png
 from cyclorama_core.assets.store import DIGEST
 from cyclorama_core.models.mesh import Geometry
 from cyclorama_core.models.packed import pack_model
+from cyclorama_core.video.files import video_info
 from cyclorama_proto.errors import Refusal, checked
 
 log = logging.getLogger("cyclorama")
@@ -121,6 +122,15 @@ def _sound_file(path: str | Path) -> bytes:
     return read_sound(beside_script(path))
 
 
+def video_file(path: str | Path) -> bytes:
+    try:
+        content = beside_script(path).read_bytes()
+    except OSError as error:
+        raise Refusal(f"{beside_script(path)}: {error.strerror}") from None
+    checked(video_info, content, str(beside_script(path)))
+    return content
+
+
 def motion_file(path: str | Path, **overrides: Any) -> bytes:
     from cyclorama_core.bodies.files.performance import motion_asset, unpack_motion
 
@@ -137,4 +147,5 @@ def motion_file(path: str | Path, **overrides: Any) -> bytes:
 
 
 _CONVERTERS: dict[str, Callable[[Any], bytes]] = {"model": _model_file, "sound_file": _sound_file}
+_CONVERTERS |= {"video_file": video_file}
 _CONVERTERS |= {"motion": motion_file, **dict.fromkeys(("image", "images", "background"), _image_file)}

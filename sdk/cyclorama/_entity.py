@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Never, Self, TypedDict,
 
 import numpy as np
 
-from cyclorama._assets import ImageLike, ModelLike, Named, plain
+from cyclorama._assets import ImageLike, Made, ModelLike, Named, plain
 from cyclorama._behaviour import Behaviour
 from cyclorama._physics import Physical
 from cyclorama._session import Members, Pending
@@ -52,6 +52,8 @@ class Attributes(TypedDict, total=False):
     unlit: bool
     visible: bool
     image: ImageLike | None
+    video: str | Mapping[str, Any] | None
+    video_file: str | Path | Made | None
     text: str | None
     text_color: str | VectorLike | None
     shows: "Entity | None"
@@ -119,6 +121,8 @@ class Entity(Named, Physical):
     unlit: Field[bool, bool] = Field()
     visible: Field[bool, bool] = Field()
     image: Field[str | None, ImageLike | None] = Field()
+    video: Field[Mapping[str, Any] | None, str | Mapping[str, Any] | None] = Field()
+    video_file: Field[str | None, str | Path | Made | None] = Field()
     text: Field[str | None, str | None] = Field()
     text_color: Field[str | Vec3 | None, str | VectorLike | None] = Field()
     shows: "Field[Entity | None, Entity | None]" = Field()
@@ -278,6 +282,20 @@ class Entity(Named, Physical):
         return self._world.add_sound(
             child, file, sample_rate=sample_rate, parent=self, position=position, **options
         )
+
+    def capture_background(self) -> Pending[None]:
+        """Await this, with nobody in view, to keep what its video shows as its `background`."""
+        from cyclorama_core.video.backgrounds import capture_background
+
+        session = self._world._session
+
+        async def capture() -> None:
+            await session.flush()
+            lab, values = session.connected(), session.scene.find(self._name).values
+            self.background = await capture_background(lab, self._name, values, session.seconds())
+            await session.flush()
+
+        return Pending(session, capture)
 
     def stream(self, geometry: Geometry | None) -> None:
         """Show a `Mesh`, `Lines` or `Points` in place of its own shape. Call this again for each change.

@@ -26,13 +26,16 @@ from cyclorama._panels import Panel, add_panel
 from cyclorama._participant import Participant
 from cyclorama._queries import Queries
 from cyclorama._recorder_link import RecorderLink
+from cyclorama._remote_people import RemotePeople
 from cyclorama._review import Review
 from cyclorama._session import Pending, Session
 from cyclorama._signals import H, Listeners, Signal
 from cyclorama._sound import Sound, SoundOptions, sound_values
 from cyclorama._sound_files import SoundLike
+from cyclorama._stories import Playbook, Stories
 from cyclorama._tasks import Handler, Tasks
 from cyclorama._time import Timeline, Timer, sleep
+from cyclorama._video import Videos
 from cyclorama._widgets import Widgets
 from cyclorama_core.bus.broker import Broker
 from cyclorama_core.clock import SiteClock
@@ -53,16 +56,17 @@ RUNNER: ContextVar[Callable[["World"], None] | None] = ContextVar("runner", defa
 """What `World.run` hands over to, while a test is loading a script."""
 
 
-class World(Queries, Review):
+class World(Queries, Review, Stories, Videos, RemotePeople):
     """Declare what is in the world, attach handlers, then call `run`."""
 
     def __init__(self, name: str = "world") -> None:
         self.name = name
         self._session, self._tasks = Session(), Tasks()
-        self._recorder = RecorderLink(self._session)
+        self._recorder, self._playbook = RecorderLink(self._session), Playbook(self)
         self.widgets, self._listeners = Widgets(self), Listeners(self)
         self._session.replica.on_change.append(self._listeners.changed)
         self._handles: WeakValueDictionary[str, Entity] = WeakValueDictionary()
+        self._feeds = {}
         self._participants: dict[str, Participant] = {}
         self._options = Options(os.environ.get("CYCLORAMA_OPTIONS", ""))
 
@@ -222,7 +226,7 @@ class World(Queries, Review):
         length: float | None = None,
         on: str | None = None,
     ) -> CueScript:
-        """Each step is from `Fixture.step`. The cue `name`, or `on`, starts it, and `name.stop` stops it."""
+        """Each step is from `Fixture.step`. The cues `name` and `on` start it, and `name.stop` stops it."""
         return CueScript(self, name, steps, on, loop=loop, length=length)
 
     def add_dataset(self, name: str, **values: object) -> Dataset:
@@ -325,6 +329,7 @@ class World(Queries, Review):
     def run(self) -> None:
         """Run until stopped. Started with plain `python`, this opens the desktop simulator."""
         self._options.refuse_unknown()
+        self._playbook.declare()
         if runner := RUNNER.get():
             runner(self)
             return
@@ -356,6 +361,7 @@ class World(Queries, Review):
     ) -> AsyncIterator[None]:
         """The lab's own script declares the whole world. A guest only adds to it."""
         session = self._session
+        self._playbook.declare()
         async with join(broker, "script", clock=clock) as lab:
             work = [
                 asyncio.create_task(each)

@@ -66,17 +66,17 @@ class Bus:
     def connected(self) -> bool:
         return self.client.is_connected
 
-    def post(self, topic: Topic[M], message: M) -> None:
+    def post(self, topic: Topic[M], message: M, target: str = ALL) -> None:
         """Queue a message. It is dropped if the broker is away or has stopped reading."""
         if self.client.pending_data_size < _BACKLOG_BYTES:
-            self._send(self.scope.subject(topic.name, ALL, self.sender), wire.encode(message))
+            self._send(self.scope.subject(topic.name, target, self.sender), wire.encode(message))
 
     async def hand_over(self) -> None:
         """Get what was posted onto the socket. Call this before blocking the event loop."""
         await asyncio.sleep(0)  # nats-py's flusher writes in this turn of the loop,
         await asyncio.sleep(0)  # but uvloop sends only once the turn is over
 
-    async def listen(self, topic: Topic[M], handler: Callable[[M], None]) -> None:
+    async def listen(self, topic: Topic[M], handler: Callable[[M], None], target: str = ALL) -> Subscription:
         def receive(_: Msg, payload: bytes) -> None:
             try:
                 handler(topic.decode(payload))
@@ -87,7 +87,7 @@ class Bus:
                         "skipped a message on %s (%d so far): %s", topic.name, self.malformed, refusal
                     )
 
-        await self._subscribe(self.scope.subject(topic.name, ALL, "*"), receive)
+        return await self._subscribe(self.scope.subject(topic.name, target, "*"), receive)
 
     async def ask(
         self, question: Question[M, R], message: M, target: str = ALL, timeout_s: float = 10.0

@@ -13,6 +13,7 @@ from cyclorama_core.models.mesh import Geometry
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.scene.tables import pose_table
 from cyclorama_core.sensors.driver import Controls
+from cyclorama_core.video.videos import Videos
 from cyclorama_proto.control import Eye
 from cyclorama_proto.motion import Poses, Slots
 from cyclorama_proto.site import Screen
@@ -35,6 +36,8 @@ class Stage:
     """By slot, as they are at the frame's display time."""
     frame: int = 0
     display_time: int = 0
+    latched: int = 0
+    """When the sensors were read, for the frame that is being rendered."""
     highlighted: list[int] = field(default_factory=list)
     """The slots that wands point at."""
     streams: dict[str, Geometry] = field(default_factory=dict)
@@ -43,6 +46,8 @@ class Stage:
     """Every body in this frame; see `cyclorama_core.bodies.wire`."""
     calibrations: dict[str, str] = field(default_factory=dict)
     """The asset with each screen's `Calibration`, for those that have one."""
+    videos: Videos = field(default_factory=Videos)
+    """Gives a renderer this frame's picture of each video that it asks for."""
 
 
 class RendererDriver(ABC):

@@ -25,5 +25,6 @@ class Staging:
         for stream in streams:
             take_stream(stream, stage.streams)
         stage.postures, stage.highlighted = tableau.shown.postures, tableau.shown.highlighted
+        stage.display_time = tableau.shown.time.stamp
         tableau.run_motors()
         return self.hierarchy.resolve_all(), streams

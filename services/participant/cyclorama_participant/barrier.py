@@ -26,21 +26,25 @@ class Barrier:
     """
 
     def __init__(self, screens: Iterable[str], period: int, loose: Iterable[str] = ()) -> None:
-        self._walls, self._loose = {screen: _Wall() for screen in screens}, set(loose)
+        self._walls, self.loose = {screen: _Wall() for screen in screens}, set(loose)
         self._period = period
         self._frame = 0
         self._latches: dict[int, int] = {}
         self.awaited: set[str] = set()
+
+    @property
+    def screens(self) -> list[str]:
+        return list(self._walls)
 
     def open(self, frame: int, latched: int) -> None:
         self._frame, self._latches[frame] = frame, latched
         while next(iter(self._latches.values())) < latched - _LONGEST_WAIT_NS:
             del self._latches[next(iter(self._latches))]
         self.awaited = {screen for screen, wall in self._walls.items() if wall.lock.state == "running"}
-        for screen in self.awaited & self._loose:
+        for screen in self.awaited & self.loose:
             if self._walls[screen].lock.frame not in self._latches:
                 self._walls[screen].lock.state = "dropped"
-        self.awaited -= self._loose
+        self.awaited -= self.loose
 
     def deadline(self) -> int:
         worst = max((max(self._walls[screen].lateness) for screen in self.awaited), default=0)
@@ -51,7 +55,7 @@ class Barrier:
         wall = self._walls.get(report.screen)
         if wall is None or report.frame not in self._latches:
             return
-        if report.screen in self._loose:
+        if report.screen in self.loose:
             wall.lock.state, wall.lock.frame = "running", report.frame
             return
         wall.ready = report

@@ -13,6 +13,7 @@ from cyclorama_core.scene.replica import Replica
 from cyclorama_core.scene.store import SceneChange
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
 from cyclorama_core.service.process import favour_the_loop, settle_memory
+from cyclorama_core.video.tuning import BusTuner
 from cyclorama_participant.barrier import Barrier
 from cyclorama_participant.ears import Ears
 from cyclorama_participant.frame_loop import FrameLoop
@@ -49,6 +50,7 @@ class ParticipantService(Service):
         self._ears.follow(self._replay, assets.request)
         self._stage = Stage(self._pipeline.scene, assets, self._pipeline.world_poses)
         self._stage.streams, self._stage.calibrations = self._pipeline.streams.shown, lab.setup.calibrations
+        self._stage.videos.tuner = BusTuner(lab)
         self._screens = {
             index: ScreenHost(name, screen, self._stage, clock, headless, self._sensors.window_input)
             for index, (name, screen) in enumerate(site.screens.items())

@@ -8,6 +8,7 @@ from cyclorama_core.bus.connection import Bus
 from cyclorama_core.clock import NS, SiteClock
 from cyclorama_core.scene.store import Scene
 from cyclorama_participant.barrier import Barrier
+from cyclorama_participant.programme import Programme
 from cyclorama_participant.sight import Sight
 from cyclorama_proto import subjects
 from cyclorama_proto.frames import (
@@ -33,7 +34,7 @@ class Walls:
     def __init__(self, bus: Bus, barrier: Barrier, live: Scene, clock: SiteClock, period: int) -> None:
         self.changed_entities, self.blackout = 0, False
         self._bus, self._barrier, self._live, self._clock = bus, barrier, live, clock
-        self._period = period
+        self._period, self._programme = period, Programme(barrier.screens, barrier.loose)
         self._master = secrets.randbits(31)
         self._watched = self._whole_wanted = False
         self._all_ready = asyncio.Event()
@@ -44,6 +45,7 @@ class Walls:
     def _receive(self, message: WallMessage) -> None:
         if isinstance(message, WallReady) and message.master == self._master:
             self._barrier.ready(message, self._clock.now())
+            self._programme.hear(message)
         elif isinstance(message, WallLeaves):
             self._barrier.leave(message.screen)
         elif isinstance(message, WallNeedsPoses):
@@ -65,8 +67,10 @@ class Walls:
         streams: list[Stream],
         replay: tuple[str, int] | None,
     ) -> None:
+        """It also names the videos' pictures, for the local screens too."""
         whole, self._whole_wanted = self._whole_wanted, False
         self._watched |= whole
+        videos = self._programme.name(sight.stage, frame, display_time)
         if self._watched:
             stage, scene = sight.stage, self._live
             rows = PoseRows.pack(sight.hierarchy.all if whole else moved, stage.world_poses)
@@ -74,6 +78,7 @@ class Walls:
             streams = sight.all_streams() if whole else streams
             poses = FramePoses(self._master, frame, scene.id, scene.revision, *shown, whole, rows, streams)
             poses.postures, poses.replay, poses.blackout = stage.postures, replay, self.blackout
+            poses.videos = videos
             self._bus.post(subjects.FRAMES, poses)
 
     async def send_views(self, frame: int, sight: Sight, sampled: int, latched: int) -> None:

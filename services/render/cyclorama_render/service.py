@@ -11,6 +11,7 @@ from cyclorama_core.scene.store import Scene
 from cyclorama_core.service.leases import Lease
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
 from cyclorama_core.service.process import favour_the_loop, settle_memory
+from cyclorama_core.video.tuning import BusTuner
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Report
 from cyclorama_proto.errors import SetupError, suggest
@@ -34,6 +35,7 @@ class RenderService(Service):
         super().__init__(lab)
         self._headless, self._only_screen = headless, only_screen
         self._stage = Stage(Scene(), AssetLibrary(lab.bus), calibrations=lab.setup.calibrations)
+        self._stage.videos.tuner = BusTuner(lab)
         self._screen: str | None = None
         self._hosts: list[ScreenHost] = []
 

@@ -117,13 +117,14 @@ class Wall:
             return
         if not self._prepared:
             scene.seconds, self._stage.highlighted = poses.world_time, poses.highlighted
-            self._stage.postures = poses.postures
+            self._stage.postures, self._stage.videos.named = poses.postures, poses.videos
             for host in hosts:
                 host.black_out(poses.blackout)
                 host.prepare(poses.frame, poses.display_time)
             self._prepared = True
         if self._views:
             message, latched = self._views
+            self._stage.latched = message.latched
             views = np.frombuffer(message.views, np.float32).reshape(-1, 2, VIEW_FLOATS).copy()
             for index, host in self._hosts.items():
                 host.driver.render(views[index], latched)
@@ -131,8 +132,9 @@ class Wall:
             for host in hosts:
                 host.driver.finish()
             self._drawn, self._last_drawn = True, self._clock.local()
+            held = self._stage.videos.holdings()
             for host in hosts:
-                self._send(WallReady(host.name, poses.master, poses.frame, submitted, self._swapped))
+                self._send(WallReady(host.name, poses.master, poses.frame, submitted, self._swapped, held))
             self._show_if_released()
 
     def _show_if_released(self) -> None:

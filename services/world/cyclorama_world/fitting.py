@@ -13,6 +13,8 @@ from cyclorama_core.scene.attributes import Contents, attributes
 from cyclorama_core.sound.attributes import PLAYING, SOUND, SOUND_FILE, SOUND_SECONDS
 from cyclorama_core.sound.files import sound_info
 from cyclorama_core.sound.lengths import end_of
+from cyclorama_core.video.files import video_info
+from cyclorama_core.video.fitting import FITTED, fit_video
 from cyclorama_proto.bodies import Playback
 from cyclorama_proto.errors import Refusal
 
@@ -35,6 +37,7 @@ class Fitter:
     def __init__(self, read_asset: Callable[[str], bytes | None]) -> None:
         self._read_asset, self._contents = read_asset, lru_cache(maxsize=256)(self._read_contents)
         self._seconds = lru_cache(maxsize=256)(self._read_seconds)
+        self._videos = lru_cache(maxsize=256)(lambda digest: video_info(read_asset(digest) or b""))
         self._avatars = lru_cache(maxsize=256)(self._check_avatar)
         self._motions = lru_cache(maxsize=256)(
             lambda digest: unpack_motion(read_asset(digest) or b"").seconds
@@ -79,6 +82,8 @@ class Fitter:
         """What does not fit is refused if it was just given, and is dropped if only the model has changed."""
         if SOUND_FILE.name in given or SOUND_SECONDS.name in given:
             self._fit_sound_file(values)
+        if not FITTED.isdisjoint(given):
+            fit_video(values, before, now, self._videos)
         if PLAYING.of(values) is True and not _plays_on(before, values, now):
             before = {**before, PLAYING.name: None}
         if MOTION.of(values) != MOTION.of(before):  # another starts from its beginning

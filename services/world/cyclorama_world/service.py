@@ -16,6 +16,7 @@ from cyclorama_core.scene.store import SceneChange
 from cyclorama_core.service.cancelling import heed_cancellation
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
 from cyclorama_core.sound.files import sound_info
+from cyclorama_core.video.files import is_video, video_info
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Nothing, Report
 from cyclorama_proto.edits import Clear, Edit
@@ -46,17 +47,20 @@ from cyclorama_world.equipment import carry_over
 from cyclorama_world.outfits import Outfit
 from cyclorama_world.script_host import Script, ScriptHost
 from cyclorama_world.site_declaration import declare_site
+from cyclorama_world.speakers import Speakers
 from cyclorama_world.stash import StashKeeper
 from cyclorama_world.storage import Deposed, Log, MemoryLog
+from cyclorama_world.stories import Stories
 from cyclorama_world.surroundings import WorldSurroundings
 
 log = logging.getLogger(__name__)
-_TICK_S = 1 / 30
+_TICK_S, _SIGNALS_AT_ONCE = 1 / 30, 200
 _CHECKPOINT_S, _CHECKPOINT_COMMITS, _ASSET_SWEEP_S = 10, 2000, 3600
 _ASSET_CHECKS: list[tuple[Callable[[bytes], bool], Callable[[bytes], object]]] = [
     (is_image, open_image),
     (is_packed_model, unpack_model),
     (is_packed_motion, unpack_motion),
+    (is_video, video_info),
 ]
 
 
@@ -84,12 +88,14 @@ class WorldService(Service):
         )
         self._scene = self._authority.scene
         people, send = list(lab.site.participants), partial(bus.post, subjects.MOTION)
-        self._engine = Engine(
-            WorldSurroundings(self._scene, people, self._authority.assets, lab.clock.now, send)
-        )
+        surroundings = WorldSurroundings(self._scene, people, self._authority.assets, lab.clock.now, send)
+        self._engine = Engine(surroundings)
+        self._stories = Stories(lab.site, surroundings, self._authority.now, self._commit, self._announce)
+        self._authority.vet = self._stories.stage.company.vetted
         adm = lab.site.audio.adm
         self._adm = Receiver(adm, lab, self._scene, self._move, self._commit) if adm else None
         self._browser = Browser(lab.site, self._scene)
+        self._speakers = Speakers(self._authority, self._commit)
         self._authority.on_change = self._changed
         self._script = ScriptHost(script, folder, lab) if script else None
         self._stash = StashKeeper(folder / "physics.msgpack")
@@ -105,6 +111,8 @@ class WorldService(Service):
         await bus.listen(subjects.COMMITS, self._overhear)
         await bus.listen(subjects.MOTION, self._move)
         await bus.listen(subjects.SIGNALS, self._hear)
+        await bus.listen(subjects.BUTTONS, self._stories.press)
+        await bus.answer(subjects.AGENTS, self._stories.describe)
         await bus.answer(subjects.EDIT, self._edit)
         await bus.answer(subjects.RESET, self._reset)
         await bus.answer(subjects.SNAPSHOT, self._snapshot)
@@ -118,17 +126,20 @@ class WorldService(Service):
         heed_cancellation()
         self.is_serving = True
         try:
-            optional = (each.run() for each in (self._script, self._adm) if each)
-            await first_of(self._keep_house(), self._run_behaviours(), *optional)
+            optional = (each.run() for each in (self._stories, self._script, self._adm) if each)
+            await first_of(self._keep_house(), self._run_behaviours(), self._speakers.run(), *optional)
         finally:
             self.is_serving, self.equipment = False, self._scene.flow
             if not self._deposed.done():
+                await self._stories.settle()
                 await self._authority.checkpoint(trim_log=False)
                 await self._stash.save()
 
     def _changed(self, change: SceneChange) -> None:
         self._engine.changed(change)
+        self._stories.changed(change)
         self._browser.changed(change)
+        self._speakers.changed(change)
         if self._adm:
             self._adm.objects.changed(change)
 
@@ -169,7 +180,7 @@ class WorldService(Service):
                 log.warning("%s; trying again", refusal)
                 await asyncio.sleep(1)
 
-    async def _commit(self, edit: Edit) -> None:
+    async def _commit(self, edit: Edit | Callable[[], Edit]) -> None:
         try:
             if self._deposed.done():
                 raise Deposed
@@ -178,8 +189,13 @@ class WorldService(Service):
             self._stand_down(error)
             raise Refusal(str(error), "unavailable") from None
         for signal in signals:
-            self.lab.bus.post(subjects.SIGNALS, signal)
-        self._signals += signals
+            self._announce(signal)
+            self._stories.hear(signal)
+        self._work.set()
+
+    def _announce(self, signal: Signal) -> None:
+        self.lab.bus.post(subjects.SIGNALS, signal)
+        self._signals.append(signal)
         self._work.set()
 
     async def _edit(self, edit: Edit) -> Accepted:
@@ -199,6 +215,7 @@ class WorldService(Service):
         return Accepted(self._scene.revision)
 
     def _hear(self, signal: Signal) -> None:
+        self._stories.hear(signal)
         self._signals.append(signal)
         self._work.set()
 
@@ -209,8 +226,10 @@ class WorldService(Service):
             heed_cancellation()
             self._work.clear()
             self._authority.now()
-            if self._signals:
+            for _ in range(min(len(self._signals), _SIGNALS_AT_ONCE)):
                 engine.hear(self._signals.popleft())
+                if engine.requests:  # the next signal must find these made
+                    break
             if loop.time() >= due:
                 due = max(due + _TICK_S, loop.time() + _TICK_S / 2)
                 engine.finish_motors()
@@ -247,6 +266,7 @@ class WorldService(Service):
         self._authority.unsaved = True
 
     async def _snapshot(self, _: Nothing) -> Commit:
+        await self._stories.settle()
         return self._authority.snapshot()
 
     async def _query(self, query: Query) -> Findings:
@@ -301,6 +321,7 @@ class WorldService(Service):
         script, time = self._script, self._authority.now()
         faults = [self.fault, script.fault if script else None, self._storage_fault, *self._engine.faults]
         faults.append(self._adm.fault if self._adm else None)
+        faults += self._stories.faults()
         return Report(
             "world",
             "starting" if script and script.state == "starting" else "ready",

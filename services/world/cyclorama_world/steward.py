@@ -21,6 +21,7 @@ from cyclorama_proto import subjects
 from cyclorama_proto.control import Nothing, Setup
 from cyclorama_proto.errors import Refusal, SetupError
 from cyclorama_proto.site import Site
+from cyclorama_proto.video import VideoAddress
 from cyclorama_world.choices import (
     SETTINGS_FILE,
     WORLD_FILE,
@@ -52,6 +53,7 @@ class Steward:
     ) -> None:
         self._repertoire, self._data, self._calibrate, self._outfits = repertoire, data, calibrate, outfits
         self._rules = SettingRules(in_file)
+        self._streams = {name: video.stream for name, video in in_file.videos.items() if video.stream}
         self._settings = self._rules.still_good(stored := read_choices(data / SETTINGS_FILE))
         if self._settings != stored:
             write_choices(data / SETTINGS_FILE, self._settings)
@@ -84,8 +86,15 @@ class Steward:
         async with Bus.connect(broker, attendant.target, subjects.Scope()) as self._bus:
             self._announce()
             await self._bus.answer(subjects.SETUP, tell)
+            await self._bus.answer(subjects.VIDEO_ADDRESS, self._tell_address)
             await self._bus.answer(subjects.OPERATE, Commands(self).run)
             await self._serve(broker, attendant)
+
+    async def _tell_address(self, name: VideoAddress) -> VideoAddress:
+        """The setup lacks it, since that goes to REST and into recordings."""
+        if name.text not in self._streams:
+            raise Refusal(f"the site file names no stream {name.text[:64]!r}", "unknown")
+        return VideoAddress(self._streams[name.text])
 
     async def _serve(self, broker: Broker, attendant: Attendant) -> None:
         """A choice must never leave the lab without the service that could undo it."""

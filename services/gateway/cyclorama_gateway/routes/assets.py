@@ -12,6 +12,8 @@ from cyclorama_core.bodies.files.performance import is_motion_file, motion_asset
 from cyclorama_core.models.packed import pack_model
 from cyclorama_core.models.reading import model_kind, read_model
 from cyclorama_core.sound.files import SUFFIXES, sound_info
+from cyclorama_core.video import files as videos
+from cyclorama_core.video.soundtrack import soundtrack_of
 from cyclorama_gateway.routes.common import Gateway
 from cyclorama_proto import subjects
 from cyclorama_proto.errors import Refusal, checked
@@ -40,6 +42,11 @@ def _convert(content: bytes, name: str, overrides: dict[str, Any]) -> tuple[str,
     if is_image(content):
         return "image", content, {}
     try:
+        if videos.is_video(content) or name.lower().endswith(videos.SUFFIXES):
+            info = videos.video_info(content)
+            track = soundtrack_of(content, info)
+            facts = {"seconds": info.seconds, "rate": info.rate, "aspect": info.aspect}
+            return "video_file", content, {**facts, **({"sound_file": track} if track else {})}
         if is_motion_file(content, name):
             motion = unpack_motion(packed := motion_asset(content, name, **overrides))
             notes = {"notes": motion.notes} if motion.notes else {}
@@ -60,14 +67,17 @@ def _convert(content: bytes, name: str, overrides: dict[str, Any]) -> tuple[str,
 async def upload_asset(
     request: Request, gateway: Gateway, name: _Name = "", overrides: _Overrides = "{}"
 ) -> dict[str, Any]:
-    """Store an image, a sound, a motion, a model, or a zip file of a model's folder.
+    """Store an image, a sound, a video, a motion, a model, or a zip file of a model's folder.
 
     The reply has the value for an entity's `image`, `sound_file`, `motion` or `model`. A sound's adds
     `seconds`, `channels` and `sample_rate`, a motion's `seconds`, and a model's any
-    `clips`, `faults` and `notes`.
+    `clips`, `faults` and `notes`. A video's has `video_file`, `seconds`, `rate`, `aspect` and any `sound_file`.
     """
     kind, content, told = await asyncio.to_thread(
         _convert, await request.body(), name, checked(_TABLE.validate_json, overrides, "overrides")
     )
     stored = await gateway.lab.bus.ask(subjects.PUT_ASSET, Asset(content), timeout_s=60)
+    if "sound_file" in told:
+        track = Asset(told["sound_file"])
+        told["sound_file"] = (await gateway.lab.bus.ask(subjects.PUT_ASSET, track, timeout_s=60)).digest
     return {kind: stored.digest, **told}

@@ -11,6 +11,7 @@ from cyclorama_core.recording.following import Follower
 from cyclorama_core.recording.playback import Playback
 from cyclorama_core.recording.reading import Recording
 from cyclorama_core.service.lifecycle import Lab
+from cyclorama_core.video.tuning import BusTuner
 from cyclorama_proto import subjects
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.scene import Query
@@ -33,6 +34,7 @@ class Live(Source):
     def __init__(self, lab: Lab) -> None:
         self.follower, self._bus, self._site = Follower(), lab.bus, lab.site
         self._camera: Camera | None = None
+        self._tuner = BusTuner(lab)
         self._has_news = asyncio.Event()
         self.follower.on_frame.append(lambda _: self._has_news.set())
 
@@ -40,6 +42,7 @@ class Live(Source):
     async def held(self, cue: Cue | None) -> AsyncIterator[Camera]:
         if self._camera is None:
             self._camera = Camera(self.follower.tableau, AssetLibrary(self._bus), self._site)
+            self._camera.staging.stage.videos.tuner = self._tuner
             self.follower.replica.on_change.append(self._camera.changed)
         await self._catch_up()
         self.follower.hold()

@@ -22,6 +22,10 @@ from cyclorama_render.gl.bodies import Bodies, without_bulk
 from cyclorama_render.gl.calls import Calls
 from cyclorama_render.gl.loader import Job, Loader
 from cyclorama_render.gl.textures import upload_image, upload_layers
+from cyclorama_render.gl.videos import VideoTextures
+from cyclorama_render.mixed.face_finder import FaceFinder, texture_for_a_head
+from cyclorama_render.mixed.mixing import Search
+from cyclorama_render.scene.framing import Framing
 from cyclorama_render.scene.guises import Casting, Lettering, Picture, Source, Streamed
 from cyclorama_render.scene.panorama import read_panorama
 from cyclorama_render.scene.shelf import Shelf
@@ -45,15 +49,21 @@ def _kept_for_s(key: object) -> float:
 
 class Supplies:
     def __init__(
-        self, loader: Loader, assets: AssetLibrary, tables: Tables, calls: Calls, anisotropy: int
+        self,
+        loader: Loader,
+        assets: AssetLibrary,
+        tables: Tables,
+        calls: Calls,
+        videos: VideoTextures,
+        anisotropy: int,
     ) -> None:
         self._loader, self._assets, self._tables, self._calls = loader, assets, tables, calls
         self._uploader, self._anisotropy = Bodies(anisotropy), anisotropy
         self._failures: dict[object, str] = {}
+        self._videos = videos
+        self.face_finder = FaceFinder()
         self.bodies = Shelf[Source, Body | None](self._load_body, self._free_body, _kept_for_s)
-        self.pictures = Shelf[Picture, int](
-            self._load_picture, lambda name: GL.glDeleteTextures([name]), _kept_for_s
-        )
+        self.pictures = Shelf[Picture, int](self._load_picture, self._free_picture, _kept_for_s)
         self.backdrops = Shelf[str, Backdrop | None](self._load_backdrop, self._free_backdrop, _kept_for_s)
         self.costumes = Shelf[Casting, Costume | None](
             self._load_costume, lambda _: None, lambda _: _KEPT_FOR_S
@@ -152,8 +162,18 @@ class Supplies:
 
         if isinstance(picture, Lettering):
             self._run(picture, self._lettering(picture), deliver, show_placeholder)
+        elif isinstance(picture, Framing):
+            opened = partial(self._videos.start, picture, deliver)
+            self._run(picture, self._videos.blank(), opened, partial(deliver, 0))
+        elif isinstance(picture, Search):
+            started = partial(self.face_finder.start, picture, deliver)
+            self._run(picture, texture_for_a_head(), started, partial(deliver, 0))
         else:
             self.fetch(picture, self._image, deliver, show_placeholder)
+
+    def _free_picture(self, texture: int) -> None:
+        self._videos.forget(texture)
+        GL.glDeleteTextures([texture])
 
     def _image(self, content: bytes) -> Job[int]:
         return (yield from upload_image(open_image(content), anisotropy=self._anisotropy))

@@ -8,11 +8,16 @@ from cyclorama_core.assets.colors import linear
 from cyclorama_core.bodies.attributes import BODY, FIT
 from cyclorama_core.models.mesh import Corners, Geometry
 from cyclorama_core.scene.solids import SIZE, form_of
+from cyclorama_proto.mixed_reality import WHOLE
 from cyclorama_proto.values import Vec3, srgb, triple
 from cyclorama_render import attributes as a
+from cyclorama_render.mixed.mixing import NAMES, UNMIXED, Mixing, Search, mixing_of
+from cyclorama_render.mixed_attributes import OVERLAY
+from cyclorama_render.scene.framing import Framing, framing_of
 
-BEYOND_PLAIN = frozenset(
-    [*(each.name for each in a.ATTRIBUTES if each is not a.COLOR), "parts", "animation", "morphs", "body"]
+BEYOND_PLAIN = NAMES.union(
+    [*(each.name for each in a.ATTRIBUTES if each is not a.COLOR), "parts", "animation", "morphs", "body"],
+    ["video"],
 )
 """Most entities have none of these, and take a quicker way."""
 
@@ -30,8 +35,8 @@ class Streamed(NamedTuple):
     layout: int
 
 
-Picture = str | Lettering
-"""An image's digest, or some text."""
+Picture = str | Lettering | Framing | Search
+"""An image's digest, some text, or a video."""
 Source = str | Streamed
 """A shape's name, a model's digest, or a stream."""
 
@@ -56,6 +61,21 @@ class Guise(NamedTuple):
     casts_shadow: bool = True
     thick: bool = False
     casting: Casting | None = None
+    mixing: Mixing = UNMIXED
+    face_of: Casting | None = None
+    """The avatar on whose face the picture goes, whether or not a body moves it."""
+
+    @property
+    def search(self) -> Search | None:
+        return Search(self.picture, self.mixing) if self.face_of and self.mixing.key else None
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [each for each in (self.picture, self.mixing.background, self.search) if each]
+
+    @property
+    def castings(self) -> list[Casting]:
+        return [each for each in (self.casting, self.face_of) if each]
 
 
 @lru_cache(maxsize=1024)
@@ -67,9 +87,20 @@ def guise_of(name: str, values: Mapping[str, Any], stream: Geometry | None) -> G
     form: tuple[Source, tuple[str, ...]] | None = form_of(values)
     if stream:
         form = Streamed(name, stream.corners, stream.layout), ()
+    if OVERLAY.name in values:
+        form = "panel", ()
     if form is None:
         return None
-    picture = _picture(values)
+    picture = framing_of(name, values) or _picture(values)
+    mixing, casting = mixing_of(values, picture is not None), _casting(form[0], values)
+    if isinstance(picture, Framing) and (mixing.background or mixing.face or mixing.crop != WHOLE):
+        picture = Framing(picture.channel)  # these are about the camera's own picture, without bars
+    worn = None if BODY.of(values) is None else casting
+    # A real thing has a real shadow already.
+    casts_shadow = values.get(a.CASTS_SHADOW.name, not mixing.occluder)
+    if mixing.occluder is True and not mixing.overlay:
+        bare = Guise(*form, casts_shadow=casts_shadow, thick=a.THICKNESS.name in values, casting=worn)
+        return bare._replace(mixing=Mixing(occluder=True))
     return Guise(
         *form,
         picture,
@@ -77,16 +108,18 @@ def guise_of(name: str, values: Mapping[str, Any], stream: Geometry | None) -> G
         a.METALLIC.name in values or a.ROUGHNESS.name in values,
         a.GLOW.name in values,
         a.MIRROR.of(values) > 0,
-        bool(picture and a.CUTOUT.of(values)),
+        bool(picture and not mixing.face and (mixing.key or a.CUTOUT.of(values))),
         a.OPACITY.of(values) < 1,
-        a.CASTS_SHADOW.of(values),
+        casts_shadow,
         a.THICKNESS.name in values,
-        _casting(form[0], values),
+        worn,
+        mixing,
+        casting if mixing.face else None,
     )
 
 
 def _casting(source: Source, values: Mapping[str, Any]) -> Casting | None:
-    if BODY.of(values) is None or isinstance(source, Streamed):
+    if isinstance(source, Streamed):
         return None
     return Casting(source, tuple(sorted((FIT.of(values) or {}).get("names", {}).items())))
 

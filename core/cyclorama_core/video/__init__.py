@@ -1,0 +1,1 @@
+"""Video, from cameras, streams, files and scripts to the pictures that screens draw."""

@@ -1,0 +1,1 @@
+from tests.pictures.conftest import reused_names, room  # noqa: F401
