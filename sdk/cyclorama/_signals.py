@@ -39,6 +39,7 @@ class Listeners:
     def on(self, entity: str, name: str) -> Callable[[H], H]:
         def attach(handler: H) -> H:
             self._handlers.setdefault((entity, name), []).append(handler)
+            self._world._playbook.listen(entity, name)
             return handler
 
         return attach

@@ -20,6 +20,8 @@ class Surroundings(Protocol):
     """What the world service offers its behaviours."""
 
     scene: Scene
+    visitors: set[int]
+    """The slots of the heads, the agents and the subjects, which regions notice."""
 
     def heads(self) -> dict[str, Placement]:
         """Each participant's head, in the world."""

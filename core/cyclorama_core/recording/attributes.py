@@ -7,6 +7,8 @@ from pydantic import Field, StrictBool
 from cyclorama_core.scene.attributes import Attribute
 from cyclorama_proto.values import Settings, shorthand_for
 
+HEADROOM = 2.5
+"""Metres above a region's bottom within which a head is in it, however flat it is."""
 _Label = Annotated[str, Field(min_length=1, max_length=100)]
 
 

@@ -39,6 +39,8 @@ class Authority:
         self._editor = Editor(site, self.assets)
         self.scene = self._editor.scene
         self.on_change: Callable[[SceneChange], None] = lambda _: None
+        self.vet: Callable[[Edit], Edit] = lambda edit: edit
+        """May refuse or amend an edit, just before it is made."""
         self.unsaved = False
         self.saved_revision = 0
         self._file, self._log, self._clock, self._announce = folder / "scene.msgpack", log, clock, announce
@@ -62,11 +64,13 @@ class Authority:
             await write_snapshot(self._file, snapshot)
         self.saved_revision = snapshot.revision
 
-    async def commit(self, edit: Edit) -> list[Signal]:
+    async def commit(self, given: Edit | Callable[[], Edit]) -> list[Signal]:
+        """A function is asked for its edit once nothing can come between, and may have no changes to make."""
         async with self._one_at_a_time:
             if self._log.in_doubt:
                 await self._catch_up()
-            if edit.id in self._applied:
+            edit = self.vet(given) if isinstance(given, Edit) else given()
+            if edit.id in self._applied or not (edit.changes or isinstance(given, Edit)):
                 return []
             commit, signals = self._editor.prepare(edit, before := self.now())
             await self._log.append(commit)

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from cyclorama_core.recording.attributes import REGION, SUBJECT
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.scene.tables import pose_table
+from cyclorama_core.stories.casting import AGENT
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Motion, PoseRows
 from cyclorama_proto.scene import Entity
@@ -34,15 +36,23 @@ class WorldSurroundings:
         self._heads: dict[str, Placement] | None = None
         self._casting: tuple[Hierarchy, RayCaster] | None = None
         self._resolved = False
+        self.visitors: set[int] = set()
+        self._head_names = {f"{person}.head" for person in people}
 
     def look_again(self) -> None:
         """Things may have moved."""
         self._heads, self._resolved = None, False
 
     def changed(self, change: SceneChange) -> None:
+        self.visitors.difference_update(entity.slot for entity in (*change.removed, *change.entities))
+        self.visitors.update(entity.slot for entity in change.entities if self._is_visitor(entity))
         if self._casting:
             self._casting[0].stale |= change.reshaped
             self._casting[1].changed(change)
+
+    def _is_visitor(self, entity: Entity) -> bool:
+        is_agent = AGENT in entity.behaviours and REGION.name not in entity.values
+        return is_agent or SUBJECT.name in entity.values or entity.name in self._head_names
 
     def heads(self) -> dict[str, Placement]:
         if self._heads is None:

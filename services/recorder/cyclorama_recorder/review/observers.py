@@ -7,6 +7,7 @@ from itertools import takewhile
 import numpy as np
 
 from cyclorama_core.pose.algebra import carry, nest, rotate, unnest
+from cyclorama_core.recording.attributes import HEADROOM
 from cyclorama_core.scene.solids import SHAPE, SIZE, VISIBLE
 from cyclorama_core.scene.store import Scene
 from cyclorama_proto.scene import Entity
@@ -16,8 +17,6 @@ from cyclorama_recorder.review.spans import Span, extend
 from cyclorama_recorder.review.track import FASTEST, Cause, Track
 from cyclorama_recorder.review.tracking import sensor_behind
 
-HEADROOM = 2.5
-"""Metres above a region's bottom within which a head is in it, however flat it is."""
 _COLUMNS = 11
 
 

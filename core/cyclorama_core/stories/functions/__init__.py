@@ -1,0 +1,1 @@
+"""The functions that stories can call. Importing `vocabulary` offers them all."""

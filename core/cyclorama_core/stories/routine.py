@@ -1,0 +1,101 @@
+"""An action, ready to run."""
+
+from typing import Any
+
+from cyclorama_core.stories import program as p
+from cyclorama_core.stories.compiler import Compiler, Jump
+from cyclorama_core.stories.frame import Code, Frame, Place
+from cyclorama_core.stories.functions.chance import draw_by_weight
+from cyclorama_core.stories.limits import DEEPEST_CALLS, Meter, Runaway
+from cyclorama_core.stories.values import CONTAINERS, copied, of_class
+from cyclorama_proto.errors import Refusal, suggest
+
+
+class Routine:
+    def __init__(self, name: str, action: p.Action, owner: str, compiler: Compiler, around: Place) -> None:
+        self.name, self.action, self.place = name, action, compiler.at(action, around)
+        self._owner, self._parameters = owner, action.parameters
+        self._defaults = copied(Meter(), action.defaults)
+        self._cases, steps = compiler.priced(lambda: [self._case(each, compiler) for each in action.cases])
+        self._steps = 1 + steps + len(action.parameters)
+        is_plain = len(action.cases) == 1 and not action.cases[0].guards and action.pick != "weighted"
+        picks = {"first": self._first, "all": self._all, "weighted": self._weighted}
+        self._run: Code = self._cases[0][3] if is_plain else picks[action.pick]
+
+    def _case(self, case: p.Case, compiler: Compiler) -> tuple[Place, Code, Code, Code]:
+        place = compiler.at(case, self.place)
+        guard = compiler.expression(p.Call("and", case.guards))
+        return place, guard, compiler.expression(case.weight or p.Value(1)), compiler.block(case.body, place)
+
+    def _first(self, frame: Frame) -> Any:
+        for frame.place, guard, _, body in self._cases:
+            if guard(frame):
+                return body(frame)
+        return None
+
+    def _enabled(self, frame: Frame) -> list[tuple[Any, Code]]:
+        enabled = []
+        for frame.place, guard, weight, body in self._cases:
+            if guard(frame):
+                enabled.append((weight(frame), body))
+        return enabled
+
+    def _all(self, frame: Frame) -> Any:
+        return next((jump for _, body in self._enabled(frame) if (jump := body(frame))), None)
+
+    def _weighted(self, frame: Frame) -> Any:
+        enabled = self._enabled(frame)
+        index = draw_by_weight(frame, [weight for weight, _ in enabled])
+        return None if index is None else enabled[index][1](frame)
+
+    def hear(self, frame: Frame) -> None:
+        """Run it for the frame's signal."""
+        frame.place, frame.owner, value = self.place, self._owner, frame.value
+        frame.steps -= self._steps
+        if not self._parameters:
+            frame.locals = {}
+        elif len(self._parameters) == 1 and value is not None and type(value) not in CONTAINERS:
+            frame.locals = {self._parameters[0]: value}
+        else:
+            frame.locals = self._bound(frame, *self.arguments_from(frame))
+        self._run(frame)
+
+    def arguments_from(self, frame: Frame) -> tuple[list[Any], dict[str, Any]]:
+        value, parameters = frame.value, self._parameters
+        named = {key: value[key] for key in parameters if key in value} if type(value) is dict else {}
+        if (
+            named
+            or not parameters
+            or ((value is None or type(value) is dict) and parameters[0] in self._defaults)
+        ):
+            return [], copied(frame, named)
+        return [copied(frame, value)], {}
+
+    def call(self, frame: Frame, positional: Any, named: Any) -> Any:
+        if frame.depth >= DEEPEST_CALLS:
+            raise Runaway(f"endless recursion: {self.name} is called over {DEEPEST_CALLS} deep")
+        frame.spend(self._steps + 10)
+        around = frame.locals, frame.place, frame.owner, frame.depth
+        frame.locals = self._bound(frame, of_class(positional, list), of_class(named, dict))
+        frame.place, frame.owner, frame.depth = self.place, self._owner, frame.depth + 1
+        result = frame.result if self._run(frame) is Jump.RETURN else None
+        frame.locals, frame.place, frame.owner, frame.depth = around
+        return result
+
+    def offer(self, frame: Frame, *values: Any) -> None:
+        """Call it with as many of these as it takes."""
+        self.call(frame, copied(frame, values[: len(self._parameters)]), {})
+
+    def _bound(self, frame: Frame, positional: list[Any], named: dict[str, Any]) -> dict[str, Any]:
+        parameters = self._parameters
+        if len(positional) > len(parameters):
+            raise Refusal(f"{self.name} takes {len(parameters)} arguments, not {len(positional)}")
+        bound: dict[str, Any] = copied(frame, self._defaults) if self._defaults else {}
+        bound |= dict(zip(parameters, positional, strict=False)) | named
+        if len(bound) != len(parameters) or not all(name in bound for name in parameters):
+            for name in bound.keys() - parameters:
+                raise Refusal(f"{self.name} has no parameter {name[:60]!r}; {suggest(name, parameters)}")
+            for name in parameters:
+                if name not in bound:
+                    raise Refusal(f"{self.name} was not given its {name!r}")
+        return bound

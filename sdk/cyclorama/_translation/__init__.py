@@ -1,0 +1,1 @@
+"""Turns agent classes into a story's program. Their methods are read, and never run."""
