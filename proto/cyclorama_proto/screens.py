@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
+from cyclorama_proto.mixed_reality import SeeThrough
 from cyclorama_proto.values import (
     UNROTATED,
     AnyCase,
@@ -66,7 +67,7 @@ _ONLY_FOR: dict[str, tuple[Projection, ...]] = {
     **dict.fromkeys(("position", "rotation"), ("camera", "fisheye", "equirectangular")),
     "field_of_view": ("camera", "fisheye"),
     "radius": ("fisheye", "equirectangular"),
-    "steered_by": ("camera",),
+    **dict.fromkeys(("steered_by", "see_through", "see_through_right"), ("camera",)),
 }
 
 
@@ -120,6 +121,9 @@ class Screen(Settings):
     """A dome's. With it, the picture is right for a viewer who is off the centre."""
     steered_by: Annotated[Mount, shorthand_for("sensor")] | None = None
     """A sensor that carries a camera."""
+    see_through: Annotated[SeeThrough, shorthand_for("video")] | None = None
+    """A real camera, over whose picture the world is drawn. In stereo, the left eye's."""
+    see_through_right: Annotated[SeeThrough, shorthand_for("video")] | None = None
     mounted_on: Annotated[Literal["room", "head"], AnyCase] = "room"
     """What the corners, or the position, are relative to."""
     viewer: Token | None = None
@@ -192,6 +196,26 @@ class Screen(Settings):
         ]
 
     @property
+    def cameras(self) -> tuple[SeeThrough, ...]:
+        """The left eye's and the right eye's, or none."""
+        return (self.see_through, self.see_through_right or self.see_through) if self.see_through else ()
+
+    def pinhole_of(self, camera: SeeThrough) -> tuple[tuple[float, float], ...]:
+        """Its pictures' size, its focal lengths and its principal point, with the defaults filled in."""
+        width, height = camera.size or self.resolution
+        focal = height / 2 / math.tan(math.radians(self.field_of_view or CAMERA_DEGREES) / 2)
+        middle = (width - 1) / 2, (height - 1) / 2
+        return (width, height), camera.focal or (focal, focal), camera.centre or middle
+
+    def window_through(self, camera: SeeThrough) -> tuple[float, float, float, float]:
+        """Left, bottom, right and top at a distance of 1: as much of its picture as fills the screen."""
+        (width, height), (fx, fy), (cx, cy) = self.pinhole_of(camera)
+        shrink = min(width / self.resolution[0], height / self.resolution[1])
+        across, up = (pixels * shrink / 2 for pixels in self.resolution)
+        x, y = (width - 1) / 2 - cx, cy - (height - 1) / 2
+        return (x - across) / fx, (y - up) / fy, (x + across) / fx, (y + up) / fy
+
+    @property
     def is_planar(self) -> bool:
         return self.projection in ("flat", "camera")
 
@@ -200,6 +224,9 @@ class Screen(Settings):
         """Lower left, lower right and upper left, of a planar screen. A camera's are relative to itself."""
         if self.lower_left and self.lower_right and self.upper_left:
             return self.lower_left, self.lower_right, self.upper_left
+        if self.see_through:
+            x0, y0, x1, y1 = (_CAMERA_FOCUS * edge for edge in self.window_through(self.see_through))
+            return (x0, y0, -_CAMERA_FOCUS), (x1, y0, -_CAMERA_FOCUS), (x0, y1, -_CAMERA_FOCUS)
         up = _CAMERA_FOCUS * math.tan(math.radians(self.field_of_view or CAMERA_DEGREES) / 2)
         right = up * self.resolution[0] / self.resolution[1]
         return (-right, -up, -_CAMERA_FOCUS), (right, -up, -_CAMERA_FOCUS), (-right, up, -_CAMERA_FOCUS)
@@ -223,6 +250,10 @@ class Screen(Settings):
             self._check_corners()
         if self.projection == "camera" and (self.field_of_view or 0) > 170:
             raise ValueError('a camera sees at most 170°; for more, use projection = "fisheye"')
+        if bool(self.see_through_right) != bool(self.see_through and self.stereo != "mono"):
+            raise ValueError(
+                "a stereo screen has see_through and see_through_right, and a mono one the first"
+            )
         if self.projection == "surface" and not self.warp:
             raise ValueError("a surface takes its shape from a warp file that holds points; add warp")
         if self.gives("bezel") and not self.gives("tiles"):

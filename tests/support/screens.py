@@ -128,6 +128,7 @@ class Room(Offline):
         for driver in drivers:
             driver.prepare()
         is_whole = not any(driver.loading() for driver in drivers)
+        self.stage.latched = self.clock.now()
         for driver, views in zip(drivers, self.pipeline.viewer.views, strict=True):
             driver.render(views, self.pipeline.hierarchy.latched)
         for driver in drivers:

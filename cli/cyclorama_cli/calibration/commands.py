@@ -21,6 +21,7 @@ _Tolerance = Annotated[float, typer.Option(min=1e-4, max=1, help="The largest er
 _Hold = Annotated[float, typer.Option(min=0, max=60, help="Seconds to average each sample over.")]
 _Button = Annotated[bool, typer.Option("--button", help="Take samples with a button of the wand, not Enter.")]
 _DryRun = Annotated[bool, typer.Option("--dry-run", help="Measure and print, but change nothing.")]
+_Right = Annotated[bool, typer.Option("--right", help="The right eye's camera.")]
 _HOLD_S = 0.5
 
 
@@ -103,6 +104,40 @@ def eyes(
     from cyclorama_cli.calibration.procedures import Session, calibrate_eyes
 
     calibrate_eyes(Session(url, site, participant, hold, button, dry_run), tolerance)
+
+
+@calibrate_app.command()
+def lens(
+    file: Annotated[Path, typer.Argument(help="A calibration that OpenCV or ROS has saved.")],
+    screen: Annotated[str, typer.Option(help="The see-through screen, in the site file.")] = "",
+    site: Annotated[Path | None, typer.Option(help="The site file to update, or else it prints.")] = None,
+    right: _Right = False,
+    size: Annotated[tuple[int, int] | None, typer.Option(help="Width and height, if it lacks them.")] = None,
+    fisheye: Annotated[bool, typer.Option("--fisheye", help="It is of OpenCV's fisheye model.")] = False,
+) -> None:
+    """Take a see-through camera's lens from a calibration file. No lab need be running."""
+    from cyclorama_cli.calibration.camera import take_lens
+
+    take_lens(file, site, screen, right, size, fisheye)
+
+
+@calibrate_app.command()
+def camera(
+    screen: Annotated[str, typer.Argument(help="The see-through screen.")],
+    right: _Right = False,
+    site: _Site = None,
+    participant: _Person = None,
+    tolerance: _Tolerance = 0.02,
+    hold: _Hold = _HOLD_S,
+    button: _Button = False,
+    dry_run: _DryRun = False,
+    url: Url = USUAL_URL,
+) -> None:
+    """Find where a see-through camera is, by holding the wand's tip behind marks in its picture."""
+    from cyclorama_cli.calibration.camera import calibrate_camera
+    from cyclorama_cli.calibration.session import Session
+
+    calibrate_camera(Session(url, site, participant, hold, button, dry_run), screen, right, tolerance)
 
 
 @calibrate_app.command()

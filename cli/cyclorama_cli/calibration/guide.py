@@ -31,7 +31,11 @@ class Guide:
     """The sensor whose buttons take a sample, in place of Enter."""
 
     def run(
-        self, steps: Sequence[str], measure: Callable[[int], Sample], solve: Callable[[list[Sample]], T]
+        self,
+        steps: Sequence[str],
+        measure: Callable[[int], Sample],
+        solve: Callable[[list[Sample]], T],
+        set_up: Callable[[int], None] = lambda _: None,
     ) -> T:
         """A step is repeated if `measure` refuses, or if `solve` blames it."""
         cue = f"a button of {self.button_of}" if self.button_of else "Enter"
@@ -40,7 +44,7 @@ class Guide:
         samples: dict[int, Sample] = {}
         while True:
             while missing := [index for index in range(len(steps)) if index not in samples]:
-                index = missing[0]
+                set_up(index := missing[0])
                 if not self._wait(f"{index + 1}/{len(steps)} {steps[index]} "):
                     samples.pop(index - 1, None)
                     continue

@@ -10,7 +10,7 @@ from cyclorama_core.dataflow.site_flow import unflipped
 from cyclorama_core.plugins import registry
 from cyclorama_core.site_file import load_site
 from cyclorama_proto.errors import SetupError, suggest
-from cyclorama_proto.site import Device, Site
+from cyclorama_proto.site import Device, Screen, Site
 from cyclorama_proto.values import Mount
 
 
@@ -76,7 +76,13 @@ class Session:
             raise SetupError("the loudspeakers have changed in the site file; restart the lab first")
         return self._running
 
-    def keep_sound(self, changes: Changes) -> None:
+    def with_the_same_screen(self, name: str) -> Screen:
+        """What a person lines up with is drawn by the running lab, so the file must not differ from that."""
+        if self.site.screens[name] != self._running.screens.get(name):
+            raise SetupError(f"screens.{name} has changed in the site file; restart the lab first")
+        return self.site.screens[name]
+
+    def keep_for_restart(self, changes: Changes) -> None:
         if self._write(_rounded(changes)):
             print("Restart the lab for it to take effect.")
 

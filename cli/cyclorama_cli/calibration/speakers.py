@@ -41,7 +41,7 @@ def calibrate_speakers(session: Session, level_db: float) -> None:
             print(f"{name}: gain_db {site.loudspeakers[name].gain_db:g} becomes {gain + 0.0:g}")
     print(f"Full scale is {level:g} dB SPL.")
     changes: Changes = {("loudspeakers", name, "gain_db"): gain for name, gain in gains.items()}
-    session.keep_sound({**changes, ("audio", "full_scale_spl"): level})
+    session.keep_for_restart({**changes, ("audio", "full_scale_spl"): level})
 
 
 def _check_headroom(site: Site, steps: list[Outlet], level_db: float) -> None:

@@ -133,7 +133,7 @@ class FrameLoop:
         for host, _ in self._screens:
             host.driver.poll()
         self._sensors.read()
-        latched = clock.now()
+        sight.stage.latched = latched = clock.now()
         pipeline.latch(latched, schedule.display_time)
         if showing:
             showing.latch()

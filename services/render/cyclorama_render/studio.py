@@ -95,12 +95,20 @@ class Studio:
         )
         self._enabled.add(name)
         self.painter.follow(stage)
+        self._gather_cameras(self.painter)
         return self.painter
 
     def disable(self, name: str) -> None:
         self._enabled.discard(name)
         if self.painter and not self._enabled:
             self.painter.follow(None)
+        if self.painter:
+            self._gather_cameras(self.painter)
+
+    def _gather_cameras(self, painter: "Painter") -> None:
+        cameras = {name: easel.cameras for name, (_, easel) in self.easels.items() if name in self._enabled}
+        leading = next(iter(cameras.get(self.name, ())), None)
+        painter.look_through([camera for each in cameras.values() for camera in each], leading)
 
     def prepare(self) -> None:
         self.take_context()

@@ -23,7 +23,7 @@ from cyclorama_proto.values import UNROTATED
 HEAD_ROWS = (s.HEAD, s.JAW, s.EYE, s.EYE + s.RIGHT)
 _FOOT_ROWS = [joint + side for joint in (s.FOOT, s.TOES) for side in (0, s.RIGHT)]
 MOST_NODES, _MOST_TRIANGLES = 5000, 2_000_000
-_HEAD_RADII, _BESIDE_HEAD = (0.05, 0.2), 0.05
+_HEAD_RADII, BESIDE_HEAD = (0.05, 0.2), 0.05
 """As shares of the height. Long hair does not count, and an eye may be a little outside."""
 
 
@@ -43,6 +43,8 @@ class Avatar:
     """How far from each joint the vertices that it moves are."""
     head: NDArray[np.float64]
     """The centre and the radius, in the head's axes, of the sphere in which an eye is the avatar's own."""
+    head_box: NDArray[np.float64]
+    """The lowest and the highest corner of all that the head carries, in its axes."""
 
 
 @np.errstate(all="ignore")  # what is not finite is refused
@@ -131,8 +133,12 @@ def _tie(model: Model, nodes: dict[str, int], world: Matrices) -> Avatar:
         height = eyes + skull * (s.HEIGHT - s.EYE_HEIGHT) / s.STEPS[s.EYE, 1]
     if not (height > 0 and np.isfinite(matrices).all()):
         raise Refusal("its skeleton has no height")
-    sphere = _head_sphere(carried(into_joints[s.HEAD], head), figure, height)
-    return Avatar(nodes, figure, float(height), owners[shown], matrices, reach, sphere)
+    head = carried(into_joints[s.HEAD], head)
+    sphere, box = (
+        _head_sphere(head, figure, height),
+        np.array([head.min(0, initial=0), head.max(0, initial=0)]),
+    )
+    return Avatar(nodes, figure, float(height), owners[shown], matrices, reach, sphere, box)
 
 
 def _head_sphere(points: np.ndarray, figure: Figure, height: float) -> NDArray[np.float64]:
@@ -141,4 +147,4 @@ def _head_sphere(points: np.ndarray, figure: Figure, height: float) -> NDArray[n
     if len(points) and not figure[s.EYE, s.POSED]:  # the wearer's are near the crown, however large the head
         centre[1] = max(centre[1], points[:, 1].max() / 2)
     radius = np.median(np.linalg.norm(points - centre, axis=1)) if len(points) else 0.0
-    return np.append(centre, np.clip(radius / height, *_HEAD_RADII) * height + _BESIDE_HEAD * height)
+    return np.append(centre, np.clip(radius / height, *_HEAD_RADII) * height + BESIDE_HEAD * height)

@@ -10,7 +10,7 @@ from cyclorama_proto.screens import Quality
 from cyclorama_render.gl.issuing import BINDING
 from cyclorama_render.gl.programs import Programs
 from cyclorama_render.scene.gather import EXTRA_FLOATS, INSTANCE_FLOATS
-from cyclorama_render.scene.styles import MAP_UNITS, Call
+from cyclorama_render.scene.styles import Call
 
 PALETTE_UNIT = 5
 _MODES: dict[int, int] = {POINTS: GL.GL_POINTS, LINES: GL.GL_LINES, TRIANGLES: GL.GL_TRIANGLES}
@@ -40,9 +40,10 @@ class Calls:
 
     def _describe(self, number: int, call: Call) -> None:
         geometry = _MODES[call.corners], self._arrays[call.layout], call.buffer, LAYOUTS[call.layout].itemsize
-        textures = [dict(call.textures).get(unit, 0) for unit in range(len(MAP_UNITS))]
-        mapping = np.frombuffer(call.mapping, np.float32) if call.mapping else 0
-        self.bindings[number] = 0, *geometry, bool(call.mapping), textures, call.morphs or 0, mapping
+        textures = [dict(call.textures).get(unit, 0) for unit in range(BINDING["textures"].shape[0])]
+        uniforms = call.mapping, call.mixing
+        rows = [np.frombuffer(each, np.float32) if each else 0 for each in uniforms]
+        self.bindings[number] = 0, *geometry, *map(bool, uniforms), textures, call.morphs or 0, *rows
 
     def release(self, number: int) -> None:
         if self.interned.release(number):

@@ -11,15 +11,18 @@ from cyclorama_proto.errors import Refusal
 from cyclorama_render.gl.loader import Job, Loader
 
 Variant = tuple[str, frozenset[str]]
+_FOLDER = files("cyclorama_render") / "shaders"
 
 
 def _source(file: str) -> str:
-    text = (files("cyclorama_render") / "shaders" / file).read_text()
+    text = (_FOLDER / file).read_text()
     return re.sub(r'#include "(.+)"', lambda include: _source(include[1]), text)
 
 
 def compile_program(name: str, defines: frozenset[str] = frozenset()) -> int:
     stages = {f"{name}.vert": GL.GL_VERTEX_SHADER, f"{name}.frag": GL.GL_FRAGMENT_SHADER}
+    if (_FOLDER / f"{name}.comp").is_file():
+        stages = {f"{name}.comp": GL.GL_COMPUTE_SHADER}
     if defines & {"LINES", "DISCS"}:
         stages["widen.geom"] = GL.GL_GEOMETRY_SHADER
     heading = "#version 430 core\n" + "".join(f"#define {each}\n" for each in sorted(defines))

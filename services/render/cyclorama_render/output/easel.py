@@ -13,6 +13,7 @@ from cyclorama_render.gl.loader import Job, Loader
 from cyclorama_render.gl.painter import Painter
 from cyclorama_render.gl.programs import Programs
 from cyclorama_render.gl.textures import upload_image
+from cyclorama_render.mixed.camera import cameras_of
 from cyclorama_render.output.canvas import Canvas
 from cyclorama_render.output.cube import Cube, face_pixels
 from cyclorama_render.output.patterns import Pattern, label_for
@@ -28,7 +29,7 @@ class Easel:
         self._name, self._screen, self._loader, self._programs = name, screen, loader, programs
         self.shown_pattern: Pattern = "off"
         self.is_black = False
-        self._eyes = list(screen.eyes)
+        self._eyes, self.cameras = list(screen.eyes), cameras_of(name, screen)
         self._warper: Warper | None = None
         self._cube: Cube | None = None
         self._labels: list[int] | None = None
@@ -94,7 +95,7 @@ class Easel:
             painter.latch(views)
             if self._is_direct:
                 in_order = views if self._eyes == [0, 1] else views.take(self._eyes, axis=0)
-                painter.paint(self._drawn, in_order, canvas.areas, self.brightness)
+                painter.paint(self._drawn, in_order, canvas.areas, self.brightness, self._name, self.cameras)
                 self._unresolved = self._drawn is not self._source
                 return
         canvas.pictures.bind()
@@ -106,18 +107,21 @@ class Easel:
         ):
             return
         for place, (eye, area) in enumerate(zip(self._eyes, canvas.areas, strict=True)):
-            seen_from = self._draw_source(painter, views[eye]) if painter and not patterned else _NOWHERE
+            seen_from = (
+                self._draw_source(painter, views[eye], place) if painter and not patterned else _NOWHERE
+            )
             canvas.pictures.bind()
             bind_texture(0, self._source.target, 0 if patterned else self._source.texture)
             bind_texture(LABEL_UNIT, GL.GL_TEXTURE_2D, self._labels[place] if self._labels else 0)
             self._warper.draw(program, area, seen_from, self.brightness if patterned else 1.0)
 
-    def _draw_source(self, painter: Painter, view: np.ndarray) -> np.ndarray:
+    def _draw_source(self, painter: Painter, view: np.ndarray, place: int) -> np.ndarray:
         """Returns where the eye is in a curved screen's frame."""
         eye, faces = self._cube.faces(view) if self._cube else (_NOWHERE, [(0, self._source.area, view)])
+        name, cameras = None if self._cube else self._name, self.cameras[place : place + 1]
         for face, area, face_view in faces:
             self._source.bind(face)
-            painter.paint(self._drawn, face_view[None], [area], self.brightness)
+            painter.paint(self._drawn, face_view[None], [area], self.brightness, name, cameras)
             if self._drawn is not self._source:
                 copy(self._drawn.name, area, self._source.name, area)
         return eye

@@ -34,6 +34,8 @@ class DrawList:
     ) -> None:
         self.solids, self.lamps = Solids(scene), Lamps(tables)
         self.mirrors, self.wearers = Mirrors(self.solids), Wearers(tables)
+        self.overlays: dict[int, int] = {}
+        """Their entities' ids, by slot."""
         self._scene, self._streams, self._tables, self._wardrobe = scene, streams, tables, wardrobe
         self._worn, self._troupes = tables.looks["guise"], Troupes(tables)
         self._awaited: dict[int, int] = {}
@@ -89,6 +91,7 @@ class DrawList:
         is_posed = slot in self._troupes.body_of or slot in self.wearers.worn
         if is_posed or slot in self.lamps.slots or slot in self.mirrors.slabs:
             self._equip(slot, {}, 0)
+        self.overlays.pop(slot, None)
         self._wardrobe.release(int(self._worn[slot]))
         self._worn[slot] = 0
 
@@ -156,6 +159,9 @@ class DrawList:
         self.wearers.cast(slot, values, costume)
         is_flashed = bool(values and motor_of(self._scene.by_slot[slot], "lamps"))
         self.lamps.set(slot, values, body.rig.model if body else None, is_flashed)
+        self.overlays.pop(slot, None)
+        if guise and self._wardrobe.guises.keys[guise].mixing.overlay:
+            self.overlays[slot] = self._scene.by_slot[slot].id
         first, count, _ = self._tables.outfits[guise].item()
         parts = self._tables.items.table["place"][first : first + count]
         self.mirrors.set(slot, body if a.MIRROR.of(values) else None, parts)
@@ -180,7 +186,7 @@ class DrawList:
                 self._changed_again -= again
                 self._dress([scene.by_slot[slot] for slot in again])
         self._troupes.pose(scene.seconds)
-        self.wearers.pose(postures)
+        self.wearers.pose(postures, scene.seconds)
 
     def _light_up(self, highlighted: list[int]) -> None:
         lit_up = self._tables.looks["lit_up"]

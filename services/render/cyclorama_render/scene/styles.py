@@ -1,5 +1,6 @@
 """Decides how a model's parts are drawn in a guise: by which variant of the shaders, and with what bound."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from cyclorama_core.models.materials import MapName, Material
 from cyclorama_core.models.mesh import LINES, MAPPED, POINTS, TRIANGLES
 from cyclorama_core.models.posing import Rig
 from cyclorama_proto.screens import Quality
-from cyclorama_render.scene.guises import Guise
+from cyclorama_render.mixed.mixing import BACKGROUND_UNIT, FACE_UNIT, FOUND_UNIT
+from cyclorama_render.scene.guises import Guise, Picture
 from cyclorama_render.scene.tables import BLENDED, CLOSED, HAS_EXTRAS, ONE_SIDED, WIDENED
 
 MAP_UNITS: dict[MapName, int] = {"color": 0, "metal_rough": 1, "normal": 2, "occlusion": 3, "glow": 4}
@@ -62,19 +64,30 @@ class Call(NamedTuple):
     mapping: bytes = b""
     """Two rows of four floats for each unit: its transform, with its set and its strength."""
     morphs: tuple[int, int, int] | None = None
+    mixing: bytes = b""
+    """The rows of its crop, key and face."""
 
 
 def calls_for(
-    style: Style, guise: Guise, buffer: int, picture: int, quality: Quality
+    style: Style,
+    guise: Guise,
+    buffer: int,
+    pictures: Mapping[Picture, int],
+    quality: Quality,
+    to_face: np.ndarray | None = None,
 ) -> tuple[Call, Call | None, int]:
-    """The call that draws it, any that draws its shadow, and its items' flags."""
+    """The call that draws it, any that draws its shadow, and its items' flags.
+
+    `to_face` is for a part that shows some of the guise's face.
+    """
     material, is_surface = style.material, style.corners == TRIANGLES
     is_plain, discs = guise.unlit or material.shading == "unlit", style.corners == POINTS and guise.thick
     widened = discs or style.corners == LINES  # only their colour passes through `widen.geom`
     unlit = is_plain or widened
     shiny = not unlit and quality != "low" and (guise.shiny or material.shading == "shiny")
-    picture = picture if is_surface else 0
-    blended = guise.see_through or guise.cutout or material.alpha == "blend"
+    shown, mixing = pictures[guise.picture] if guise.picture and is_surface else 0, guise.mixing
+    picture, face = (0, shown * (to_face is not None)) if mixing.face else (shown, 0)
+    blended = (guise.see_through or guise.cutout or material.alpha == "blend") and not mixing.occluder
     roles = ["color"] * (not picture) + ["glow"] + ["metal_rough", "normal", "occlusion"] * shiny
     maps = {role: name for role, name in style.textures.items() if role in roles and is_surface}
     switches = {
@@ -95,6 +108,10 @@ def calls_for(
         "MASK": material.alpha == "mask" and not widened,
         "OWN_ALPHA": material.alpha != "opaque",
         "BLEND": blended,
+        "OCCLUDER": mixing.occluder,
+        "STAND_IN": mixing.occluder == "stand-in",
+        "BLUE_SCREENED": mixing.masked,
+        "FACE": face,
         **{f"{role.upper()}_MAP": True for role in maps},
     }
     defines = frozenset(name for name, is_on in switches.items() if is_on)
@@ -115,7 +132,19 @@ def calls_for(
         | WIDENED * (not is_surface)
     )
     flags |= CLOSED * (guise.source in _CLOSED_SHAPES) | HAS_EXTRAS * bool(defines & _NEED_EXTRAS)
+    if (picture or face) and mixing.picture_defines:
+        call = _mixed(call, guise, pictures, to_face)
     return call, shadow, flags
+
+
+def _mixed(call: Call, guise: Guise, pictures: Mapping[Picture, int], to_face: np.ndarray | None) -> Call:
+    mixing, face = guise.mixing, guise.picture if guise.face_of else None
+    units = {FACE_UNIT: face, BACKGROUND_UNIT: mixing.background, FOUND_UNIT: guise.search}
+    return call._replace(
+        defines=call.defines | mixing.picture_defines,
+        textures=call.textures + tuple((unit, pictures[each]) for unit, each in units.items() if each),
+        mixing=mixing.rows(to_face).tobytes(),
+    )
 
 
 def _mapping(material: Material, maps: dict[MapName, int]) -> bytes:

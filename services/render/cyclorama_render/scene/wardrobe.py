@@ -10,9 +10,10 @@ import numpy as np
 from cyclorama_core.models.model import P
 from cyclorama_core.scene.interned import Interned
 from cyclorama_proto.screens import Quality
+from cyclorama_render.mixed.faces import face_frames
 from cyclorama_render.scene.guises import Casting, Guise, Picture, Source
 from cyclorama_render.scene.shelf import Shelf
-from cyclorama_render.scene.styles import Body, Call, calls_for
+from cyclorama_render.scene.styles import Body, Call, Style, calls_for
 from cyclorama_render.scene.tables import BLENDED, CENTRED, UNMOVED, Tables
 from cyclorama_render.scene.wearers import Costume
 
@@ -56,10 +57,10 @@ class Wardrobe:
             self._unmade.add(number)
             self._due.append(number)
             self._bodies.hold(guise.source)
-            if guise.picture:
-                self.pictures.hold(guise.picture)
-            if guise.casting:
-                self._costumes.hold(guise.casting)
+            for picture in guise.pictures:
+                self.pictures.hold(picture)
+            for casting in guise.castings:
+                self._costumes.hold(casting)
         return number
 
     def release(self, number: int) -> None:
@@ -73,10 +74,10 @@ class Wardrobe:
         for call in self._calls_of.pop(number, ()):
             self._calls.release(call)
         self._bodies.let_go(guise.source)
-        if guise.picture:
-            self.pictures.let_go(guise.picture)
-        if guise.casting:
-            self._costumes.let_go(guise.casting)
+        for picture in guise.pictures:
+            self.pictures.let_go(picture)
+        for casting in guise.castings:
+            self._costumes.let_go(casting)
 
     def body_of(self, number: int) -> Body | None:
         return self._bodies.ready[self.guises.keys[number].source] if number else None
@@ -110,24 +111,40 @@ class Wardrobe:
         """Returns what it must wait for, if anything."""
         if guise.source not in self._bodies.ready:
             return guise.source
-        if guise.picture and guise.picture not in self.pictures.ready:
-            return guise.picture
-        if guise.casting and guise.casting not in self._costumes.ready:
-            return guise.casting
+        lacking: list[Hashable] = [each for each in guise.pictures if each not in self.pictures.ready]
+        if lacking := lacking + [each for each in guise.castings if each not in self._costumes.ready]:
+            return lacking[0]
         if number not in self._calls_of:
             body = self._bodies.ready[guise.source]
-            self._calls_of[number] = self._make(number, guise, body) if body else []
+            self._calls_of[number] = (
+                self._make(number, guise, body) if body and not guise.mixing.overlay else []
+            )
         return None if all(map(self._calls.is_compiled, self._calls_of[number])) else PROGRAMS
 
+    def _kinds_of_part(
+        self, guise: Guise, body: Body
+    ) -> tuple[list[tuple[Style, np.ndarray | None]], np.ndarray]:
+        """The body's styles, and one more for each part that shows some of a face; and each part's."""
+        kinds: list[tuple[Style, np.ndarray | None]] = [(style, None) for style in body.styles]
+        if not (guise.face_of and guise.mixing.face and (costume := self._costumes.ready[guise.face_of])):
+            return kinds, body.style_of
+        kind_of = body.style_of.copy()
+        for part, to_face in face_frames(costume.avatar, costume.rig.model, guise.mixing.face).items():
+            kind_of[part] = len(kinds)
+            kinds.append((body.styles[body.style_of[part]], to_face))
+        return kinds, kind_of
+
     def _make(self, number: int, guise: Guise, body: Body) -> list[int]:
-        picture, model = self.pictures.ready[guise.picture] if guise.picture else 0, body.rig.model
-        columns = np.zeros((len(body.styles), 3), np.int32)
-        for row, style in zip(columns, body.styles, strict=True):
-            call, shadow, flags = calls_for(style, guise, body.buffer, picture, self._quality)
+        model, (kinds, kind_of) = body.rig.model, self._kinds_of_part(guise, body)
+        columns = np.zeros((len(kinds), 3), np.int32)
+        for row, (style, to_face) in zip(columns, kinds, strict=True):
+            call, shadow, flags = calls_for(
+                style, guise, body.buffer, self.pictures.ready, self._quality, to_face
+            )
             row[:] = self._calls.acquire(call), self._calls.acquire(shadow) if shadow else 0, flags
         parts = model.parts_under(guise.parts)
         items = body.items.take(parts)
-        items["call"], items["shadow_call"], items["flags"] = columns[body.style_of[parts]].T
+        items["call"], items["shadow_call"], items["flags"] = columns[kind_of[parts]].T
         rest = body.rig.rest[parts]
         items["reach"] = rest["radius"] + np.linalg.norm(rest["centre"], axis=1)
         items["flags"] |= CENTRED * (

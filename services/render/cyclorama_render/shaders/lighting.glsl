@@ -69,6 +69,7 @@ vec3 surroundings(vec3 ray, float roughness) {
 
 #ifdef SHADOWS
 layout(binding = 9) uniform sampler2DArrayShadow shadow_maps;
+float shadow_strength = 1.0;  // an occluder compares its light with and without them
 
 // The point is lifted off its surface by a texel or two, so that the surface does not shade itself.
 vec3 spot_in_shadow_map(int map, vec3 point, vec3 normal) {
@@ -83,7 +84,7 @@ float unshaded(int map, vec3 spot) {
         vec2 offset = (vec2(corner & 1, corner >> 1) - 0.5) * shadow_texels[map].y;
         sum += textureGrad(shadow_maps, vec4(0.5 * spot.xy + 0.5 + offset, map, 0.5 * spot.z + 0.5), vec2(0.0), vec2(0.0));
     }
-    return sum / 4.0;
+    return 1.0 - shadow_strength * (1.0 - sum / 4.0);
 }
 #endif
 

@@ -3,6 +3,7 @@
 #include "view.glsl"
 #include "lighting.glsl"
 #include "shiny.glsl"
+#include "mixed.glsl"
 
 layout(binding = 0) uniform sampler2D color_map;
 layout(binding = 1) uniform sampler2D metal_rough_map;
@@ -53,10 +54,10 @@ vec4 base_color() {
     base.rgb = vec3(1.0);
 #endif
 #if defined(CUTOUT)
-    vec4 texel = texture(color_map, uvs.xy);
+    vec4 texel = keyed(color_map, cropped(uvs.xy));
     base = vec4(texel.rgb, base.a * texel.a);
 #elif defined(PICTURE)
-    vec4 texel = texture(color_map, uvs.xy);
+    vec4 texel = keyed(color_map, cropped(uvs.xy));
     base.rgb = mix(base.rgb, texel.rgb, texel.a);
 #elif defined(COLOR_MAP) && defined(OWN_ALPHA)
     base *= texture(color_map, spot(0));
@@ -105,6 +106,9 @@ void main() {
 #elif defined(GLOW)
     color += glow;
 #endif
+#ifdef FACE
+    color = with_face(color);
+#endif
 #ifdef HAZE
     // It goes by distance from the eye, not by depth, so that it agrees where two walls meet.
     color = mix(haze.rgb, color, exp(-dot(from_eye, from_eye) * haze.w * haze.w));
@@ -113,6 +117,12 @@ void main() {
     vec3 seen = surroundings(reflect(normalize(from_eye), normalize(smooth_normal)), 0.0);
     vec2 place = (gl_FragCoord.xy - viewport.xy) / viewport.zw;
     color = mix(color, mirror.y > 0.0 ? textureLod(reflections, vec3(place, mirror.y - 1.0), 0.0).rgb : seen, mirror.x);
+#endif
+#ifdef OCCLUDER
+    color = occluding(color);
+#endif
+#ifdef BLUE_SCREENED
+    color = before_blue_screen(color);
 #endif
 #ifdef DISCS
     if (length(in_disc) > 0.5) discard;

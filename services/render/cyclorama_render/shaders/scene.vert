@@ -22,6 +22,9 @@ layout(binding = 5) uniform samplerBuffer palette;
 layout(binding = 6) uniform samplerBuffer morphs;
 layout(location = 0) uniform ivec2 morphing;  // vertex 0's row, and the number of targets
 #endif
+#ifdef FACE
+layout(location = 11) uniform vec4 mixing[6];
+#endif
 #if defined(LINES) || defined(DISCS)
 #define WIDENED
 layout(location = 1) out vec4 end;
@@ -127,6 +130,9 @@ void main() {
 #endif
 #ifdef MIRROR
     mirror = vec2(own_glow.w, places.x);
+#endif
+#ifdef FACE
+    on_face = vec4(vertex_position, 1.0) * mat3x4(mixing[3], mixing[4], mixing[5]);
 #endif
 #ifdef POINTS
     gl_PointSize = THINNEST_PIXELS;

@@ -41,3 +41,6 @@ layout(location = 8) flat PASSED vec3 glow;
 #ifdef MIRROR
 layout(location = 9) flat PASSED vec2 mirror;  // its strength, and its layer from 1
 #endif
+#ifdef FACE
+layout(location = 10) PASSED vec3 on_face;  // across, down, and in front of the head's middle
+#endif

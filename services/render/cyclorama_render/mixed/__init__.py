@@ -1,0 +1,1 @@
+"""Mixed reality: keys, faces, overlays, and screens that see through a camera."""
