@@ -1,12 +1,13 @@
 """The controls that a world offers its operator. Each is an entity, whose parent is its panel."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from cyclorama_core.scene.attributes import Attribute
 from cyclorama_proto.errors import Refusal, checked, suggest
-from cyclorama_proto.values import AnyCase, Number, Positive, Settings, to_number
+from cyclorama_proto.values import AnyCase, Number, Positive, Settings, as_token, to_number
 
 _Words = Annotated[str, Field(max_length=200)]
 
@@ -54,6 +55,11 @@ class Control(Settings):
         if self.kind == "choice" and isinstance(value, float | int):
             return self.options[round(value) % len(self.options)]
         return value
+
+
+def name_for(label: str) -> str:
+    """A panel's entity, or the end of the name of a control's."""
+    return label if re.fullmatch(r"\w[\w -]{0,59}(?<! )", label) else as_token(label)
 
 
 CONTROL = Attribute("control", Control, None, "It is a panel in the console, or one of a panel's controls.")

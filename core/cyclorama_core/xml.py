@@ -11,7 +11,7 @@ from cyclorama_proto.errors import Refusal
 from cyclorama_proto.values import to_number
 
 LARGEST_FILE = 2_000_000
-_DEEPEST = 64
+DEEPEST = 64
 _BYTE_ORDER_MARKS = {BOM_UTF8: "utf-8-sig", BOM_UTF16_LE: "utf-16", BOM_UTF16_BE: "utf-16"}
 
 
@@ -50,18 +50,22 @@ class Element:
             raise Refusal(f"<{self.name}>: {name} must be a number such as 1.5, not {text[:60]!r}") from None
 
 
+def marked_encoding(content: bytes) -> str | None:
+    """An editor that saves in another encoding leaves the declaration as it was, so the mark wins."""
+    return next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None)
+
+
 def parse_xml(content: bytes) -> Element:
     if len(content) > LARGEST_FILE:
         raise Refusal(f"it is over the limit of {LARGEST_FILE // 10**6} MB", "too_large")
-    # An editor that saves in another encoding leaves the declaration as it was, so the mark wins.
-    marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None)
+    marked = marked_encoding(content)
     try:
         root = fromstring((content.decode(marked) if marked else content).lstrip())
     except (ElementTree.ParseError, DefusedXmlException, LookupError, ValueError) as error:
         raise Refusal(f"it is cut off, or is not XML: {error}") from None
     level = [root]
-    for _ in range(_DEEPEST):
+    for _ in range(DEEPEST):
         level = [child for parent in level for child in parent]
     if level:
-        raise Refusal(f"it is nested more deeply than the limit of {_DEEPEST}", "too_large")
+        raise Refusal(f"it is nested more deeply than the limit of {DEEPEST}", "too_large")
     return Element(root)

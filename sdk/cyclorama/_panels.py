@@ -1,6 +1,5 @@
 """Panels for the operator, which the console shows. They are entities with no shape."""
 
-import re
 from collections.abc import Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -8,9 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from cyclorama._entity import Entity, source_name
 from cyclorama._signals import H
 from cyclorama._widgets import PushButton
-from cyclorama_core.panels import Control
+from cyclorama_core.panels import Control, name_for
 from cyclorama_proto.errors import Refusal, checked
-from cyclorama_proto.values import as_token
 
 if TYPE_CHECKING:
     from cyclorama._world import World
@@ -84,12 +82,12 @@ class Panel(Entity):
         if label in self._labels:
             raise Refusal(f"the panel {self.name} has a control {label!r} already")
         self._labels.add(label)
-        name = f"{self.name}.{_name_for(label)}"
+        name = f"{self.name}.{name_for(label)}"
         return self._world._put(kind, name, {"parent": self, "control": dict(control), **values})
 
 
 def add_panel(world: "World", title: str) -> Panel:
-    panel = world._put(Panel, _name_for(title), {"control": dict(_described("panel", title))})
+    panel = world._put(Panel, name_for(title), {"control": dict(_described("panel", title))})
     panel._labels = set()
     return panel
 
@@ -97,7 +95,3 @@ def add_panel(world: "World", title: str) -> Panel:
 def _described(kind: str, label: str, of: object = None, **more: object) -> Control:
     table = {"kind": kind, "label": label, "order": next(_orders), **more}
     return checked(Control.model_validate, table | {"of": of if of is None else source_name(of)}, label[:60])
-
-
-def _name_for(label: str) -> str:
-    return label if re.fullmatch(r"\w[\w -]{0,59}(?<! )", label) else as_token(label)
