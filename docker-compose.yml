@@ -66,6 +66,10 @@ services:
     <<: *service
     command: serve physics
 
+  effects:
+    <<: *service
+    command: serve effects
+
   recorder:
     <<: *service
     command: serve recorder

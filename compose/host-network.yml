@@ -1,4 +1,4 @@
-# Read trackers on the host's own network: any port, multicast, true sender addresses, and no NAT in between.
+# Read trackers and send DMX on the host's own network: any port, multicast, true sender addresses, and no NAT in between.
 x-host: &host
   network_mode: host
   environment:
@@ -9,3 +9,4 @@ services:
     <<: *host
     ports: !reset []
   tracker: *host
+  effects: *host

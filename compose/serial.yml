@@ -1,4 +1,4 @@
-# Give the services that read devices a serial port: SERIAL_PORT=/dev/ttyUSB0
+# Give the services that read devices, and the one that works an Enttec, a serial port: SERIAL_PORT=/dev/ttyUSB0
 x-serial: &serial
   devices:
     - ${SERIAL_PORT:-/dev/ttyUSB0}:${SERIAL_PORT:-/dev/ttyUSB0}
@@ -8,3 +8,4 @@ x-serial: &serial
 services:
   participant: *serial
   tracker: *serial
+  effects: *serial

@@ -47,7 +47,7 @@ def launch(
         (folder / WORLD_FILE).unlink(missing_ok=True)  # the world that is named here is the one that runs
         environment = Broker(address, folder / "secret").environment() | {
             "CYCLORAMA_PUBLISHED_AT": "",
-            "CYCLORAMA_EXPECTED": "recorder",
+            "CYCLORAMA_EXPECTED": "recorder effects" if _works_fixtures(site) else "recorder",
             "CYCLORAMA_WORLDS": str(worlds or ""),
             "OPENBLAS_NUM_THREADS": "1",  # its idle threads would spin in every service
         }
@@ -86,7 +86,13 @@ def _for_this_node(site: Site, drawing: list[str]) -> dict[str, list[str]]:
     walls = [name for name in site.windows(site.walls) if site.screens[name].node in (None, this_node())]
     trackers = {"tracker": ["tracker"]} if site.tracker_devices(this_node()) else {}
     audio = {"audio": ["audio"]} if site.audio.node in (None, this_node()) else {}
-    return {f"render-{name}": ["render", "--screen", name, *drawing] for name in walls} | trackers | audio
+    effects = {"effects": ["effects"]} if _works_fixtures(site) else {}
+    renderers = {f"render-{name}": ["render", "--screen", name, *drawing] for name in walls}
+    return renderers | trackers | audio | effects
+
+
+def _works_fixtures(site: Site) -> bool:
+    return site.effects.node in (None, this_node())
 
 
 def _health(url: str) -> tuple[bool, list[str]]:

@@ -44,6 +44,7 @@ class ServiceName(StrEnum):
     TRACKER = "tracker"
     AUDIO = "audio"
     PHYSICS = "physics"
+    EFFECTS = "effects"
     RECORDER = "recorder"
     GATEWAY = "gateway"
 

@@ -79,6 +79,10 @@ def _work(name: str, broker: Broker, options: Options, attendant: Attendant) -> 
         from cyclorama_physics.service import PhysicsService
 
         return run(PhysicsService)
+    if name == "effects":
+        from cyclorama_effects.service import EffectsService
+
+        return run(EffectsService)
     if name == "recorder":
         from cyclorama_recorder.service import RecorderService
 

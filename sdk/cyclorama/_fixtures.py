@@ -93,7 +93,7 @@ class CueScript:
     ) -> None:
         script = checked(cue_scripts.CueScript.model_validate, {"steps": list(steps), **options}, name[:60])
         world._session.change(*cue_scripts.load(name, script, on))
-        self._world, self.name, self._on = world, name, on
+        self._world, self.name = world, name
         self._entity = world.entity(cue_scripts.PREFIX + name)
 
     @property
@@ -102,7 +102,7 @@ class CueScript:
 
     def start(self) -> Pending[object]:
         """From its beginning, at once. Awaiting it waits until it has ended or been stopped."""
-        self._world._session.change(cue_scripts.start(self.name, self._on))
+        self._world._session.change(cue_scripts.start(self.name))
         return Pending(self._world._session, lambda: self._world._listeners.next(self._entity.name, "done"))
 
     def stop(self) -> None:

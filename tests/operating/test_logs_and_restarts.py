@@ -156,7 +156,7 @@ def test_a_service_that_was_started_by_hand_comes_back(lab):
 
 def test_each_service_restarts_and_the_log_outlasts_them(lab):
     before, first = lab.status()["services"], line_with(lab, "has started", "service=gateway")
-    names = ["audio", "physics", "recorder", "participant", "world", "gateway"]
+    names = ["audio", "effects", "physics", "recorder", "participant", "world", "gateway"]
     for name in names:
         assert lab.http.post(f"/services/{name}/restart").status_code == 202
 

@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 import numpy as np
 
 from cyclorama_cli.room.findings import MOST_FINDINGS, Finding
+from cyclorama_cli.room.fixtures import describe_fixtures
 from cyclorama_cli.room.geometry import TOLERANCE_M, Room, Wall
 from cyclorama_cli.room.seams import seams
 from cyclorama_cli.room.sound import describe_sound
@@ -43,6 +44,7 @@ def describe_site(
     for name, output in site.outputs.items():
         yield f"output {name}: {_published(OutputKind.of(output, site))}"
     yield from describe_sound(site)
+    yield from describe_fixtures(site)
     yield from (f"HRTF of {name}: {words}" for name, words in hrtfs.items())
     if summary := describe_room(Room(site)):
         yield f"room: {summary}"

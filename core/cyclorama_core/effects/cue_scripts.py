@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, StrictBool, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
 from cyclorama_core.behaviours.behaviour import Behaviour
 from cyclorama_core.effects.levels import check_fade, check_levels
@@ -50,28 +50,36 @@ class CueScript(Settings):
         return max(step.at + step.fade for step in self.steps) if self.length is None else self.length
 
 
+CUE_SCRIPT = Attribute(
+    "cue_script",
+    Annotated[CueScript, AfterValidator(CueScript.model_dump)],
+    None,
+    "Timed sets and fades of fixtures: `steps`, `loop` and `length`.",
+)
 CUE_PROGRESS = Attribute(
     "cue_progress",
     tuple[Number, Annotated[int, Field(ge=0)]],
     None,
     "The world time at which a cue script's round began, and how many of its steps are done.",
 )
-ATTRIBUTES = [CUE_PROGRESS]
+ATTRIBUTES = [CUE_SCRIPT, CUE_PROGRESS]
 
 
 def load(name: str, script: CueScript, on: str | None = None) -> list[Change]:
-    """The cue `name`, or `on`, starts it, and the cue `name.stop` stops it."""
-    entity, settings = PREFIX + checked(to_token, name, "name"), script.model_dump()
+    """The cue `name` starts it, as does `on`, and the cue `name.stop` stops it."""
+    entity = PREFIX + checked(to_token, name, "name")
+    also = BehaviourSpec("cue-start", {}, checked(to_name, on, "on")) if on and on != name else None
     return [
-        Put(entity, {}),
-        Attach(entity, "start", BehaviourSpec("cue-script", settings, checked(to_name, on or name, "on"))),
+        Put(entity, {CUE_SCRIPT.name: script.model_dump()}),
+        Attach(entity, "start", BehaviourSpec("cue-start", {}, name)),
         Attach(entity, "stop", BehaviourSpec("cue-stop", {}, f"{name}.stop")),
+        *([Attach(entity, "start-too", also)] if also else []),
     ]
 
 
-def start(name: str, on: str | None = None) -> Change:
+def start(name: str) -> Change:
     """Unlike a cue, this is refused if there is no such script."""
-    return Send(PREFIX + name, on or name)
+    return Send(PREFIX + name, name)
 
 
 def stop(name: str) -> Change:
@@ -79,14 +87,12 @@ def stop(name: str) -> Change:
 
 
 class Starter(Behaviour):
-    """Holds a cue script, and plays it from its beginning each time that it is started."""
-
-    settings_type = CueScript
+    """Plays its entity's cue script from the beginning, each time that it is started."""
 
     def start(self, signal: Signal | None) -> None:
         self.changes += [
             Update(self.entity.name, {CUE_PROGRESS.name: (self.seconds, 0)}),
-            Attach(self.entity.name, RUNNING, BehaviourSpec("cue-player", {"script": self.name})),
+            Attach(self.entity.name, RUNNING, BehaviourSpec("cue-player")),
         ]
 
 
@@ -105,31 +111,27 @@ def _ending(entity: str) -> list[Change]:
 class Player(Behaviour):
     """Is attached while a cue script plays, so that one at rest costs nothing."""
 
-    class Options(Settings):
-        script: str = "start"
-        """The name of the entity's `cue-script` behaviour."""
-
-    settings_type = Options
     _read: tuple[Any, CueScript, list[float]] | None = None
 
     def start(self, signal: Signal | None) -> None:
         self.tick()
 
     def tick(self) -> None:
-        spec, progress = self.entity.behaviours.get(self.settings.script), CUE_PROGRESS.of(self.entity.values)
-        if spec is None or progress is None:  # it has been loaded anew
+        table, progress = CUE_SCRIPT.of(self.entity.values), CUE_PROGRESS.of(self.entity.values)
+        if table is None or progress is None:  # it has been loaded anew
             self.changes += _ending(self.entity.name)
             return
-        if self._read is None or self._read[0] is not spec.settings:
-            script = checked(CueScript.model_validate, spec.settings)
-            self._read = spec.settings, script, [step.at for step in script.steps]
+        if self._read is None or self._read[0] is not table:
+            script = checked(CueScript.model_validate, table)
+            self._read = table, script, [step.at for step in script.steps]
         self.changes += self._due(*self._read[1:], *progress)
 
     def _due(self, script: CueScript, times: list[float], began: float, done: int) -> Iterator[Change]:
         name, elapsed = self.entity.name, self.seconds - began
         reached = max(done, bisect_right(times, elapsed))
         for step in script.steps[done:reached]:
-            yield SetLevels(step.fixture, step.levels, step.fade, elapsed - step.at, gives_way=True)
+            late = min(elapsed - step.at, step.fade)
+            yield SetLevels(step.fixture, step.levels, step.fade, late, gives_way=True)
         if elapsed < (length := script.seconds):
             if reached > done:
                 yield Update(name, {CUE_PROGRESS.name: (began, reached)})

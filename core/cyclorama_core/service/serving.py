@@ -22,7 +22,7 @@ from cyclorama_proto.errors import Refusal, SetupError
 log = logging.getLogger(__name__)
 HEARTBEAT_S = 0.25
 _LOOK_AGAIN_S, _TRY_AGAIN_S = 2.0, 30.0
-_SEEN_OR_HEARD = ("participant", "audio")
+_SEEN_OR_HEARD = ("participant", "audio", "effects")
 
 
 def checksum(setup: Setup) -> int:

@@ -5,7 +5,7 @@ import math
 import runpy
 import sys
 import tempfile
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -23,7 +23,8 @@ from cyclorama_core.recording.following import Follower
 from cyclorama_core.service.lifecycle import Service, first_of, join, offer_setup
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Command, Setup
-from cyclorama_proto.errors import Refusal
+from cyclorama_proto.errors import Refusal, checked
+from cyclorama_proto.site import Site
 from cyclorama_proto.values import UNROTATED, Vec3, looking_along, to_rotation, to_vector
 
 T = TypeVar("T")
@@ -37,6 +38,7 @@ class Simulation:
         world: A script's path, a built-in world's name, or a `World`.
         participants: The people at the site. Each call that gives input takes one as `by`.
         recording: A file whose people, frame rate and sensors take the place of those. See `play`.
+        fixtures: Tables as in a site file, without addresses, for their safe levels and limits.
     """
 
     def __init__(
@@ -45,6 +47,7 @@ class Simulation:
         participants: Sequence[str] = ("main",),
         frame_rate: float = 60,
         recording: str | Path | None = None,
+        fixtures: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
         self.script: dict[str, Any] = {}
         """The script's global names."""
@@ -52,6 +55,8 @@ class Simulation:
         self._site, self._files = (
             recorded_site(Path(recording)) if recording else (scripted_site(participants, frame_rate), {})
         )
+        if fixtures:
+            self._site = checked(Site.model_validate, self._site.model_dump() | {"fixtures": fixtures})
         self._is_recorded = bool(recording)
         self._recorder = Notebook()
         self.markers, self.recordings = self._recorder.markers, self._recorder.recordings
@@ -96,7 +101,7 @@ class Simulation:
         self._stack.close()
 
     async def _start(self) -> None:
-        for kind in ("world", "participant", "physics", "recorder"):
+        for kind in ("world", "participant", "physics", "effects", "recorder"):
             self._tasks[kind] = asyncio.create_task(self._serve(kind))
         await self._connection.enter_async_context(self.world._connected(self._broker, True, self._clock()))
 
@@ -147,6 +152,13 @@ class Simulation:
     def faults(self) -> list[str]:
         """What `/api/status` would list, such as behaviours that have failed."""
         return [fault for service in self._services.values() for fault in service.report().faults]
+
+    def levels(self, fixture: str) -> dict[str, float]:
+        """What each of a fixture's channels is being sent, from 0 to 1, once all that is set has arrived."""
+        session = self.world._session
+        self.run(session.flush())
+        order = Command("fixture", {"name": fixture, "revision": session.scene.revision})
+        return dict(self.run(session.connected().bus.ask(subjects.EFFECTS_COMMAND, order)).result["levels"])
 
     def play(self, wait: bool = True) -> None:
         """Feed the recording's sensors in, until its end. Without `wait`, they play as time is stepped."""

@@ -8,6 +8,7 @@ from typing import Any
 _Entry = dict[str, Any]
 _WITHOUT = {
     "audio": "there is no sound",
+    "effects": "no fixture is worked",
     "physics": "nothing falls or collides",
     "recorder": "nothing is recorded",
     "world": "the scene cannot be changed",

@@ -11,8 +11,8 @@ from cyclorama_proto.site import Site
 
 _LOST_S, _RESTART_S, _FORGOTTEN_S = 3.0, 60.0, 120.0
 _ALWAYS_NEEDED = ("world", "participant")
-_AWAITED_AT_FIRST = ("physics", "recorder")
-_SPARED = ("audio", "physics", "recorder")
+_AWAITED_AT_FIRST = ("effects", "physics", "recorder")
+_SPARED = ("audio", "effects", "physics", "recorder")
 """The lab is usable without these, so it is still ready when one is lost."""
 _Table = dict[str, dict[str, Any]]
 
@@ -119,6 +119,9 @@ class Overview:
         silent = [f"device {name}: {fault}" for name, d in devices.items() for fault in device_faults(d)]
         alarms = judge_genlock(self.site, screens)
         reported = [f"{name}: {fault}" for name, (_, beat) in latest.items() for fault in beat.report.faults]
+        if self.site.dmx and services.get("effects", {"state": "missing"})["state"] == "missing":
+            where = f" on node {self.site.effects.node}" if self.site.effects.node else ""
+            reported.append(f"no service works the fixtures; they need `cyclorama serve effects`{where}")
         lost = [name for name in _SPARED if services.get(name, {}).get("state") == "lost"]
         return {
             "site": self.site.name,
