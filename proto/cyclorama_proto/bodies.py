@@ -43,6 +43,7 @@ def _height(value: object) -> object:
 Joint = Annotated[str, AfterValidator(to_joint)]
 Height = Annotated[Number, Field(ge=0.5), BeforeValidator(_height)]
 Emotion = Annotated[Literal["neutral", "attentive", "tired", "surprised"], AnyCase]
+Side = Annotated[Literal["left", "right"], AnyCase]
 _Source = Annotated[str, Field(min_length=1, max_length=_LONGEST_SOURCE)]
 _Grip = Annotated[str | float, BeforeValidator(_grip)]
 BoneNames = dict[Joint, Annotated[str, Field(max_length=200)]]
@@ -73,6 +74,9 @@ class Drive(Settings):
     right_grip: _Grip | None = None
     """From 0 for an open hand to 1 for a fist; or a number, a button or a glove that says so."""
     look_at: _Source | None = None
+    point_at: _Source | None = None
+    point_with: Side | None = None
+    """The default is the hand on the side of what it points at."""
     height: Height | None = None
     """Metres. Whoever moves it, it is shown so tall."""
 

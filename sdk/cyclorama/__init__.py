@@ -16,6 +16,8 @@ Space is right-handed with Y up and -Z forward, in metres. Quaternions are x, y,
 
 from cyclorama import story
 from cyclorama._agent import Agent
+from cyclorama import deeds
+from cyclorama._actor import Actor
 from cyclorama._attach import attach
 from cyclorama._avatars import Avatar, Person
 from cyclorama._behaviour import Behaviour
@@ -26,6 +28,7 @@ from cyclorama._flight import Ball, Flight
 from cyclorama._flow import Dataset, Processor
 from cyclorama._gestures import Gestures
 from cyclorama._group import Group
+from cyclorama._guide import Exhibit
 from cyclorama._markers import Task
 from cyclorama._movie import Movie
 from cyclorama._panels import Panel, Setting
@@ -46,6 +49,7 @@ from cyclorama_proto.sensors import SensorView as Reading
 from cyclorama_proto.values import from_angles as rotation
 
 __all__ = [
+    "Actor",
     "Agent",
     "Attributes",
     "Avatar",
@@ -57,6 +61,7 @@ __all__ = [
     "Dataset",
     "Entity",
     "Fixture",
+    "Exhibit",
     "Flight",
     "Gestures",
     "Group",
@@ -91,6 +96,7 @@ __all__ = [
     "Wand",
     "World",
     "attach",
+    "deeds",
     "rotation",
     "story",
 ]

@@ -6,14 +6,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
+from cyclorama._actor import Actor
 from cyclorama._assets import ModelLike, beside_script
 from cyclorama._entity import Entity, Field, VectorLike, source_name
+from cyclorama._guide import Exhibit, Remark, make_guide
 from cyclorama._posture import Motion, Posture
-from cyclorama._queries import WalkerOptions, hugging, started
+from cyclorama._queries import WalkerOptions, started
 from cyclorama._session import Pending
+from cyclorama._speaking import Speaker
 from cyclorama._time import sleep
+from cyclorama_core.actors.ways import NEAR_ENOUGH, hugging, turn_towards
 from cyclorama_core.fit_file import read_fit
 from cyclorama_core.pose.algebra import carry, unnest
 from cyclorama_proto import subjects
@@ -21,15 +23,12 @@ from cyclorama_proto.bodies import FitFile, to_joint
 from cyclorama_proto.control import Measure
 from cyclorama_proto.errors import Refusal, checked
 from cyclorama_proto.sensors import PacketOrder
-from cyclorama_proto.values import UNPLACED, Placement, Vec3, from_angles, to_vector
+from cyclorama_proto.values import UNPLACED, Placement, Vec3, to_vector
 
 FitLike = str | Path | Mapping[str, Any]
 Emotion = Literal["neutral", "attentive", "tired", "surprised"]
 Side = Literal["left", "right"]
 _NOTHING_MOVES_IT = dict.fromkeys(("skeleton", "sensors", "streamed", "head"))
-_TURNING_RATE = 2.5
-"""Radians a second, on the spot."""
-_NEAR_ENOUGH = 0.15
 
 
 def _fit_values(fit: FitLike) -> dict[str, Any]:
@@ -47,7 +46,7 @@ def body_values(avatar: ModelLike | None, fit: FitLike | None, **drive: object) 
     return values | ({"model": avatar} if avatar else {}) | (_fit_values(fit) if fit else {})
 
 
-class Body(Entity):
+class Body(Speaker):
     """Its motors run in the participant's loop. Left to itself, it walks wherever its entity is moved."""
 
     emotion: Field[Emotion, Emotion | None] = Field()
@@ -129,7 +128,7 @@ class Body(Entity):
             route = await self._world.find_path(corners[-1], place, **walker)
             if not route:
                 raise Refusal(f"{self._name} cannot walk there: {route.why}", "conflict")
-            is_there = math.dist(corners[-1], route.points[0]) < _NEAR_ENOUGH
+            is_there = math.dist(corners[-1], route.points[0]) < NEAR_ENOUGH
             corners += route.points[is_there:]
         if walk == self._walks:  # or it has been sent elsewhere meanwhile
             corners = [self.position, *(carry(unnest(above), corner) for corner in corners[1:])]
@@ -167,11 +166,7 @@ class Body(Entity):
         return self.parent._world_placement() if self.parent is not None else UNPLACED
 
     def _turn_to(self, place: Sequence[float]) -> dict[str, Any]:
-        x, _, z = np.subtract(place, self.position)
-        is_elsewhere = math.hypot(x, z) > 1e-6
-        rotation = from_angles(yaw=math.degrees(math.atan2(-x, -z))) if is_elsewhere else self.rotation
-        angle = 2 * math.acos(min(1.0, abs(float(np.dot(rotation, self.rotation)))))
-        return {"rotation": rotation, "duration": max(0.05, angle / _TURNING_RATE)}
+        return turn_towards(self.position, self.rotation, place)
 
     def reach(self, target: object, side: Side = "right") -> None:
         """Keep a hand on an entity or a sensor, or stretched towards it. None lets the arm fall."""
@@ -185,6 +180,33 @@ class Body(Entity):
     def look_at(self, target: object) -> None:
         """Follow an entity with eyes and head. None looks ahead."""
         self._drive(look_at=optional_source(target))
+
+    def point_at(self, target: object, side: Side | None = None) -> None:
+        """Keep an index finger aimed at an entity, by default with the hand on that side. None ends it."""
+        self._drive(point_at=optional_source(target), point_with=side)
+
+    def add_actor(self) -> Actor:
+        """Give it a mind of its own, in place of any that it has. That goes on without the script."""
+        return Actor(self)
+
+    def guide(
+        self,
+        exhibits: Sequence[Exhibit],
+        *,
+        greeting: Remark = "Hello!",
+        farewell: Remark = "Goodbye.",
+        notice: float = 4.0,
+        leave: float | None = None,
+    ) -> Actor:
+        """Make it an actor who walks over to a visitor, points at each exhibit and speaks, and goes back.
+
+        Args:
+            notice: Metres from where it now stands, within which it notices somebody.
+            leave: Beyond these it loses interest in them. The default is 2 m further.
+        """
+        with self._world.batch():
+            make_guide(actor := Actor(self), exhibits, greeting, farewell, notice, leave or notice + 2)
+        return actor
 
     def joint(self, name: str) -> str:
         """A joint's pose relative to this entity, as a source."""

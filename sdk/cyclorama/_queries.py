@@ -4,7 +4,6 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, TypeVar, Unpack, cast
 
 import numpy as np
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
 Ignored = Entity | str | Iterable[Entity | str]
 _Message = TypeVar("_Message", Rays, Journey)
 _Reply = TypeVar("_Reply")
-_MOST_POINTS = 200
-"""That the `path` motor takes."""
 
 
 class WalkerOptions(TypedDict, total=False):
@@ -196,19 +193,3 @@ def started(world: "World", work: Callable[[], Awaitable[None]]) -> Pending[None
 
     world._session.run(lambda: world._tasks.call(errand))
     return Pending(world._session, until_done)
-
-
-def hugging(corners: list[Vec3]) -> list[Vec3]:
-    """Points whose smooth curve keeps to the lines between corners: dense at each, and sparse between."""
-    for nearest in (0.1, 0.2, 0.4, 0.8):
-        points = [corners[0]]
-        for before, end in pairwise(corners):
-            length = math.dist(before, end)
-            out = [at for doubling in range(1, 20) if (at := nearest * (2**doubling - 1)) < 0.4 * length]
-            middle = [length / 2] if out else []
-            shares = np.array([*out, *middle, *(length - at for at in out[::-1]), length])
-            if length > 1e-3:
-                points += map(tuple, (before + np.outer(shares / length, np.subtract(end, before))).tolist())
-        if len(points) <= _MOST_POINTS:
-            return points
-    raise Refusal(f"a way with {len(corners)} corners is too long for one walk; go in stages", "too_large")

@@ -31,17 +31,22 @@ every_look = pytest.mark.parametrize("look", LOOKS, ids=lambda look: f"{look.fig
 every_level = pytest.mark.parametrize("level", range(3))
 
 
+def states_of(model):
+    return model.rest[: skeleton.COUNT * NODE_FLOATS].reshape(-1, NODE_FLOATS)
+
+
 def surface(look=None, level=0, **turns):
     """Points, triangles and vertices, with both sides turned as the right is, in degrees."""
     model = person_model(look)
-    states = model.rest.reshape(-1, NODE_FLOATS)
+    states = states_of(model)
     for joint, row in JOINT_ROWS.items():
         x, y, z = turns.get(joint.removeprefix("left_").removeprefix("right_"), (0, 0, 0))
         side = skeleton.OUTWARD[row]
         states[row, 3:7] = Rotation.from_rotvec((x, side * y, side * z), degrees=True).as_quat()
-    points, indices = Rig(model).points(0, level)
-    used, triangles = np.unique(indices, return_inverse=True)
-    return points[used].astype(float), triangles.reshape(-1, 3), model.level(0)[0][used]
+    (body, of_body), (face, of_face) = (Rig(model).points(part, level) for part in range(2))
+    used, triangles = np.unique(np.concatenate([of_body, of_face + len(body)]), return_inverse=True)
+    vertices = np.concatenate([model.level(part)[0] for part in range(2)])
+    return np.vstack([body, face])[used].astype(float), triangles.reshape(-1, 3), vertices[used]
 
 
 def volumes(points, triangles):
@@ -52,16 +57,16 @@ def volumes(points, triangles):
 def test_its_nodes_are_the_standard_skeleton():
     model = person_model()
     assert (model.node_names, model.parents.tolist()) == (list(JOINTS), skeleton.PARENTS.tolist())
-    places = model.rest.reshape(-1, NODE_FLOATS)[:, :3].copy()
+    places = states_of(model)[:, :3].copy()
     for joint in range(1, skeleton.COUNT):
         places[joint] += places[model.parents[joint]]
     assert places == pytest.approx(new_figure()[:, skeleton.REST : skeleton.POSED], abs=1e-6)
 
 
 @every_look
-def test_it_is_one_part_with_three_levels(look):
+def test_it_is_a_body_and_a_face_with_three_levels(look):
     model = unpack_model(pack_model(person_model(look)))
-    assert (len(model.parts), len(model.materials), model.faults) == (1, 1, [])
+    assert (len(model.parts), len(model.materials), model.faults) == (2, 1, [])
     counts = [model.primitives(TRIANGLES, level) for level in range(3)]
     assert counts == pytest.approx([26_000, 7_000, 1_700], rel=0.12)
 

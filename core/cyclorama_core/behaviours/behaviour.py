@@ -1,5 +1,6 @@
 """The interface of a behaviour that responds to signals, people or its surroundings."""
 
+from asyncio import Future
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
@@ -9,6 +10,7 @@ from cyclorama_core.pose.algebra import length, subtract
 from cyclorama_core.scene.store import Scene
 from cyclorama_proto.edits import Attach, Change, Send, Update
 from cyclorama_proto.errors import checked
+from cyclorama_proto.queries import Journey, Way
 from cyclorama_proto.scene import BehaviourSpec, Entity, Signal
 from cyclorama_proto.values import Placement, Settings
 
@@ -30,6 +32,9 @@ class Surroundings(Protocol):
 
     def move(self, entity: Entity, placement: Placement) -> None:
         """Animate on the motion lane."""
+
+    def find_way(self, journey: Journey) -> Future[Way]:
+        """Ask the physics service. Look for the answer in later ticks."""
 
 
 @dataclass

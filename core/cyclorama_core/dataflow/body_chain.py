@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from cyclorama_core.bodies.attributes import BODY, EMOTION, MEASURED, MOTION, PLAYBACK
 from cyclorama_core.dataflow.plan import fitting
 from cyclorama_core.dataflow.sources import Source, Sources
+from cyclorama_core.faces.attributes import HEAD_GESTURE
 from cyclorama_core.scene.attributes import Kind
 from cyclorama_proto.bodies import Drive, OwnBody, Playback, stored
 from cyclorama_proto.errors import Refusal, suggest
@@ -15,7 +16,7 @@ from cyclorama_proto.skeleton import SIDES
 Input = Source | float
 _KINDS: dict[str, tuple[Kind, ...]] = {
     "skeleton": ("skeleton", "body"),
-    **dict.fromkeys(("head", "left_hand", "right_hand", "look_at"), ("pose",)),
+    **dict.fromkeys(("head", "left_hand", "right_hand", "look_at", "point_at"), ("pose",)),
     **dict.fromkeys(("left_grip", "right_grip"), ("number", "flag", "pose")),
 }
 _WHOLE_BODY = {"skeleton", "sensors", "streamed", "head"}
@@ -79,6 +80,10 @@ def chain_of(
         chain.append(Link("reach", hands, turned))
     if grips := _sided(found, "grip"):
         chain.append(Link("grasp", grips, {}))
+    if "point_at" in found:
+        chain.append(Link("point", {"target": found["point_at"]}, {"side": drive.point_with}))
+    if HEAD_GESTURE.name in values and "head" not in found:
+        chain.append(Link("nod", {}, HEAD_GESTURE.of(values)))
     return chain
 
 

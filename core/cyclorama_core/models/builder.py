@@ -59,6 +59,7 @@ class ModelBuilder:
         self.notes: list[str] = []
         self.materials: list[Material] = []
         self.lamps: list[Lamp] = []
+        self.expressions: dict[str, list[tuple[int, float]]] = {}
         self._pools = [_Pool(layout) for layout in LAYOUTS]
         self._indices, self._morphs, self._keys = _Pool("<u4"), _Pool("<f4", 6), _Pool("<f4")
         self._geometries = _Pool("<i4", G.LEVELS + 2 * LEVELS)
@@ -137,7 +138,8 @@ class ModelBuilder:
         padded = [min(level, len(levels) - 1) for level in range(LEVELS)]
         self._errors.add([levels[level][1] for level in padded])
         self._spheres.add(_sphere_around(geometry))
-        row = (geometry.corners, geometry.layout, first, pool.rows - first, self._morphs.add(geometry.morphs))
+        first_morph = min([self._morphs.add(level.morphs) for level, _ in levels])
+        row = (geometry.corners, geometry.layout, first, pool.rows - first, first_morph)
         return self._geometries.add([*row, targets, *(number for level in padded for number in spans[level])])
 
     def add_node(
@@ -205,6 +207,7 @@ class ModelBuilder:
             channels=self._channels.joined(),
             keys=self._keys.joined(),
             lamps=self.lamps,
+            expressions=self.expressions,
         )
         if not len(model.parts) and not model.lamps:
             raise Refusal("there is nothing in it to show")

@@ -105,6 +105,8 @@ class Model(Struct, omit_defaults=True):
     lamps: list[Lamp]
     humanoid: dict[str, int] = {}
     """Each joint's node, if the file says which they are."""
+    expressions: dict[str, list[tuple[int, float]]] = {}
+    """A VRM's presets: the morph weights that each sets, by number, and to how much."""
 
     def vertices(self, layout: int) -> Vertices:
         return self.pools[layout].view(LAYOUTS[layout])

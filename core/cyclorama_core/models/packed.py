@@ -132,6 +132,8 @@ def _check_structure(model: Model) -> None:
     _require(_within(parts[P.FIRST_JOINT], parts[P.JOINTS], len(model.joints)), "skins")
     _require((parts[P.JOINTS] == 0) | (shown[G.LAYOUT] == SKINNED), "skins")
     _require(_within(parts[P.FIRST_WEIGHT], shown[G.TARGETS], len(model.weight_names)), "weights")
+    binds = [bind for each in model.expressions.values() for bind in each]
+    _require([0 <= at < len(model.weight_names) and 0 <= amount <= 1 for at, amount in binds], "expressions")
 
 
 def _check_looks(model: Model) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from cyclorama_core.bodies.attributes import BODY
 from cyclorama_core.dataflow.body_chain import drive_of, drive_sources
 from cyclorama_core.dataflow.sources import Sources
+from cyclorama_core.faces.attributes import SPEECH, can_be_spoken
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_proto.bodies import MOST_BODIES
 from cyclorama_proto.errors import Refusal
@@ -46,4 +47,7 @@ class BodyRules:
                 for key, why in _problems(new, sources()).items():
                     if why != known.get(key):
                         raise Refusal(f"{entity.name}: body: {key}: {why}")
+            sound = (SPEECH.of(new) or {}).get("sound") if SPEECH.of(new) != SPEECH.of(old) else None
+            if sound and not is_loaded and not can_be_spoken(draft.get(sound)):
+                raise Refusal(f"{entity.name}: speech: there is no entity {sound!r} with a sound file")
             self._fitter.check_body(entity.name, old, new)

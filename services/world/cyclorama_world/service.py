@@ -22,6 +22,7 @@ from cyclorama_proto.control import Nothing, Report
 from cyclorama_proto.edits import Clear, Edit
 from cyclorama_proto.errors import Refusal, SetupError
 from cyclorama_proto.motion import Motion
+from cyclorama_proto.queries import PATIENCE_S
 from cyclorama_proto.scene import (
     ASSET_PART_BYTES,
     SCRIPT,
@@ -39,6 +40,7 @@ from cyclorama_proto.scene import (
     Signal,
 )
 from cyclorama_proto.site import Site
+from cyclorama_world.actors import Cast
 from cyclorama_world.adm.receiver import Receiver
 from cyclorama_world.authority import Authority, history_of
 from cyclorama_world.browsing import Browser
@@ -88,13 +90,15 @@ class WorldService(Service):
         )
         self._scene = self._authority.scene
         people, send = list(lab.site.participants), partial(bus.post, subjects.MOTION)
-        surroundings = WorldSurroundings(self._scene, people, self._authority.assets, lab.clock.now, send)
+        ask_the_way = partial(bus.ask, subjects.PATH, timeout_s=PATIENCE_S)
+        surroundings = WorldSurroundings(self._scene, people, self._authority.assets, lab.clock.now, send, ask_the_way)
         self._engine = Engine(surroundings)
         self._stories = Stories(lab.site, surroundings, self._authority.now, self._commit, self._announce)
         self._authority.vet = self._stories.stage.company.vetted
         adm = lab.site.audio.adm
         self._adm = Receiver(adm, lab, self._scene, self._move, self._commit) if adm else None
         self._browser = Browser(lab.site, self._scene)
+        self._cast = Cast(self._scene, self._stories.describe)
         self._speakers = Speakers(self._authority, self._commit)
         self._authority.on_change = self._changed
         self._script = ScriptHost(script, folder, lab) if script else None
@@ -112,7 +116,7 @@ class WorldService(Service):
         await bus.listen(subjects.MOTION, self._move)
         await bus.listen(subjects.SIGNALS, self._hear)
         await bus.listen(subjects.BUTTONS, self._stories.press)
-        await bus.answer(subjects.AGENTS, self._stories.describe)
+        await bus.answer(subjects.AGENTS, self._cast.describe)
         await bus.answer(subjects.EDIT, self._edit)
         await bus.answer(subjects.RESET, self._reset)
         await bus.answer(subjects.SNAPSHOT, self._snapshot)
@@ -140,6 +144,7 @@ class WorldService(Service):
         self._stories.changed(change)
         self._browser.changed(change)
         self._speakers.changed(change)
+        self._cast.changed(change)
         if self._adm:
             self._adm.objects.changed(change)
 

@@ -1,6 +1,7 @@
 """What behaviours can see and do beyond editing."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from cyclorama_core.scene.tables import pose_table
 from cyclorama_core.stories.casting import AGENT
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Motion, PoseRows
+from cyclorama_proto.queries import Journey, Way
 from cyclorama_proto.scene import Entity
 from cyclorama_proto.values import Placement
 from cyclorama_world.editor import Assets
@@ -30,8 +32,9 @@ class WorldSurroundings:
         assets: Assets,
         now: Callable[[], int],
         send: Callable[[Motion], None],
+        ask_the_way: Callable[[Journey], Awaitable[Way]],
     ) -> None:
-        self.scene = scene
+        self.scene, self._ask_the_way = scene, ask_the_way
         self._people, self._assets, self._now, self._send = people, assets, now, send
         self._heads: dict[str, Placement] | None = None
         self._casting: tuple[Hierarchy, RayCaster] | None = None
@@ -86,6 +89,16 @@ class WorldSurroundings:
             deliver(decode(self._assets.get(digest) or b""))
         except Refusal as refusal:
             give_up(str(refusal))
+
+    def find_way(self, journey: Journey) -> asyncio.Future[Way]:
+        async def ask() -> Way:
+            try:
+                return await self._ask_the_way(journey)
+            except Refusal as refusal:
+                return Way([], why=str(refusal))
+
+        journey.revision = self.scene.revision
+        return asyncio.ensure_future(ask())
 
     def move(self, entity: Entity, placement: Placement) -> None:
         rows = PoseRows(np.uint32(entity.slot).tobytes(), np.array(placement, np.float32).tobytes())

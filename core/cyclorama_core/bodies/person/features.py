@@ -24,7 +24,7 @@ from cyclorama_core.bodies.person.surface import (
     vectors,
 )
 
-_EYE, _EYE_RADIUS = place_of("eye"), 0.0145
+_EYE, _EYE_RADIUS, _HALF_AN_EYE = place_of("eye"), 0.0145, 0.0135
 _LIP, _LASH, _GULLET = (0.9, 0.76, 0.8), (0.22, 0.2, 0.22), (0.3, 0.1, 0.12)
 _LIDS = [  # the share of the way to the opening, the gap over the eyeball, and the tints above and below
     (0.55, 0.001, (0.8, 0.75, 0.76), (0.93, 0.9, 0.9)),
@@ -68,21 +68,28 @@ def eyelids(skull: Skull, edge: np.ndarray) -> list[np.ndarray]:
     """Rings from the edge of a hole in the face to an almond on the eyeball."""
     angle = np.arctan2((edge[:, 1] - _EYE[1]) / 0.017, (edge[:, 0] - _EYE[0]) / 0.02)
     across, up = np.cos(angle), np.sin(angle)
-    height = up * np.abs(up) ** 0.3 * np.where(up > 0, 0.005, 0.0046) + 0.0007 * across - 0.0004
-    opening = _EYE[:2] + np.column_stack([0.0135 * across, height])
-    sunk = _over_eyeball(opening, 0.001) - skull.face(*opening.T)[:, 2]
+    x = _EYE[0] + _HALF_AN_EYE * across
+    opening = np.column_stack([x, np.where(up > 0, *lid_heights(x)[::-1])])
+    sunk = over_eyeball(opening, 0.001) - skull.face(*opening.T)[:, 2]
     rings = [edge]
     for share, gap, above, below in _LIDS:
         places = blend(edge[:, :2], opening, share)
         ring = skull.face(*places.T)
-        clear = _over_eyeball(places, gap)
+        clear = over_eyeball(places, gap)
         ring[:, 2] = clear if share == 1 else np.fmin(ring[:, 2] + sunk * share**2, clear)
         ring[:, TINT] = blend(below, above, ramp(up, -0.3, 0.2))
         rings.append(ring)
     return rings
 
 
-def _over_eyeball(places: np.ndarray, gap: float) -> np.ndarray:
+def lid_heights(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of the edges of the lower lid and the upper. Beside the eye they are the same."""
+    across = np.clip((x - _EYE[0]) / _HALF_AN_EYE, -1, 1)
+    middle, bow = _EYE[1] + 0.0007 * across - 0.0004, (1 - across**2) ** 0.65
+    return middle - 0.0046 * bow, middle + 0.005 * bow
+
+
+def over_eyeball(places: np.ndarray, gap: float) -> np.ndarray:
     """The z of a sphere round it, or NaN beside that."""
     squares = (_EYE_RADIUS + gap) ** 2 - ((places - _EYE[:2]) ** 2).sum(axis=1)
     return np.asarray(_EYE[2] - np.sqrt(np.where(squares > 0, squares, np.nan)))
@@ -127,18 +134,22 @@ def eye_and_teeth(skull: Skull, level: int) -> list[Piece]:
     return [
         cap("white", (110, 75, 48, 26), (0.6, 0.75, 0.9, 0.92)),
         cap("eyes", (26, 22, 10, 9, 0), (0.45, 1.0, 1.25, 0.1, 0.1)),
-        _ridge("hair", skull, finer(_BROW, 2 if level == FINE else 1), 0.0006),
         _ridge("white", skull, teeth, -0.007, 0.88),
     ]
 
 
+def eyebrow(skull: Skull, level: int) -> Piece:
+    if level == COARSE:
+        return _ridge("hair", skull, _BROW[1::2], 0.0)
+    return _ridge("hair", skull, finer(_BROW, 2 if level == FINE else 1), 0.0006)
+
+
 def sketch(skull: Skull) -> list[Piece]:
-    """What shows of the eye, the eyebrow and the mouth from afar."""
+    """What shows of the eye and the mouth from afar."""
     eye = np.array([(0.024, _EYE[1], 0.004), (0.041, _EYE[1], 0.004)])
     mouth = np.array([(0.0001, MOUTH, 0.005), (0.023, MOUTH, 0.002)])
     return [
         _ridge("eyes", skull, eye, 0.003, 0.7),
-        _ridge("hair", skull, _BROW[1::2], 0.0),
         _ridge("skin", skull, mouth, 0.002, _LIP),
     ]
 

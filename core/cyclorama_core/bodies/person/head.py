@@ -58,7 +58,8 @@ _NECK = np.array(
 )
 
 
-def head(girths: Girths, style: HairStyle, level: int) -> list[Piece]:
+def head(girths: Girths, style: HairStyle, level: int) -> tuple[list[Piece], list[Piece]]:
+    """The pieces that expressions move, and the others."""
     skull = Skull(girths.jaw)
     ears = [] if style == "bob" else [features.ear(skull, level)]
     if level == COARSE:
@@ -68,8 +69,8 @@ def head(girths: Girths, style: HairStyle, level: int) -> list[Piece]:
         parts = 2 if level == FINE else 1
         grid = _grid(skull, finer(_ANGLES, parts), finer(_HEIGHTS, parts), finer(_NECK, parts), girths)
         skin, paired = _opened(skull, grid, parts), features.eye_and_teeth(skull, level)
-    return [
-        closed("skin", *sew(*skin, both_sides=True)),
+    face = [closed("skin", *sew(*skin, both_sides=True)), *features.eyebrow(skull, level).with_mirror_image()]
+    return face, [
         *(piece for right in (*paired, *ears) for piece in right.with_mirror_image()),
         *hair(skull, style, level),
     ]

@@ -1,4 +1,4 @@
-"""Puts the pieces together, as one skinned part with three levels of detail."""
+"""Puts the pieces together, with three levels of detail. The face is a part of its own, as it has morphs."""
 
 from functools import cache
 from typing import NamedTuple, get_args
@@ -9,6 +9,7 @@ from cyclorama_core.bodies.person.arms import arm
 from cyclorama_core.bodies.person.clothes import shirt, shoe, trousers
 from cyclorama_core.bodies.person.head import head
 from cyclorama_core.bodies.person.look import GIRTHS, HairStyle, Person, Physique
+from cyclorama_core.bodies.person.morphs import NAMES, morphs_of
 from cyclorama_core.bodies.person.rigging import BOUND, STEPS, as_bound
 from cyclorama_core.bodies.person.surface import POSITION, TINT, WEIGHTS, Paint, Piece
 from cyclorama_core.bodies.skeleton import PARENTS
@@ -30,41 +31,47 @@ class _Unpainted(NamedTuple):
     triangles: np.ndarray
     paints: np.ndarray
     tints: np.ndarray
+    morphs: np.ndarray | None = None
 
     def painted(self, palette: np.ndarray) -> Geometry:
         vertices = self.vertices.copy()
         vertices["color"][:, :3] = np.rint(255 * np.clip(palette[self.paints] * self.tints, 0, 1))
-        return Geometry(TRIANGLES, vertices, self.triangles)
+        return Geometry(TRIANGLES, vertices, self.triangles, self.morphs)
 
 
 def person_model(look: Person | None = None) -> Model:
     """It stands on its origin in the standard rest pose, and its nodes are named as `JOINTS`."""
     colors = dict(look := look or Person()) | {"white": "white"}
     palette = np.array([srgb(colors[paint]) for paint in _PAINTS])
-    levels = [level.painted(palette) for level in _levels(look.figure, look.hair_style)]
     builder = ModelBuilder("person")
     nodes = [
         builder.add_node(joint, parent, (*step, *AT_REST[3:]))
         for joint, parent, step in zip(JOINTS, PARENTS, STEPS, strict=True)
     ]
-    geometry = builder.add_levels(list(zip(levels, ERRORS, strict=True)))
     material = builder.add_material(Material(double_sided=False))
-    builder.add_part(nodes[0], geometry, material, builder.add_skin(nodes, np.linalg.inv(BOUND)[:, :3]))
+    skin = builder.add_skin(nodes, np.linalg.inv(BOUND)[:, :3])
+    weights = builder.add_weights(NAMES, [0.0] * len(NAMES))
+    for levels in zip(*_levels(look.figure, look.hair_style), strict=True):
+        painted = [(level.painted(palette), error) for level, error in zip(levels, ERRORS, strict=True)]
+        builder.add_part(nodes[0], builder.add_levels(painted), material, skin, weights)
     return builder.finish()
 
 
 @cache
-def _levels(figure: Physique, style: HairStyle) -> list[_Unpainted]:
+def _levels(figure: Physique, style: HairStyle) -> list[tuple[_Unpainted, _Unpainted]]:
+    """For each level, the body and the face."""
     girths = GIRTHS[figure]
     single, paired = [shirt(girths), trousers(girths)], [arm(girths), *shoe()]
-    return [
-        _joined(
+    parts = []
+    for level in range(len(ERRORS)):
+        face, rest_of_head = head(girths, style, level)
+        body = _joined(
             *(levels[level] for levels in single),
             *(piece for levels in paired for piece in levels[level].with_mirror_image()),
-            *head(girths, style, level),
+            *rest_of_head,
         )
-        for level in range(len(ERRORS))
-    ]
+        parts.append((body, _joined(*face)._replace(morphs=np.concatenate([*map(morphs_of, face)]))))
+    return parts
 
 
 def _joined(*pieces: Piece) -> _Unpainted:

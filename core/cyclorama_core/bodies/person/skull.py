@@ -58,7 +58,7 @@ _SHADES = {
 }
 
 
-def _near(x: np.ndarray, height: np.ndarray, spot: tuple[float, float, float, float]) -> np.ndarray:
+def near(x: np.ndarray, height: np.ndarray, spot: tuple[float, float, float, float]) -> np.ndarray:
     return np.asarray(np.exp(-(((x - spot[0]) / spot[2]) ** 2) - ((height - spot[1]) / spot[3]) ** 2))
 
 
@@ -83,10 +83,10 @@ class Skull:
         z = cosine * np.where(cosine > 0, front * (1 + square * sine**2), -back)
 
         relief = curve(height, *_NOSE[:2]) * np.exp(-((np.abs(x) / curve(height, *_NOSE[::2])) ** 2.3))
-        relief += sum(rise * _near(x, height, spot) for spot, rise in _SWELLINGS.items())
+        relief += sum(rise * near(x, height, spot) for spot, rise in _SWELLINGS.items())
         tint = np.ones(3)
         for spot, shade in _SHADES.items():
-            tint = tint * blend(1.0, shade, facing * _near(x, height, spot))
+            tint = tint * blend(1.0, shade, facing * near(x, height, spot))
 
         stretched = 0.004 + 0.03 * ramp(x, 0.015, 0.07)
         jaw = ramp(height, MOUTH + stretched, MOUTH - stretched) * ramp(cosine, -0.2, 0.5)

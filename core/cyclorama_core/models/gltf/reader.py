@@ -14,7 +14,7 @@ from cyclorama_core.models.gltf.container import Container
 from cyclorama_core.models.gltf.fields import pick
 from cyclorama_core.models.gltf.materials import Materials
 from cyclorama_core.models.gltf.primitives import read_primitive
-from cyclorama_core.models.gltf.vrm import humanoid_of
+from cyclorama_core.models.gltf.vrm import expressions_of, humanoid_of
 from cyclorama_core.models.limits import check_count
 from cyclorama_core.models.mesh import SKINNED, TRIANGLES
 from cyclorama_core.models.model import CUBIC, LINEAR, NODE_FLOATS, NONE, STEP, Lamp
@@ -88,6 +88,7 @@ class _Reader:
             self._fill_node(index, document.nodes[index])
         notes += _glare(self._builder.lamps)
         self._add_clips()
+        self._builder.expressions = expressions_of(document, self._weights)
         return {joint: self._numbers[node] for joint, node in humanoid_of(document).items()}
 
     def _add_clips(self) -> None:

@@ -156,8 +156,35 @@ class Humanoid(Part, frozen=True):
     human_bones: dict[str, HumanBone] = field(default_factory=dict)
 
 
+class MorphBind(Part, frozen=True):
+    """VRM 1.0 names a node, and 0.x a mesh."""
+
+    node: int = -1
+    mesh: int = -1
+    index: int = -1
+    weight: Real = 0.0
+
+
+class Expression(Part, frozen=True):
+    morph_target_binds: list[MorphBind] = no_items()
+
+
+class Expressions(Part, frozen=True):
+    preset: dict[str, Expression] = field(default_factory=dict)
+
+
 class Vrm(Part, frozen=True):
     humanoid: Humanoid = field(default_factory=Humanoid)
+    expressions: Expressions = field(default_factory=Expressions)
+
+
+class OldExpression(Part, frozen=True):
+    preset_name: str = "unknown"
+    binds: list[MorphBind] = no_items()
+
+
+class OldExpressions(Part, frozen=True):
+    blend_shape_groups: list[OldExpression] = no_items()
 
 
 class OldHumanoid(Part, frozen=True):
@@ -171,6 +198,7 @@ class OldMaterial(Part, frozen=True):
 class OldVrm(Part, frozen=True):
     humanoid: OldHumanoid = field(default_factory=OldHumanoid)
     material_properties: list[OldMaterial] = no_items()
+    blend_shape_master: OldExpressions = field(default_factory=OldExpressions)
 
 
 class Extensions(Struct, frozen=True):

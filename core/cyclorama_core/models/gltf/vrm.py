@@ -1,4 +1,4 @@
-"""What VRM 0.x and 1.0 add to glTF: which node is which joint, and which materials are toon-shaded."""
+"""What VRM 0.x and 1.0 add to glTF: the joints' nodes, the expressions, and which materials are toon-shaded."""
 
 import re
 
@@ -23,6 +23,29 @@ def humanoid_of(document: schema.Document) -> dict[str, int]:
     for node in nodes.values():
         pick(document.nodes, node, "node")
     return nodes
+
+
+def expressions_of(
+    document: schema.Document, weights: dict[int, tuple[int, int]]
+) -> dict[str, list[tuple[int, float]]]:
+    """`weights` has each node's first morph weight and their number. A bind that meets none is left out."""
+    new, old = document.extensions.VRMC_vrm.expressions, document.extensions.VRM.blend_shape_master
+    showing = {document.nodes[node].mesh: node for node in weights}
+    binds = {
+        name: [(bind.node, bind.index, bind.weight) for bind in each.morph_target_binds]
+        for name, each in new.preset.items()
+    } or {
+        each.preset_name.lower(): [(showing.get(b.mesh, -1), b.index, b.weight / 100) for b in each.binds]
+        for each in old.blend_shape_groups
+    }
+    return {
+        name: [
+            (weights[node][0] + index, min(1.0, max(0.0, amount)))
+            for node, index, amount in own
+            if node in weights and 0 <= index < weights[node][1]
+        ]
+        for name, own in binds.items()
+    }
 
 
 def is_toon(document: schema.Document, material: int) -> bool:

@@ -11,6 +11,8 @@ from cyclorama_core.bodies.avatars.fitting import BONE, LINK, SKINNED, fit_avata
 from cyclorama_core.bodies.avatars.layout import carried
 from cyclorama_core.bodies.avatars.posing import OUT_OF_SIGHT, WEARER, pose_avatars
 from cyclorama_core.bodies.wire import Unpacker
+from cyclorama_core.faces.rig import face_rig
+from cyclorama_core.faces.showing import Faces
 from cyclorama_core.models.attributes import MORPHS
 from cyclorama_core.models.model import P
 from cyclorama_core.models.posing import PLACED, Rig
@@ -25,7 +27,7 @@ class Costume:
 
     def __init__(self, avatar: Avatar, rig: Rig) -> None:
         model, self.avatar, self.rig = rig.model, avatar, rig
-        self.plain = fit_avatar(avatar, model, Fit())
+        self.plain, self.face_rig = fit_avatar(avatar, model, Fit()), face_rig(model)
         self.placed = np.zeros(len(rig.rest) + 1, PLACED)
         """Rows are counted from its own first, in each table. The last is the sphere about the head."""
         self.placed[:-1] = rig.rest
@@ -59,6 +61,7 @@ class Wearers:
         self._wearers, self._bones, self._links = Rows(WEARER), Rows(BONE), Rows(LINK)
         self._spare = np.zeros((s.COUNT, s.FIGURE_COLUMNS)), np.zeros((s.COUNT, 12), np.float32)
         self._posed_as: bytes | None = None
+        self._faces = Faces()
 
     def cast(self, slot: int, values: dict[str, Any], costume: Costume | None) -> None:
         if slot in self.worn and self.worn[slot].costume is not costume:
@@ -84,6 +87,8 @@ class Wearers:
             at_rest = zip(model.weight_names, costume.palette[first:, 0].tolist(), strict=False)
             weights = [morphs.get(name, weight) for name, weight in at_rest]
             self._tables.palette.table[wearer["palette"] + first :][: len(weights), 0] = weights
+        first_weight = int(wearer["palette"]) + 3 * len(model.joints)
+        self._faces.cast(slot, values, costume.face_rig, first_weight, self._tables.palette.table)
 
     def _add(self, slot: int, costume: Costume) -> None:
         fitted, at = costume.plain, self._tables.add_pose(costume.placed, costume.palette)
@@ -96,6 +101,7 @@ class Wearers:
 
     def _remove(self, slot: int) -> None:
         costume, _, row = self.worn.pop(slot)
+        self._faces.remove(slot)
         bones, links, placed, palette = self._wearers.table[row].item()[:4]
         self._bones.remove(bones, s.COUNT)
         self._links.remove(links, len(costume.plain.links))
@@ -105,8 +111,8 @@ class Wearers:
         if self._tables.looks["placed"][slot] == placed:
             self._tables.looks["placed"][slot] = 0
 
-    def pose(self, postures: bytes) -> None:
-        if not self.worn or postures == self._posed_as:
+    def pose(self, postures: bytes, seconds: float) -> None:
+        if not self.worn or (postures == self._posed_as and not self._faces):
             return
         self._posed_as, self.faults, tables = postures, [], self._tables
         try:
@@ -114,6 +120,7 @@ class Wearers:
         except Refusal as refusal:
             self.faults = [str(refusal)]
             return
+        self._faces.show(seconds, slots, figures, tables.palette.table)
         wearers = self._wearers.table[: self._wearers.end]
         own = self._row_of, wearers, self._bones.table, self._links.table, *self._spare
         pose_avatars(slots, figures, *own, tables.placed.table, tables.palette.table)

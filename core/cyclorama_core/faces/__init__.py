@@ -1,0 +1,1 @@
+"""Expressions and speech, which follow from world time wherever a body is drawn."""
