@@ -62,6 +62,10 @@ services:
     <<: *service
     command: serve audio
 
+  video:
+    <<: *service
+    command: serve video
+
   physics:
     <<: *service
     command: serve physics

@@ -10,3 +10,4 @@ services:
     ports: !reset []
   tracker: *host
   effects: *host
+  video: *host

@@ -86,9 +86,10 @@ def _for_this_node(site: Site, drawing: list[str]) -> dict[str, list[str]]:
     walls = [name for name in site.windows(site.walls) if site.screens[name].node in (None, this_node())]
     trackers = {"tracker": ["tracker"]} if site.tracker_devices(this_node()) else {}
     audio = {"audio": ["audio"]} if site.audio.node in (None, this_node()) else {}
+    video = {"video": ["video"]} if site.videos_on(this_node()) else {}
     effects = {"effects": ["effects"]} if _works_fixtures(site) else {}
     renderers = {f"render-{name}": ["render", "--screen", name, *drawing] for name in walls}
-    return renderers | trackers | audio | effects
+    return renderers | trackers | audio | video | effects
 
 
 def _works_fixtures(site: Site) -> bool:
@@ -129,7 +130,7 @@ def _supervise(children: dict[str, Child], url: str, match_site: Callable[[], No
             if (
                 status == EXIT_SETUP_ERROR
                 and not ever_ready
-                and not child.name.startswith(("render", "audio"))
+                and not child.name.startswith(("render", "video", "audio"))
             ):
                 if child.log_file:
                     print(f"cyclorama: the {child.name} cannot start; see {child.log_file}", file=sys.stderr)

@@ -44,13 +44,14 @@ class ServiceName(StrEnum):
     TRACKER = "tracker"
     AUDIO = "audio"
     PHYSICS = "physics"
+    VIDEO = "video"
     EFFECTS = "effects"
     RECORDER = "recorder"
     GATEWAY = "gateway"
 
 
 _WORLD_HELP = (
-    "A script, or a built-in world: metro, workshop, gallery, sound-spheres, hummingbird, fairy-sports, "
+    "A script, an XML story, or a built-in world: metro, workshop, gallery, sound-spheres, hummingbird, fairy-sports, "
     "ping-pong or empty."
 )
 _SITE_HELP = (
@@ -122,7 +123,7 @@ def check(
     file: Annotated[
         str,
         typer.Argument(
-            help="A site (.toml, or a built-in name), a layout, a model, an image, a sound, "
+            help="A site (.toml, or a built-in name), a layout, a story, a model, an image, a sound, "
             "an HRTF (.sofa), a saved world or a recording (.mcap)."
         ),
     ],

@@ -88,6 +88,10 @@ def _work(name: str, broker: Broker, options: Options, attendant: Attendant) -> 
 
         give_way()
         return run(partial(RecorderService, data=options.data_folder()))
+    if name == "video":
+        from cyclorama_video.service import VideoService
+
+        return run(VideoService)
     if name == "tracker":
         from cyclorama_tracker.service import TrackerService
 

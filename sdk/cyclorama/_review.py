@@ -29,6 +29,7 @@ class Review:
         name: str | None = None,
         *,
         cameras: Sequence[str] = (),
+        videos: Sequence[str] = (),
         voices: bool = False,
         required: bool = False,
     ) -> Recording:
@@ -39,13 +40,14 @@ class Review:
 
         Args:
             cameras: Screens whose pictures to keep.
+            videos: Live video sources whose pictures to keep.
             voices: Whether to keep the sound card's inputs.
         """
         if isinstance(cameras, str):
             raise Refusal(f"cameras: give a list, such as [{cameras[:60]!r}]")
         if name is not None:
             checked(to_file_name, name)
-        order = {"name": name, "cameras": list(cameras), "voices": voices}
+        order = {"name": name, "cameras": list(cameras), "videos": list(videos), "voices": voices}
         return Recording(self._session, self._recorder, order, required)
 
     def mark(self, text: str, **details: object) -> None:

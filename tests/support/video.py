@@ -13,7 +13,7 @@ from cyclorama_core.video.coding import frame_of, raw_picture
 class Feed:
     """Takes the place of the bus. A picture stays until the next, and `Room.image` waits for it."""
 
-    is_live = False
+    is_live = is_recorded = False
 
     def __init__(self, stage):
         stage.videos.tuner, self.receivers, self._last, self._count = self, [], {}, 0

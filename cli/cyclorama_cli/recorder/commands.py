@@ -40,17 +40,20 @@ def record(
     cameras: Annotated[
         list[str] | None, typer.Option("--camera", metavar="SCREEN", help="Keep this screen's pictures too.")
     ] = None,
+    videos: Annotated[
+        list[str] | None, typer.Option("--video", help="Keep this live video source's pictures too.")
+    ] = None,
     voices: Annotated[bool, typer.Option("--voices", help="Keep the sound card's inputs too.")] = False,
     url: Url = USUAL_URL,
 ) -> None:
     """Record the running lab until Ctrl-C, or for a time; or start or stop a recording."""
     from cyclorama_cli.recorder import recording
 
-    order = given(name=name or named, cameras=cameras, voices=voices or None)
+    order = given(name=name or named, cameras=cameras, videos=videos, voices=voices or None)
     if action and seconds is not None:
         raise SetupError(f"--seconds waits for the end; leave out `{action}`")
     if order and action in (Action.STOP, Action.STATUS):
-        raise SetupError(f"`record {action}` takes no name, --camera or --voices")
+        raise SetupError(f"`record {action}` takes no name, --video, --camera or --voices")
     match action:
         case None:
             recording.record_and_wait(url, order, seconds)

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from cyclorama_proto.recording import Gap, Keyframe, Marker, Photo, Samples, Shown, Voices
 from cyclorama_proto.scene import Commit, Signal
 from cyclorama_proto.sensors import ButtonEvent
+from cyclorama_proto.video import VideoPicture
 
 FORMAT = 1
 SUFFIX = ".mcap"
@@ -15,7 +16,7 @@ ABOUT = "cyclorama"
 
 FRAMES, COMMITS, KEYFRAMES, SENSORS = "frames", "commits", "keyframes", "sensors"
 BUTTONS, SIGNALS, MARKERS, GAPS = "buttons", "signals", "markers", "gaps"
-CAMERAS, VOICES = "cameras", "voices"
+CAMERAS, VOICES, VIDEOS = "cameras", "voices", "videos"
 
 
 class Kind(NamedTuple):
@@ -35,6 +36,7 @@ KINDS = {
     GAPS: Kind(Gap, "markers"),
     CAMERAS: Kind(Photo, "cameras"),
     VOICES: Kind(Voices, "voices"),
+    VIDEOS: Kind(VideoPicture, "videos"),
 }
 
 

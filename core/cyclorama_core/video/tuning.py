@@ -20,9 +20,10 @@ ASK_S = 0.5
 class BusTuner:
     is_live = True
 
-    def __init__(self, lab: Lab, world: str | None = None) -> None:
-        """`world` is another scope than the lab's, such as the replay's."""
-        self._lab, self._world = lab, world or lab.bus.scope.world
+    def __init__(self, lab: Lab, is_recorded: bool = False) -> None:
+        """Recorded pictures come from the replay's player."""
+        self._lab, self._world = lab, subjects.REPLAY if is_recorded else lab.bus.scope.world
+        self.is_recorded = is_recorded
         self._receivers: dict[str, list[Receive]] = {}
         self._changed = asyncio.Event()
         self._task: asyncio.Task[None] | None = None

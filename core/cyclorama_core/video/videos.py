@@ -34,6 +34,8 @@ class Tuner(Protocol):
     is_live: bool
     """Otherwise they are fed in, and a picture of the stage waits for them to be decoded."""
 
+    is_recorded: bool
+
     def tune(self, source: str, receive: Receive) -> Callable[[], None]:
         """Returns the function that ends it."""
 
@@ -62,13 +64,17 @@ def _test_card(number: int) -> Still:
 class Videos:
     def __init__(self) -> None:
         self.tuner: Tuner | None = None
-        """Without one, as in most replays, live sources show the placeholder."""
+        """Without one, live sources show the placeholder."""
         self.named: dict[Channel, int] | None = None
         """The frame's pictures. With no frame master it is None, and each reel shows its best."""
         self._wanted: dict[object, Collection[Channel]] = {}
         self._reels: dict[Channel, Reel] = {}
         self._untune: dict[Channel, Callable[[], None]] = {}
         self._opened: dict[Channel, float] = {}
+
+    @property
+    def is_recorded(self) -> bool:
+        return bool(self.tuner and self.tuner.is_recorded)
 
     def want(self, renderer: object, channels: Collection[Channel], assets: AssetLibrary) -> None:
         """These take the place of those that it wanted before."""
@@ -107,7 +113,8 @@ class Videos:
             return held
         if not is_live(channel):
             return [LOST] if reel.trouble else []
-        may_come = self.tuner and self.tuner.is_live and time.monotonic() < self._opened[channel] + PATIENCE_S
+        is_early = time.monotonic() < self._opened[channel] + PATIENCE_S
+        may_come = is_early and self.tuner and self.tuner.is_live and not self.is_recorded
         return [] if may_come else [LOST]
 
     def show(self, channel: Channel, scene: Scene, display_time: int) -> tuple[Still | int | None, bool]:

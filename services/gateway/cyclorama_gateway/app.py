@@ -37,7 +37,9 @@ from cyclorama_gateway.routes import (
     replay,
     room,
     scene,
+    stories,
     tickets,
+    videos,
 )
 from cyclorama_gateway.routes.common import reply
 from cyclorama_gateway.service import Link
@@ -67,12 +69,14 @@ _ROUTES = (
     audio,
     bodies,
     panels,
+    stories,
     fixtures,
     physics,
     queries,
     recordings,
     replay,
     camera,
+    videos,
     exports,
 )
 _CONSOLE = Path(__file__).with_name("console")

@@ -14,6 +14,7 @@ from cyclorama_gateway.faults import Chronicle
 from cyclorama_gateway.house import House
 from cyclorama_gateway.sharing import SharedRequests
 from cyclorama_gateway.status import Overview
+from cyclorama_gateway.videos import VideoDesk
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Nothing, Report
 from cyclorama_proto.edits import Change, Edit, SetDevice
@@ -35,7 +36,7 @@ class GatewayService(Service):
     def __init__(self, lab: Lab, link: Link, expected: Sequence[str] = ()) -> None:
         super().__init__(lab)
         self.shared = SharedRequests()
-        self._link = link
+        self.videos, self._link = VideoDesk(lab), link
         self.site = lab.site.model_copy(update={"devices": dict(lab.site.devices)})
         """With the devices as they are now."""
         self._device_changes: dict[str, DeviceChange] = {}
@@ -54,7 +55,7 @@ class GatewayService(Service):
             await asyncio.sleep(1.2 * HEARTBEAT_S)  # so that the first status has every service in it
             self._link.service = self
             try:
-                await first_of(self._follow_devices(), self._log_faults())
+                await first_of(self._follow_devices(), self._log_faults(), self.videos.run())
             finally:
                 self._link.service = None
 

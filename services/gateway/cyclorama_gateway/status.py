@@ -122,6 +122,7 @@ class Overview:
         if self.site.dmx and services.get("effects", {"state": "missing"})["state"] == "missing":
             where = f" on node {self.site.effects.node}" if self.site.effects.node else ""
             reported.append(f"no service works the fixtures; they need `cyclorama serve effects`{where}")
+        reported += self._unfilmed(live)
         lost = [name for name in _SPARED if services.get(name, {}).get("state") == "lost"]
         return {
             "site": self.site.name,
@@ -159,6 +160,13 @@ class Overview:
             node = self._last_nodes.get(name) or self.site.window_of(name).node
             if fault := screen_fault(name, screen, stalled_s, node):
                 yield fault
+
+    def _unfilmed(self, live: list[Heartbeat]) -> Iterator[str]:
+        nodes = {beat.node for beat in live if beat.kind == "video"}
+        for name, video in self.site.videos.items():
+            if not (video.node in nodes if video.node else nodes):
+                where = f" on node {video.node}" if video.node else ""
+                yield f"video {name}: no service reads it; it needs `cyclorama serve video`{where}"
 
     def _unread(self, devices: _Table) -> Iterator[str]:
         for name, device in self.site.devices.items():

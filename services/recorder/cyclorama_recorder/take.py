@@ -27,6 +27,7 @@ from cyclorama_proto.site import Site
 from cyclorama_proto.values import Number, Settings, Token
 from cyclorama_recorder.cameras import Camera, FrameTimes
 from cyclorama_recorder.library import FileName
+from cyclorama_recorder.live_video import LiveVideo
 from cyclorama_recorder.score import Score
 from cyclorama_recorder.voices import Microphones
 
@@ -48,6 +49,8 @@ class Order(Settings):
     """Pictures a second, at most."""
     camera_width: Annotated[int, Field(ge=16, le=1920, strict=True)] = 640
     """A screen that is wider is shrunk to this."""
+    videos: Annotated[list[Token], Field(max_length=16)] = Field(default_factory=list)
+    """Live video sources whose pictures to keep. Video files are always kept."""
     voices: StrictBool = False
     """Whether to keep the sound card's inputs."""
     owner: Annotated[str, Field(max_length=100)] | None = None
@@ -89,7 +92,8 @@ class Take:
             for screen in dict.fromkeys(order.cameras)
         ]
         self._microphones = [Microphones(self.score)] if order.voices else []
-        self._extras: list[Camera | Microphones] = [*self._cameras, *self._microphones]
+        videos = [LiveVideo(source, lab, self.score) for source in dict.fromkeys(order.videos)]
+        self._extras: list[Camera | Microphones | LiveVideo] = [*self._cameras, *self._microphones, *videos]
         self._disk = ThreadPoolExecutor(1)
         self._stopping, self._heard = asyncio.Event(), lab.clock.local()
 
@@ -201,6 +205,7 @@ class Take:
             "lost_frames": score.lost_frames,
             "lost_samples": score.lost_samples,
             "cameras": self.order.cameras,
+            "videos": self.order.videos,
             "voices": self.order.voices,
             "pictures": sum(each.reel.count for each in self._cameras),
             "voice_seconds": round(sum(each.seconds for each in self._microphones), 3),

@@ -8,12 +8,14 @@ from cyclorama_core.recording.replay_link import ReplayLink
 from cyclorama_core.scene.replica import Replica
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.service.lifecycle import Lab
+from cyclorama_core.video.tuning import BusTuner
 
 
 class WallReplay:
     def __init__(self, lab: Lab, assets: AssetLibrary) -> None:
         self.on_change: list[Callable[[SceneChange, Stage], None]] = []
         self._link, self._assets = ReplayLink(lab, assets), assets
+        self._tuner = BusTuner(lab, is_recorded=True)
         self._kept: tuple[Stage, Replica] | None = None
 
     def hold_at(self, place: tuple[str, int] | None) -> Stage | None:
@@ -28,6 +30,7 @@ class WallReplay:
 
     def _open(self) -> tuple[Stage, Replica]:
         stage = Stage(Scene(), self._assets)
+        stage.videos.tuner = self._tuner
 
         def changed(change: SceneChange) -> None:
             for listener in self.on_change:

@@ -71,7 +71,9 @@ async def upload_asset(
 
     The reply has the value for an entity's `image`, `sound_file`, `motion` or `model`. A sound's adds
     `seconds`, `channels` and `sample_rate`, a motion's `seconds`, and a model's any
-    `clips`, `faults` and `notes`. A video's has `video_file`, `seconds`, `rate`, `aspect` and any `sound_file`.
+    `clips`, `faults` and `notes`.
+
+    A video's has `video_file`, `seconds`, `rate`, `aspect` and any `sound_file`.
     """
     kind, content, told = await asyncio.to_thread(
         _convert, await request.body(), name, checked(_TABLE.validate_json, overrides, "overrides")

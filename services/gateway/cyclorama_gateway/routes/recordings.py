@@ -56,7 +56,7 @@ async def recorder(gateway: Gateway) -> Response:
 
 @router.post("/recorder/start")
 async def start(gateway: Gateway, order: Arguments = None) -> Response:
-    """With an optional `name`, `cameras` and `voices`. It replies once the first frame is in."""
+    """With an optional `name`, `cameras`, `videos` and `voices`. It replies once the first frame is in."""
     return reply(await ask_recorder(gateway, "deck", "start", order=order or {}))
 
 

@@ -11,6 +11,7 @@ from cyclorama_core.clock import NS
 from cyclorama_core.recording.replay_link import ReplayLink
 from cyclorama_core.scene.store import Scene
 from cyclorama_core.service.lifecycle import Lab
+from cyclorama_core.video.tuning import BusTuner
 from cyclorama_participant.replay.showing import Showing
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Command
@@ -98,6 +99,7 @@ class RoomReplay:
         self.order, self._heard = order, self._lab.clock.now()
         if order.is_on and not self._wanted:
             self._wanted = Showing(self._lab.site, self._live, self._assets)
+            self._wanted.sight.stage.videos.tuner = BusTuner(self._lab, is_recorded=True)
             self._due = self._heard + _HEAD_START_NS
             self._link.open(partial(self._wanted.follower.run, frames=subjects.REPLAY_FRAMES))
             self._is_on.set()

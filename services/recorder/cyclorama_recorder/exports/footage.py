@@ -11,6 +11,7 @@ from cyclorama_core.clock import NS
 from cyclorama_core.recording.format import CAMERAS
 from cyclorama_core.recording.playback import Playback
 from cyclorama_core.recording.reading import Recording
+from cyclorama_core.video.recorded import RecordedTuner
 from cyclorama_proto.errors import Refusal, checked
 from cyclorama_proto.shots import Shot
 from cyclorama_proto.viewpoint import Viewpoint
@@ -32,6 +33,7 @@ async def drawn(recording: Recording, options: VideoOptions, times: Iterable[int
         checked(scene.find, wanted.follow, f"viewpoint.follow, at {recording.seconds_at(start):.3f} s")
     camera = Camera(playback.tableau, AssetLibrary(recording), recording.site, options.quality)
     playback.on_change.append(camera.changed)
+    camera.staging.stage.videos.tuner = tuner = RecordedTuner(recording)
     image, left_at = None, wanted
     with closing(camera):
         for time in times:
@@ -41,6 +43,7 @@ async def drawn(recording: Recording, options: VideoOptions, times: Iterable[int
                 is_lost = bool(wanted and wanted.follow and wanted.follow not in scene.by_name)
                 viewpoint, shown = left_at if is_lost else wanted, options.stand_ins
                 shot = Shot(viewpoint=viewpoint, width=width, height=height, stand_ins=shown, smooth=True)
+                tuner.wind(playback.time)
                 image = await camera.take(shot)
                 if viewpoint:
                     eye, angle = camera.place_of(viewpoint), viewpoint.field_of_view

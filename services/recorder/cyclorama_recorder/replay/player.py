@@ -23,6 +23,7 @@ from cyclorama_proto.site import Site
 from cyclorama_recorder.deck import Deck
 from cyclorama_recorder.library import Library
 from cyclorama_recorder.replay.session import REPEAT_NS, News, Session
+from cyclorama_recorder.replay.videos import ReplayedVideos
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -53,8 +54,9 @@ class Player:
         await self._bus.listen(subjects.WATCH, self._watch)
 
     async def run(self) -> None:
+        videos = ReplayedVideos(self._bus, self._lab.clock, lambda: self._session)
         try:
-            await first_of(self._keep_playing(), self._keep_ordering())
+            await first_of(self._keep_playing(), self._keep_ordering(), videos.run())
         finally:
             self._replace(None)
 

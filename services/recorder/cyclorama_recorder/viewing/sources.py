@@ -11,6 +11,7 @@ from cyclorama_core.recording.following import Follower
 from cyclorama_core.recording.playback import Playback
 from cyclorama_core.recording.reading import Recording
 from cyclorama_core.service.lifecycle import Lab
+from cyclorama_core.video.recorded import RecordedTuner
 from cyclorama_core.video.tuning import BusTuner
 from cyclorama_proto import subjects
 from cyclorama_proto.errors import Refusal
@@ -88,12 +89,14 @@ class _Reel:
         self.playback.seek(recording.start)
         self.camera = Camera(self.playback.tableau, AssetLibrary(recording), recording.site)
         self.playback.on_change.append(self.camera.changed)
+        self.camera.staging.stage.videos.tuner = self._tuner = RecordedTuner(recording)
 
     def wind(self, time: int) -> None:
         if not 0 <= time - self.playback.time < _STEPPED_NS:
             self.playback.seek(time)
         while self.playback.step(time):
             pass
+        self._tuner.wind(self.playback.time)
 
     def close(self) -> None:
         self.camera.close()

@@ -25,12 +25,12 @@ _PLANAR = frozenset(["PLANAR"])
 
 
 @lru_cache(maxsize=32)
-def _placeholder(channel: Channel, has_tuner: bool) -> Still:
+def _placeholder(channel: Channel, is_recorded: bool) -> Still:
     from cyclorama_core.video.cards import placeholder  # a world without it can spare the font engine
 
     if not is_live(channel):
         return Still(LOST, (placeholder("This video\ncannot be played"),))
-    words = f"No picture from\n{channel.source}" if has_tuner else f"{channel.source}\nwas not recorded"
+    words = f"{channel.source}\nwas not recorded" if is_recorded else f"No picture from\n{channel.source}"
     return Still(LOST, (placeholder(words),))
 
 
@@ -73,7 +73,7 @@ class _Planes:
 
 
 class VideoTextures:
-    """Each is like an `image`'s: sRGB with straight alpha, and its top row at v = 0. Its name never changes."""
+    """Each is like an `image`'s: sRGB with straight alpha, and its top row at v = 0. It keeps its name."""
 
     def __init__(self, programs: Programs, anisotropy: int, has_mipmaps: bool) -> None:
         self.loading = 0
@@ -123,7 +123,7 @@ class VideoTextures:
             return
         for channel in channels:
             shown, is_awaited = stage.videos.show(channel, stage.scene, stage.display_time)
-            lost = _placeholder(channel, bool(stage.videos.tuner)) if shown == LOST else _BLANK
+            lost = _placeholder(channel, stage.videos.is_recorded) if shown == LOST else _BLANK
             self._shown[channel] = shown if isinstance(shown, Still) else lost
             self.loading += is_awaited
         for framing, target in self._targets.items():
@@ -173,6 +173,6 @@ class VideoTextures:
     def status(self) -> dict[str, int | None]:
         """The number of the picture that each shows."""
         return {
-            each.entity or each.source: still.number if still.number >= 0 else None
+            f"file:{each.entity}" if each.entity else each.source: still.number if still.number >= 0 else None
             for each, still in self._shown.items()
         }

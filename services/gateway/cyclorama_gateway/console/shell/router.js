@@ -4,9 +4,9 @@ import { leave, visitSignal } from "../api/visit.js";
 import { button, el, icon, loadStyle, notice, sentence } from "../ui.js";
 
 const GROUPS = {
-  Watch: ["overview", "screens", "camera", "room"],
+  Watch: ["overview", "screens", "camera", "video", "room"],
   "Set up": ["devices", "flow", "scene", "bodies", "sound"],
-  Run: ["show", "recordings", "replay", "settings"],
+  Run: ["show", "agents", "lights", "recordings", "replay", "settings"],
 };
 const PAGES = Object.values(GROUPS).flat();
 const main = document.querySelector("main");

@@ -1,0 +1,1 @@
+"""The video service: reads the cameras and streams of one machine."""
