@@ -89,7 +89,13 @@ class Agent(Entity):
             own.variables[name] = (
                 variable if annotation is None else replace(variable, type=_type_of(annotation))
             )
-            setattr(cls, name, property(lambda it: it._read(name), lambda it, value: it._write(name, value)))
+            setattr(
+                cls,
+                name,
+                property(
+                    lambda it: it._read_variable(name), lambda it, value: it._write_variable(name, value)
+                ),
+            )
 
     @classmethod
     def _lineage(cls) -> list[type["Agent"]]:
@@ -112,10 +118,10 @@ class Agent(Entity):
         unconfirmed = STATE.of(session.outbox.values.get(self._name, {}))
         return cast(dict[str, Any], STATE.check(declared | (stored or {}) | (unconfirmed or {})))
 
-    def _read(self, name: str) -> Any:
+    def _read_variable(self, name: str) -> Any:
         return self.state[name]
 
-    def _write(self, name: str, value: object) -> None:
+    def _write_variable(self, name: str, value: object) -> None:
         session = self._world._session
         self.set_state(**{name: typed(Meter(), name, self._variables()[name].type, plain(session, value))})
 

@@ -67,7 +67,7 @@ class Playbook:
             self.announce_listeners(entity)
 
     def announce_listeners(self, name: str) -> None:
-        """Signals between agents stay in the world service, and regions are not watched, unless it is told."""
+        """Unless the world is told, signals between agents stay in it, and regions are not watched."""
         session, wanted = self._session, self._listened_for.get(name, set())
         if not wanted or name not in self:
             return
@@ -89,9 +89,9 @@ class Stories:
         state: Mapping[str, object] | None = None,
         **attributes: Unpack[Attributes],
     ) -> A:
-        """An entity that acts as its class says, with or without the script. `name` may be an entity's handle.
+        """An entity that acts as its class says, with or without the script.
 
-        `state` has first values for some of its variables.
+        `name` may be the handle of an entity that is there already. `state` gives first values.
         """
         world, playbook = cast("World", self), self._playbook
         if not (isinstance(kind, type) and issubclass(kind, Agent)):

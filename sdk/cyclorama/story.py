@@ -44,7 +44,7 @@ def when(holds: Callable[[Any], object]) -> Callable[[M], M]:
 
 
 def on_change(watched: str | Callable[[Any], object]) -> Callable[[M], M]:
-    """At the start, and whenever a variable or a function's value changes. It may take the new and the old."""
+    """At the start, and on each change of a variable or a function's value. It may take new and old."""
 
     def reflex(action: str, terms: Terms) -> p.Reflex:
         return p.Reflex(p.State(watched) if isinstance(watched, str) else terms(watched), action, True)

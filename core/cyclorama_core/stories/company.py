@@ -27,6 +27,8 @@ class Company:
         """By the entity and the signal that their triggers name."""
         self.watchful: dict[Agent, None] = {}
         """Those with a reflex that depends on more than their own variables."""
+        self.stateful: set[str] = set()
+        """The entities that have a `state`, whoever keeps it."""
         self.sound_cues: set[str] = set()
         """Signals that some sound has been given to play on."""
         self.chores: dict[tuple[str, type], Change] = {}
@@ -50,13 +52,17 @@ class Company:
     def vetted(self, edit: Edit) -> Edit:
         """Call for each edit, just before it is made. Setting some of an agent's variables keeps the rest."""
         self._given = {}
-        return replace(edit, changes=list(map(self._vetted, edit.changes))) if self.agents else edit
+        if edit.declares or not (self.agents or self.stateful):
+            return edit
+        return replace(edit, changes=list(map(self._vetted, edit.changes)))
 
     def _vetted(self, change: Change) -> Change:
         if not (isinstance(change, Update) and isinstance(given := STATE.of(change.values), dict)):
             return change
-        if not (agent := self.agents.get(change.name)) or MEMORY.name in change.values:
+        if MEMORY.name in change.values or not (entity := self._scene.by_name.get(change.name)):
             return change
+        if not (agent := self.agents.get(change.name)):
+            return Update(change.name, change.values | {STATE.name: (STATE.of(entity.values) or {}) | given})
         values = self._given[agent] = self._given.get(agent, {}) | checked(agent.checked, given, STATE.name)
         return Update(change.name, change.values | {STATE.name: (agent.stored.state or {}) | values})
 
@@ -65,11 +71,13 @@ class Company:
         for entity in change.removed if self.agents else ():
             if entity.name in self.agents:
                 self._dismiss(self.agents[entity.name])
+        self.stateful.difference_update(entity.name for entity in change.removed)
         concerned = {}
         for entity in change.entities:
             name, values = entity.name, entity.values
             if (STORY.name in values or name in self._stories) and self._take_story(entity):
                 retold.add(name)
+            (self.stateful.add if STATE.name in values else self.stateful.discard)(name)
             if "sound" in values and values["sound"].get("on"):
                 self.sound_cues.add(values["sound"]["on"])
             if OVERHEARD.name in values:

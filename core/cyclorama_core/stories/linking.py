@@ -51,7 +51,7 @@ def _linked(packed: bytes) -> dict[str, Kind]:
     try:
         return linker.link()
     except Refusal as refusal:
-        where = filter(None, [str(linker.compiler.place), linker.subject[:130]])
+        where = filter(None, [str(linker.compiler.place), linker.subject.rpartition("/")[2][:130]])
         raise Refusal(": ".join([*where, str(refusal)]), refusal.reason) from None
 
 
@@ -61,17 +61,27 @@ class _Linker:
         self._lineages: dict[str, list[str]] = {}
         self._routines: dict[str, dict[str, Routine]] = {}
         self._starts: dict[str, int] = {}
+        self._only_prototypes = {each for kind in program.kinds.values() for each in kind.prototypes}
+        """These may lack a variable or an action that their heirs have."""
+        self._only_prototypes -= {role.kind for role in program.agents.values()}
 
     def link(self) -> dict[str, Kind]:
-        for self.subject, own in self._program.kinds.items():
-            self._routines[self.subject] = self._compiled(self.subject, own)
-            self._starts[self.subject] = fingerprint(own.actions[START]) if START in own.actions else 0
+        for name, own in self._program.kinds.items():
+            self.subject = name
+            self._routines[name] = self._compiled(name, own)
+            self._lineage(name)
+            self._starts[name] = fingerprint(own.actions[START]) if START in own.actions else 0
         kinds = {}
-        for self.subject in self._program.kinds:
-            kinds[self.subject] = self._kind(self.subject)
+        for name in self._program.kinds:
+            try:
+                kinds[name] = self._kind(name)
+            except Refusal as refusal:
+                if refusal.reason == "too_large" or name not in self._only_prototypes:
+                    raise
         if len(self._program.agents) > MOST_AGENTS:
             raise Refusal(f"a world has at most {MOST_AGENTS:,} agents", "too_large")
-        for self.subject, role in self._program.agents.items():
+        for name, role in self._program.agents.items():
+            self.subject = name
             self.compiler.at(role, Place())
             if role.kind is not None:
                 self.compiler.count(len(kinds[self._known(role.kind)].first_values(role.state)) // 8)
@@ -114,7 +124,7 @@ class _Linker:
         return hooks
 
     def _kind(self, name: str) -> Kind:
-        compiler, kinds = self.compiler, self._program.kinds
+        compiler, kinds, self.subject = self.compiler, self._program.kinds, name
         kind = Kind(name, self._program.seed, compiler.at(kinds[name], Place()))
         kind.lineage = {each: self._routines[each] for each in self._lineage(name)}
         parts = [kinds[each] for each in kind.lineage]

@@ -67,9 +67,9 @@ def _case(transition: p.Transition, changed: str) -> p.Case:
 def _entering(by_wait: dict[str, list[p.Transition]]) -> list[p.Statement]:
     """A wait repeats, so that one whose guards all fail is tried again."""
     new, old = p.Local("new"), p.Local("old")
-    body: list[p.Statement] = [p.Do(call("handle", call("text", "leave_", old)))]
+    body: list[p.Statement] = [p.Do(call("handle", "leave_", old))]
     for name, group in by_wait.items():
         applies = call("or", *(_is_among(new, each.sources) for each in group))
         start, cancel = p.Do(call("every", group[0].after, name)), p.Do(call("cancel", name))
         body.append(p.If(applies, [start], [cancel], file=group[0].file, line=group[0].line))
-    return [*body, p.Do(call("handle", call("text", "enter_", new)))]
+    return [*body, p.Do(call("handle", "enter_", new))]

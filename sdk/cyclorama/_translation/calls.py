@@ -13,6 +13,7 @@ from cyclorama._fixtures import CueScript
 from cyclorama_core.effects import levels
 from cyclorama_core.stories import program as p
 from cyclorama_core.stories.functions.arithmetic import OF_MATH
+from cyclorama_core.stories.functions.sensing import RAY_FUNCTIONS
 from cyclorama_core.stories.functions.texts import OF_STR
 from cyclorama_core.stories.program import call
 from cyclorama_proto.errors import Refusal, suggest
@@ -39,6 +40,14 @@ def _one_of(values: Any, named: dict[str, Any]) -> Any:
     return table(named) if named else values
 
 
+def _timer(name: str) -> _Form:
+    return lambda seconds, action, value=None, **named: call(name, seconds, action, _one_of(value, named))
+
+
+def _ray(name: str) -> _Form:
+    return lambda it, reach=None: call(name, it, reach) if reach else call(name, it)
+
+
 _BUILT_IN = "abs all any bool float int len max min range reversed round str sum zip"
 _FUNCTIONS: dict[Any, _Form] = {
     **{getattr(builtins, name): _same(name) for name in _BUILT_IN.split()},
@@ -57,7 +66,7 @@ _OF_VALUES = "append extend insert pop remove clear index count keys values item
 _OF_ENTITIES = "bind unbind detach delete stop"
 _METHODS: dict[str, _Form] = {
     **{name: _same(name) for name in (*_OF_VALUES.split(), *OF_STR, *_OF_ENTITIES.split())},
-    **{name: (lambda it, reach=1000, *, _name=name: call(_name, it, reach)) for name in ("points_at", "aim", "aim_through")},
+    **{name: _ray(name) for name in RAY_FUNCTIONS},
     "get": _same("find"),
     "distance_to": _same("distance"),
     "source": lambda it, attribute: call("text", it, ".", attribute),
@@ -65,14 +74,14 @@ _METHODS: dict[str, _Form] = {
     "set": lambda it, values=None, /, **named: call("set", it, _one_of(values, named)),
     "fade": lambda it, seconds, values=None, /, **named: call("fixture", it, _one_of(values, named), seconds),
     "tween": lambda it, /, duration=1.0, **goals: call("tween", it, duration, table(goals)),
-    "attach": lambda it, behaviour, /, name=None, **settings: call("attach", it, behaviour, table(settings), name),
-    "play": lambda it, /, strength=None, clip=None, **options: call("play", it, strength or clip, table(options)),
-}  # fmt: skip
-_TIMERS: dict[str, _Form] = {
-    "after": lambda seconds, action, value=None, /, **named: call("after", seconds, action, _one_of(value, named)),
-    "every": lambda seconds, action, value=None, /, **named: call("every", seconds, action, _one_of(value, named)),
-    "cancel": _same("cancel"),
-}  # fmt: skip
+    "attach": lambda it, behaviour, /, name=None, **settings: call(
+        "attach", it, behaviour, table(settings), name
+    ),
+    "play": lambda it, /, strength=None, clip=None, **options: call(
+        "play", it, strength or clip, table(options)
+    ),
+}
+_TIMERS: dict[str, _Form] = {"after": _timer("after"), "every": _timer("every"), "cancel": _same("cancel")}
 _OF_WORLD: dict[str, _Form] = {
     **dict.fromkeys(("entity", "agent", "sound", "body"), lambda name: name),
     "fixture": lambda name: call("text", levels.PREFIX, name),

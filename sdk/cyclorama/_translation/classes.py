@@ -81,8 +81,6 @@ class Translation:
         kinds = dict(zip(names, map(self._own_part, self._lineage), strict=True))
         own = kinds[name]
         own.prototypes, own.delegate = names[1:], self.constant(self.kind._delegate)
-        for key, variable in self.variables.items():
-            own.state[key] = replace(variable, value=self._first_value(key, variable))
         while waiting := [each for each, action in self._helpers.items() if action not in own.actions]:
             own.actions[self._helpers[waiting[0]]] = replace(self._action(waiting[0], False), private=True)
         steps = [each for kind in kinds.values() for each in kind.transitions]
@@ -105,6 +103,8 @@ class Translation:
 
     def _own_part(self, base: type[Agent]) -> p.Kind:
         kind = p.Kind(file=base._own.file, line=base._own.line)
+        for key, variable in base._own.variables.items():
+            kind.state[key] = replace(variable, value=self._first_value(key, variable))
         for name, method in base._own.methods.items():
             kind.actions[name] = action = self._action(method, True)
             for hook in hooks_of(method):

@@ -17,6 +17,7 @@ from cyclorama_core.service.cancelling import heed_cancellation
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
 from cyclorama_core.sound.files import sound_info
 from cyclorama_core.video.files import is_video, video_info
+from cyclorama_core.stories.describing import faults_of
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Nothing, Report
 from cyclorama_proto.edits import Clear, Edit
@@ -91,7 +92,9 @@ class WorldService(Service):
         self._scene = self._authority.scene
         people, send = list(lab.site.participants), partial(bus.post, subjects.MOTION)
         ask_the_way = partial(bus.ask, subjects.PATH, timeout_s=PATIENCE_S)
-        surroundings = WorldSurroundings(self._scene, people, self._authority.assets, lab.clock.now, send, ask_the_way)
+        surroundings = WorldSurroundings(
+            self._scene, people, self._authority.assets, lab.clock.now, send, ask_the_way
+        )
         self._engine = Engine(surroundings)
         self._stories = Stories(lab.site, surroundings, self._authority.now, self._commit, self._announce)
         self._authority.vet = self._stories.stage.company.vetted
@@ -326,7 +329,7 @@ class WorldService(Service):
         script, time = self._script, self._authority.now()
         faults = [self.fault, script.fault if script else None, self._storage_fault, *self._engine.faults]
         faults.append(self._adm.fault if self._adm else None)
-        faults += self._stories.faults()
+        faults += faults_of(self._stories.stage)
         return Report(
             "world",
             "starting" if script and script.state == "starting" else "ready",

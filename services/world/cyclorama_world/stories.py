@@ -1,7 +1,6 @@
 """Runs the stage in slices between the world's other work, and commits what its agents ask for."""
 
 import asyncio
-import heapq
 import math
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -14,9 +13,10 @@ from cyclorama_core.scene.store import SceneChange
 from cyclorama_core.service.cancelling import heed_cancellation
 from cyclorama_core.stories.agent import Agent
 from cyclorama_core.stories.behaviours import CROSSINGS
+from cyclorama_core.stories.describing import describe
 from cyclorama_core.stories.outbox import Outbox, Wish
 from cyclorama_core.stories.stage import Stage
-from cyclorama_proto.agents import AgentOrder, Agents, AgentView
+from cyclorama_proto.agents import AgentOrder, Agents
 from cyclorama_proto.edits import Change, Edit
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.scene import Signal, WorldTime
@@ -28,7 +28,6 @@ from cyclorama_world.surroundings import WorldSurroundings
 _LOOK_S = 1 / 30
 _STORE_S, _STORED_AT_ONCE = 0.05, 50
 """Every replica applies what is stored, so agents that only think take turns."""
-_MOST_FAULTS = 20
 
 
 class Stories:
@@ -61,7 +60,7 @@ class Stories:
         self._wake()
 
     def press(self, event: ButtonEvent) -> None:
-        if self.stage.company.listeners:
+        if self.stage.agents:
             for signal in signals_of(event, self._site, self.stage.scene.flow):
                 self.hear(signal)
 
@@ -164,30 +163,4 @@ class Stories:
 
     async def describe(self, order: AgentOrder) -> Agents:
         self._now()
-        agents, words = self.stage.agents, order.containing.casefold()
-        chosen = agents.values() if order.names is None else [agents[n] for n in order.names if n in agents]
-        found = (each for each in chosen if words in f"{each.name}\n{each.settings['kind']}".casefold())
-        first = heapq.nsmallest(order.limit, found, key=lambda each: (not each.faults, each.name))
-        return Agents({agent.name: self._view(agent) for agent in first})
-
-    def _view(self, agent: Agent) -> AgentView:
-        try:
-            state = agent.record().state
-        except Refusal:  # it is about to be stopped for that
-            state = agent.stored.state
-        timers = {
-            # The wait of a transition is named for its machine's variable.
-            name.partition(":")[0]: round(
-                max(0, self.stage.timers.due_at(alarm) - self.stage.scene.seconds), 1
-            )
-            for name, alarm in agent.timers.items()
-        }
-        names = agent.settings["story"], agent.settings["kind"]
-        signals, faults = sorted(agent.kind.handlers), agent.described_faults()
-        return AgentView(*names, state or {}, signals, timers, agent.is_stopped, faults)
-
-    def faults(self) -> list[str]:
-        troubled = sorted(self.stage.mail.troubled, key=lambda agent: not agent.is_stopped)
-        faults = [fault for agent in troubled[:_MOST_FAULTS] for fault in agent.described_faults()]
-        more = len(troubled) - _MOST_FAULTS
-        return faults + [f"{more} more agents have faults; see /api/agents"] * (more > 0)
+        return describe(self.stage, order)

@@ -42,9 +42,9 @@ def _inherited(frame: Frame, action: Any, positional: Any = None, named: Any = N
 
 
 @function("handle")
-def _handle(frame: Frame, action: Any) -> Any:
+def _handle(frame: Frame, action: Any, ending: Any = "") -> Any:
     """Run an action, if the agent has it, as if this signal were for it."""
-    routine = frame.agent.kind.actions.get(of_class(action, str))
+    routine = frame.agent.kind.actions.get(action + ending) if type(action) is type(ending) is str else None
     return routine.call(frame, *routine.arguments_from(frame)) if routine else None
 
 

@@ -7,7 +7,9 @@ from fastapi import APIRouter, Body, Response
 
 from cyclorama_core.panels import CONTROL, Control
 from cyclorama_core.scene.attributes import attributes, find_attribute
+from cyclorama_core.stories.attributes import STATE
 from cyclorama_gateway.routes.common import Gateway, reply
+from cyclorama_gateway.routes.stories import find_agent, read_variables, variable_in
 from cyclorama_proto import subjects
 from cyclorama_proto.edits import Change, Send, SetDataset, Update
 from cyclorama_proto.errors import Refusal
@@ -23,7 +25,9 @@ async def list_panels(gateway: Gateway) -> Response:
     found = await gateway.lab.bus.ask(subjects.QUERY, Query(None, having=CONTROL.name))
     described = [(Control.model_validate(CONTROL.of(view.values)), view) for view in found.entities]
     described.sort(key=lambda pair: (pair[0].order, pair[1].id))
-    readings = await _read(gateway, sorted({each.of for each, _ in described if each.of}), found.revision)
+    sources = sorted({each.of for each, _ in described if each.of})
+    readings = await read_variables(gateway, sources)
+    readings |= await _read(gateway, [each for each in sources if each not in readings], found.revision)
     panels: dict[str, dict[str, Any]] = {
         view.name: {"name": view.name, "label": control.label or view.name, "controls": []}
         for control, view in described
@@ -48,12 +52,17 @@ async def work(name: str, gateway: Gateway, value: Annotated[Any, Body(embed=Tru
         await gateway.edit(Send(name, "click"))
     else:
         number = control.number_for(value)
-        target = [_setting(control, control.of, number, found.flow or Flow())] if control.of else []
+        target = [await _setting(gateway, control, number, found.flow or Flow())] if control.of else []
         await gateway.edit(Update(name, {"value": number}), *target)
 
 
-def _setting(control: Control, source: str, number: float, flow: Flow) -> Change:
+async def _setting(gateway: Gateway, control: Control, number: float, flow: Flow) -> Change:
     """The value goes in as the kind that is there: a flag, an option's text, or a number."""
+    source = control.of or ""
+    if variable := variable_in(source):
+        agent, key = variable
+        is_number = type((await find_agent(gateway, agent)).state.get(key)) in (int, float)
+        return Update(agent, {STATE.name: {key: number if is_number else control.shown(number)}})
     owner, _, key = source.rpartition(".")
     if owner in flow.datasets:
         is_number = isinstance(flow.datasets[owner].values.get(key), float)
