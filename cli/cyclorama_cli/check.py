@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from cyclorama_cli.room.wording import counted
+from cyclorama_core.stories.xml.recognising import SUFFIX, is_story
 from cyclorama_proto.errors import SetupError, checked
 from cyclorama_proto.site import Site
 
@@ -25,6 +26,10 @@ def describe_file(name: str, drawing: Path | None = None) -> list[str]:
         from cyclorama_core.site_file import load_site
 
         return list(_describe_room(load_site(name), registry.locate("site", name), drawing))
+    if path.suffix.lower() == SUFFIX and path.is_file() and not drawing and is_story(path):
+        from cyclorama_cli.describe_story import describe_story
+
+        return describe_story(path)
     if suffix in _LAYOUTS:
         from cyclorama_cli.layouts.importing import import_layout
 

@@ -51,11 +51,13 @@ class ServiceName(StrEnum):
 
 
 _WORLD_HELP = (
-    "A script, an XML story, or a built-in world: metro, workshop, gallery, sound-spheres, hummingbird, fairy-sports, "
-    "ping-pong or empty."
+    "A script, an XML story, or a built-in world: "
+    "metro, workshop, gallery, sound-spheres, hummingbird, "
+    "fairy-sports, ping-pong, kitchen, courtyard, teleport or empty."
 )
 _SITE_HELP = (
-    "A built-in site (desktop, cyberstage, cube, powerwall, workbench, dome, headset, stage) or a file."
+    "A built-in site (desktop, cyberstage, cube, powerwall, workbench, dome, headset, stage, courtyard, "
+    "courtyard-set) or a file."
 )
 Site = Annotated[str, typer.Option(envvar="CYCLORAMA_SITE", help=_SITE_HELP)]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port for REST and the status page.")]
@@ -72,7 +74,10 @@ _LISTEN_HELP = "HOST:PORT for the broker, to let other machines join."
 @app.command()
 def up(
     world: Annotated[str, typer.Argument(envvar="CYCLORAMA_WORLD", help=_WORLD_HELP)] = "metro",
-    site: Site = "desktop",
+    site: Annotated[
+        str | None,
+        typer.Option(envvar="CYCLORAMA_SITE", help=_SITE_HELP, show_default="desktop, or the world's own"),
+    ] = None,
     port: Port = 8000,
     host: Host = "127.0.0.1",
     data: Data = None,
@@ -87,7 +92,11 @@ def up(
 ) -> None:
     """Run a whole lab on this machine, until Ctrl-C."""
     from cyclorama_cli.launcher import launch
+    from cyclorama_core.plugins import registry
 
+    if site is None:
+        is_built_in = all(world in registry.names(kind) for kind in ("worlds", "sites"))
+        site = world if is_built_in else "desktop"
     if options:
         os.environ["CYCLORAMA_OPTIONS"] = shlex.join(options)
     raise typer.Exit(launch(world, site, host, port, data, headless, broker_listen, worlds))

@@ -33,6 +33,7 @@ from cyclorama._signals import H, Listeners, Signal
 from cyclorama._sound import Sound, SoundOptions, sound_values
 from cyclorama._sound_files import SoundLike
 from cyclorama._stories import Playbook, Stories
+from cyclorama._story_files import StoryFiles
 from cyclorama._tasks import Handler, Tasks
 from cyclorama._time import Timeline, Timer, sleep
 from cyclorama._video import Videos
@@ -48,7 +49,7 @@ from cyclorama_proto.edits import Put, Send, SetProcessor, SetRate
 from cyclorama_proto.errors import checked
 from cyclorama_proto.scene import ProcessorSpec
 from cyclorama_proto.sensors import ButtonEvent, PacketOrder, SensorView
-from cyclorama_proto.values import to_name
+from cyclorama_proto.values import as_token, to_name
 
 T = TypeVar("T")
 _Handle = TypeVar("_Handle", bound=Entity)
@@ -56,7 +57,7 @@ RUNNER: ContextVar[Callable[["World"], None] | None] = ContextVar("runner", defa
 """What `World.run` hands over to, while a test is loading a script."""
 
 
-class World(Queries, Review, Stories, Videos, RemotePeople):
+class World(Queries, Review, Stories, StoryFiles, Videos, RemotePeople):
     """Declare what is in the world, attach handlers, then call `run`."""
 
     def __init__(self, name: str = "world") -> None:
@@ -301,6 +302,11 @@ class World(Queries, Review, Stories, Videos, RemotePeople):
 
     def on_cue(self, name: str) -> Callable[[H], H]:
         return self._listeners.on("", name)
+
+    def on_speech(self, phrase: str, *others: str) -> Callable[[H], H]:
+        """Call a function when one of these is said, at a site that listens. The signal's value is which."""
+        phrases = dict.fromkeys((phrase, *others), "heard")
+        return self.add(f"speech.{as_token(' | '.join(map(str, phrases)))}", phrases=phrases).on("heard")
 
     def next_cue(self, name: str) -> Pending[Signal]:
         return Pending(self._session, lambda: self._listeners.next("", name))

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import runpy
 import sys
 import tempfile
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from cyclorama._entity import Entity, RotationLike, VectorLike
+from cyclorama._story_files import run_world
 from cyclorama._world import RUNNER, World
 from cyclorama.testing._memory_broker import MemoryBroker
 from cyclorama.testing._notebook import Notebook
@@ -21,6 +21,7 @@ from cyclorama_core.plugins import registry
 from cyclorama_core.pose.algebra import carry, subtract, unnest
 from cyclorama_core.recording.following import Follower
 from cyclorama_core.service.lifecycle import Service, first_of, join, offer_setup
+from cyclorama_core.speech import PHRASES, commands, gist
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Command, Setup
 from cyclorama_proto.errors import Refusal, checked
@@ -35,7 +36,7 @@ class Simulation:
     """Time passes only in `step` and the calls that give input, which raise any handler's error.
 
     Args:
-        world: A script's path, a built-in world's name, or a `World`.
+        world: A script's or an XML story's path, a built-in world's name, or a `World`.
         participants: The people at the site. Each call that gives input takes one as `by`.
         recording: A file whose people, frame rate and sensors take the place of those. See `play`.
         fixtures: Tables as in a site file, without addresses, for their safe levels and limits.
@@ -75,7 +76,7 @@ class Simulation:
         token = RUNNER.set(worlds.append)
         sys.path.insert(0, str(script.parent))
         try:
-            self.script = runpy.run_path(str(script), run_name="__main__")
+            self.script = run_world(script)
         finally:
             sys.path.remove(str(script.parent))
             RUNNER.reset(token)
@@ -225,6 +226,15 @@ class Simulation:
     def push_stick(self, right: float = 0.0, forward: float = 0.0, by: str | None = None) -> None:
         """It stays there until it is pushed again."""
         self._give(by, stick=(right, forward))
+
+    def say(self, words: str) -> None:
+        """As if a site's microphone had heard them. Words that are no phrase of the world do nothing."""
+        session = self.world._session
+        self.run(self.world.flush())
+        listeners = ((each.name, PHRASES.of(each.values) or {}) for each in session.scene.by_name.values())
+        for signal in commands(listeners).get(gist(words), ()):
+            session.change(signal)
+        self.step(_A_MOMENT_S)
 
     def _who(self, by: str | None) -> str:
         return by or next(iter(self._site.participants))

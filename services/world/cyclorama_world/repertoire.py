@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from cyclorama_core.plugins import registry
+from cyclorama_core.stories.xml.recognising import is_whole_story
 from cyclorama_proto.errors import Refusal, SetupError, suggest
 from cyclorama_proto.values import as_token
 
@@ -44,6 +45,11 @@ class Repertoire:
             for path in sorted(islice(self._folder.glob(pattern), _MOST_FILES)) if self._folder else ():
                 if not path.name.startswith(("_", ".", "test_")) and _is_world(_parse(path)):
                     yield path.resolve()
+        for pattern in ("*.xml", "*/story.xml"):
+            for path in sorted(islice(self._folder.glob(pattern), _MOST_FILES)) if self._folder else ():
+                with suppress(OSError):
+                    if not path.name.startswith(("_", ".")) and path.is_file() and is_whole_story(path):
+                        yield path.resolve()
 
 
 def _name_of(script: Path) -> str:

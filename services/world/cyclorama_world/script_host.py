@@ -5,11 +5,11 @@ has been accepted. That process is started ahead of time, with the SDK already i
 """
 
 import asyncio
+import json
 import logging
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -33,6 +33,14 @@ class Script:
     """Options are meant for the world that the lab was started with, and any other would refuse them."""
 
 
+def stamp_of(path: Path) -> list[int] | None:
+    """It changes when the file is saved."""
+    try:
+        return [(stat := path.stat()).st_mtime_ns, stat.st_size]
+    except OSError:
+        return None
+
+
 class ScriptHost:
     def __init__(self, script: Script, folder: Path, lab: Lab) -> None:
         self.state = "starting"
@@ -50,12 +58,15 @@ class ScriptHost:
         self._run_at: float | None = 0.0
         self._spare_at = time.monotonic() + 5  # the lab has enough to do while it starts
         self._pause, self._running_since, self._runs = 0.1, 0.0, 0
+        self._read: dict[Path, list[int] | None] = {}
+        """The files of the latest run's stories, as it found them."""
 
     def run_again(self) -> None:
         self._run_at = 0.0
 
     def on_declared(self) -> None:
         if self._candidate:
+            self._take_notes(self._candidate)
             _end(self._running)
             self._running, self._candidate, self._running_since = self._candidate, None, time.monotonic()
             self._runs += 1
@@ -65,21 +76,26 @@ class ScriptHost:
         seen = self._files()
         try:
             while True:
-                if (files := self._files()) != seen:
-                    seen, self._run_at = files, time.monotonic() + 0.03  # an editor may save in two steps
+                files, read = self._files(), {path: stamp_of(path) for path in self._read}
+                if files != seen or read != self._read:
+                    seen, self._read = files, read
+                    self._run_at = time.monotonic() + 0.03  # an editor may save in two steps
                 self._tend()
                 await asyncio.sleep(0.04 if self._run_at else 0.1)
         finally:
             for process in (self._running, self._candidate, self._spare):
                 _end(process)
 
-    def _files(self) -> dict[Path, tuple[int, int]]:
+    def _files(self) -> dict[Path, list[int] | None]:
         """The script and the modules beside it."""
-        files = {}
-        for path in [self._script, *islice(self._script.parent.glob("*.py"), _MOST_WATCHED)]:
-            with suppress(OSError):
-                files[path] = ((stat := path.stat()).st_mtime_ns, stat.st_size)
-        return files
+        paths = [self._script, *islice(self._script.parent.glob("*.py"), _MOST_WATCHED)]
+        return {path: stamp_of(path) for path in paths}
+
+    def _take_notes(self, process: _Process) -> None:
+        if (notes := self._folder / f"read-{process.pid}.txt").exists():
+            lines = notes.read_text("utf-8").split("\n")[:-1][:_MOST_WATCHED]
+            self._read = {Path(path): stamp for path, stamp in map(json.loads, lines)}
+            notes.unlink()
 
     def _tend(self) -> None:
         now = time.monotonic()
@@ -120,6 +136,7 @@ class ScriptHost:
             return spawn(command, self._environment, stdin=subprocess.PIPE, **output)
 
     def _report(self, process: _Process, if_no_error: str) -> None:
+        self._take_notes(process)
         error_file = self._folder / f"error-{process.pid}.txt"
         why = describe_exit(process.returncode) if process.returncode else if_no_error
         self.fault = f"{self._script.name} {error_file.read_text('utf-8') if error_file.exists() else why}"

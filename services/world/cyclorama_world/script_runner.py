@@ -1,17 +1,25 @@
 """The script's process: `python -m cyclorama_world.script_runner SCRIPT FOLDER`.
 
-It loads the SDK, waits for its input to be closed, and then runs the script. An error is left in FOLDER.
+It loads the SDK, waits for its input to be closed, and then runs the script. An error is left in FOLDER,
+and so is a list of the files that its stories have read.
 """
 
+import json
 import os
-import runpy
 import sys
 import traceback
+from functools import partial
 from pathlib import Path
 
-import cyclorama  # noqa: F401
+from cyclorama._story_files import ON_READ, run_world
 from cyclorama_core.scene.attributes import attributes
 from cyclorama_proto.errors import Refusal
+from cyclorama_world.script_host import stamp_of
+
+
+def _note_file(notes: Path, path: Path) -> None:
+    with notes.open("a", encoding="utf-8") as file:
+        print(json.dumps([str(path), stamp_of(path)]), file=file)
 
 
 def main(script: Path, folder: Path) -> None:
@@ -20,8 +28,9 @@ def main(script: Path, folder: Path) -> None:
     sys.dont_write_bytecode = True  # Python would miss a module that is saved twice within a second
     sys.argv = [str(script)]
     sys.path.insert(0, str(script.parent))  # as `python SCRIPT` does
+    ON_READ.append(partial(_note_file, folder / f"read-{os.getpid()}.txt"))
     try:
-        runpy.run_path(str(script), run_name="__main__")
+        run_world(script)
     except Exception as error:
         report = traceback.TracebackException.from_exception(error)
         own = [index for index, frame in enumerate(report.stack) if frame.filename == str(script)]
