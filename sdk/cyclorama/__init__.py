@@ -14,10 +14,9 @@
 Space is right-handed with Y up and -Z forward, in metres. Quaternions are x, y, z, w.
 """
 
-from cyclorama import story
-from cyclorama._agent import Agent
-from cyclorama import deeds
+from cyclorama import deeds, story
 from cyclorama._actor import Actor
+from cyclorama._agent import Agent
 from cyclorama._attach import attach
 from cyclorama._avatars import Avatar, Person
 from cyclorama._behaviour import Behaviour
@@ -60,8 +59,8 @@ __all__ = [
     "CueScript",
     "Dataset",
     "Entity",
-    "Fixture",
     "Exhibit",
+    "Fixture",
     "Flight",
     "Gestures",
     "Group",

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, Literal
 from cyclorama._assets import plain
 from cyclorama._session import Pending
 from cyclorama.deeds import Deed
-from cyclorama_core.actors import ACTOR
 from cyclorama_core.behaviours.behaviour import check_settings
 from cyclorama_proto.edits import Attach
 from cyclorama_proto.errors import Refusal
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
 Facts = str | Sequence[str] | Mapping[str, bool]
 """Signs, as `"near"` or `["near", "not greeted"]`."""
 Sense = Literal["nearest", "distance", "in_sight", "watched", "attribute", "state", "signal"]
+_ACTOR = "actor"
 
 
 def _condition(text: str) -> object:
@@ -105,6 +105,6 @@ class Actor:
         self._put(self._mind | {table: self._mind.get(table, {}) | {name: part}})
 
     def _put(self, mind: dict[str, Any]) -> None:
-        stored = check_settings(ACTOR, mind).model_dump(mode="json", exclude_defaults=True)
-        self._session.change(Attach(self.body.name, ACTOR, BehaviourSpec(ACTOR, stored)))
+        stored = check_settings(_ACTOR, mind).model_dump(mode="json", exclude_defaults=True)
+        self._session.change(Attach(self.body.name, _ACTOR, BehaviourSpec(_ACTOR, stored)))
         self._mind = mind

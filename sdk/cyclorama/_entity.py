@@ -71,6 +71,7 @@ class Attributes(TypedDict, total=False):
     billboard: bool | Billboard | None
     thickness: float | None
     casts_shadow: bool
+    phrases: Mapping[str, str]
     occluder: bool | Literal["stand-in"]
     mask: bool
     key: KeyLike | None
@@ -142,13 +143,14 @@ class Entity(Named, Physical):
     casts_shadow: Field[bool, bool] = Field()
     light: Field[Mapping[str, Any] | None, LightLike | None] = Field()
     lamps: Field[float, float] = Field()
+    phrases: Field[dict[str, str] | None, Mapping[str, str] | None] = Field()
+    dis: Field[dict[str, str] | None, None] = Field()
     occluder: Field[bool | str, bool | Literal["stand-in"]] = Field()
     mask: Field[bool, bool] = Field()
     key: Field[Mapping[str, Any] | None, KeyLike | None] = Field()
     background: Field[str | None, ImageLike | None] = Field()
     crop: Field[Sequence[float] | None, VectorLike | None] = Field()
     overlay: Field[Mapping[str, Any] | None, bool | str | Mapping[str, Any] | None] = Field()
-    face: Field[Mapping[str, Any] | None, bool | Mapping[str, Any] | None] = Field()
     parts: Field[Sequence[str] | None, str | Sequence[str] | None] = Field()
     morphs: Field[Mapping[str, float] | None, Mapping[str, float] | None] = Field()
     animation: Field[Mapping[str, Any] | None, AnimationLike | None] = Field()

@@ -1,7 +1,7 @@
 """What an actor's skills are made of. See `Actor.skill`.
 
 A target is an entity, its name, or `@` and the name of a receptor that names one. To go to or to face, it
-may also be a place in the world. Looking, pointing and expressions take no time, and last as long as the skill.
+may also be a place in the world. Looking, pointing and expressions take no time, and last as the skill does.
 """
 
 from typing import Any, Literal, Unpack

@@ -81,8 +81,9 @@ class Actor(Behaviour):
         for _ in range(_MOST_ROUNDS):
             if is_stale or self._decision.run.keys() != self._running.keys():
                 fresh = [*fresh, *self._decide()]
-            is_stale, fresh = any([self._advance(name) for name in fresh if name in self._running]), []
-            if not is_stale:
+            ended = [name for name in dict.fromkeys(fresh) if name in self._running and self._advance(name)]
+            is_stale, fresh = bool(ended), []
+            if not ended:
                 break
         self._publish()
 
@@ -91,7 +92,7 @@ class Actor(Behaviour):
         state, is_first = self._stored, self._seen is None
         signs = self._signs | {name: bool(state.get(name)) for name in self._remembered}
         reached = _typed(state.get("reached"), list)
-        is_changed = is_first or signs != self._signs or reached != self._reached
+        is_changed = is_first or not state or signs != self._signs or reached != self._reached
         self._seen, self._signs, self._reached = state, signs, reached
         rates = _typed(state.get("rates"), dict).items()
         self._rates = {name: min(MOST_RATE, max(0, r)) for name, r in rates if isinstance(r, int | float)}
@@ -113,7 +114,7 @@ class Actor(Behaviour):
         self._goals = [
             n for n, test in self._wishes.items() if n not in self._reached and (not test or test(known))
         ]
-        self._chosen = {name: known[name] for name in self._people}
+        self._chosen = {name: self._senses.readings[name] for name in self._people}
         tests = [*self._sensors.values(), *self._wishes.values()]
         self._faults = [test.fault for test in tests if test and test.fault]
         return before != (self._signs, self._goals, self._chosen, self._faults)
@@ -180,7 +181,7 @@ class Actor(Behaviour):
         goal, steps = next(iter(decision.plans.items()), ("", []))
         why = [f"{name} has no plan: {reason}" for name, reason in decision.stuck.items()]
         why = why or [f"{name} has failed: {reason}" for name, (_, reason) in self._failed.items()]
-        state = {
+        state: dict[str, Any] = {
             "goal": goal,
             "plan": steps,
             "doing": list(self._running),

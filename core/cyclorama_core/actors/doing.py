@@ -21,7 +21,7 @@ from cyclorama_proto.edits import Send
 
 
 class Doer:
-    """What deeds set is gathered until `settle`, so a part that one skill hands to the next does not twitch."""
+    """What deeds set waits until `settle`, so a part that one skill hands to the next does not twitch."""
 
     def __init__(self, actor: Behaviour, senses: Senses, attend: Callable[[str, float], None]) -> None:
         self._actor, self._senses, self._attend, self._legs = actor, senses, attend, Legs(actor, senses)

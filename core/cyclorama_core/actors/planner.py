@@ -62,7 +62,7 @@ def _obstacle(
     fact: tuple[str, bool], possible: set[tuple[str, bool]], skills: Sequence[Step], barred: Mapping[str, str]
 ) -> str:
     """Follows one chain of unmet needs to its end."""
-    chain, seen = [], set()
+    chain, seen = list[str](), set[tuple[str, bool]]()
     while fact not in seen:
         seen.add(fact)
         givers = [each for each in skills if fact in each.gives.items()]

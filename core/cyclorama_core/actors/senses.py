@@ -23,9 +23,9 @@ def differs(before: Any, now: Any, epsilon: float) -> bool:
     """Numbers and vectors must be further apart than `epsilon`."""
     if type(before) in (int, float) and type(now) in (int, float):
         return bool(abs(now - before) > epsilon)
-    if isinstance(before, list) and isinstance(now, list) and len(before) == len(now):
-        if all(isinstance(each, float) for each in (*before, *now)):
-            return math.dist(before, now) > epsilon
+    are_alike = isinstance(before, list) and isinstance(now, list) and len(before) == len(now)
+    if are_alike and all(isinstance(each, float) for each in (*before, *now)):
+        return math.dist(before, now) > epsilon
     return bool(before != now)
 
 

@@ -6,7 +6,6 @@ from typing import Any, cast
 
 from msgspec.structs import replace
 
-from cyclorama_core.actors import is_actor
 from cyclorama_core.scene.attributes import attributes, check_values
 from cyclorama_core.scene.store import Scene
 from cyclorama_core.scene.tables import PART_COLUMNS
@@ -119,8 +118,6 @@ class Draft:
             entity.values.pop(attribute, None)
         elif attribute == "shows" and value in self.lineage(entity.name):
             raise Refusal(f"shows: {value!r} would be shown within itself")
-        elif attribute == "state" and is_actor(entity):  # as for an agent, setting some keeps the rest
-            entity.values[attribute] = entity.values.get(attribute, {}) | value
         else:
             entity.values[attribute] = value
 

@@ -41,7 +41,6 @@ from cyclorama_proto.scene import (
     Signal,
 )
 from cyclorama_proto.site import Site
-from cyclorama_world.actors import Cast
 from cyclorama_world.adm.receiver import Receiver
 from cyclorama_world.authority import Authority, history_of
 from cyclorama_world.browsing import Browser
@@ -101,7 +100,6 @@ class WorldService(Service):
         adm = lab.site.audio.adm
         self._adm = Receiver(adm, lab, self._scene, self._move, self._commit) if adm else None
         self._browser = Browser(lab.site, self._scene)
-        self._cast = Cast(self._scene, self._stories.describe)
         self._speakers = Speakers(self._authority, self._commit)
         self._authority.on_change = self._changed
         self._script = ScriptHost(script, folder, lab) if script else None
@@ -119,7 +117,7 @@ class WorldService(Service):
         await bus.listen(subjects.MOTION, self._move)
         await bus.listen(subjects.SIGNALS, self._hear)
         await bus.listen(subjects.BUTTONS, self._stories.press)
-        await bus.answer(subjects.AGENTS, self._cast.describe)
+        await bus.answer(subjects.AGENTS, self._stories.describe)
         await bus.answer(subjects.EDIT, self._edit)
         await bus.answer(subjects.RESET, self._reset)
         await bus.answer(subjects.SNAPSHOT, self._snapshot)
@@ -147,7 +145,6 @@ class WorldService(Service):
         self._stories.changed(change)
         self._browser.changed(change)
         self._speakers.changed(change)
-        self._cast.changed(change)
         if self._adm:
             self._adm.objects.changed(change)
 

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 _LOOK_AGAIN_S = 0.1
 _LEAD_S = 0.25
 """For the audio service and the walls to hear of it."""
-_PAGE_LETTERS, _LINE_LETTERS, _LETTER_M = 90, 32, 0.034
+_PAGE_LETTERS, _LINE_LETTERS, _LETTER_M = 90, 32, 0.026
 _CAPTION = {"shape": "panel", "color": "#16181d", "text_color": "white", "unlit": True}
 _CAPTION |= {"billboard": "upright", "solid": False, "casts_shadow": False}
 
@@ -82,7 +82,8 @@ class Speakers:
                 await self._commit(Edit(changes))
         except Refusal as refusal:
             if refusal.reason != "unavailable":
-                return await self._give_up(speaker, str(refusal))
+                await self._give_up(speaker, str(refusal))
+                return
         if is_speaking(speaker.values):
             self._busy.add(name)
 

@@ -33,7 +33,8 @@ class _Regions:
     def brows(self, inner: float, outer: float, inward: float = 0.0) -> np.ndarray:
         rise = outer + (inner - outer) * self.inner
         forward = -0.15 * np.abs(rise) - 0.0008 * self.is_brow
-        return vectors(-inward * self.inner * ramp(self.x, 0, 0.014), rise, forward) * self.brow[:, None]
+        shifts = vectors(-inward * self.inner * ramp(self.x, 0, 0.014), rise, forward)
+        return np.asarray(shifts * self.brow[:, None])
 
     def corners(self, out: float, up: float, back: float) -> np.ndarray:
         return vectors(out * self.mouth * self.outward, up * self.corner, back * self.corner)
@@ -47,7 +48,7 @@ class _Regions:
         is_upper = self.y > (bottom + top) / 2
         beyond = np.where(is_upper, self.y - top, bottom - self.y)
         rise = np.where(is_upper, -upper, lower) * (top - bottom) * ramp(beyond, 0.0105, 0.0012)
-        rise *= not self.is_brow
+        rise *= (beyond > -0.001) & (not self.is_brow)  # what closes the hole behind the eyeball stays
         clear = over_eyeball(np.column_stack([self.x, self.y + rise]), _LID_GAP)
         forward = np.fmin(0, clear - self.z) * ramp(np.abs(rise), 0, 0.004)
         return vectors(0, rise, forward)

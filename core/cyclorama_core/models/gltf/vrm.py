@@ -1,4 +1,4 @@
-"""What VRM 0.x and 1.0 add to glTF: the joints' nodes, the expressions, and which materials are toon-shaded."""
+"""What VRM 0.x and 1.0 add to glTF: the joints' nodes, expressions, and which materials are toon-shaded."""
 
 import re
 

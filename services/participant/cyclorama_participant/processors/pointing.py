@@ -25,7 +25,7 @@ from cyclorama_proto.sensors import Reading, blank_readings
 from cyclorama_proto.values import Settings, Vec3, looking_along
 
 _STRETCH = 1.11
-"""How far from the shoulder a pointing fist is, in lengths of the arm. That leaves the elbow a little bent."""
+"""How far from the shoulder a pointing fist is, in lengths of the arm. The elbow is then a little bent."""
 _ACROSS = 0.55
 """The sine of the angle by which an arm points across the body before the other takes over."""
 _WAND_TILT = from_turn((math.radians(-5), 0.0, 0.0))
