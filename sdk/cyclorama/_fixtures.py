@@ -93,7 +93,7 @@ class CueScript:
     ) -> None:
         script = checked(cue_scripts.CueScript.model_validate, {"steps": list(steps), **options}, name[:60])
         world._session.change(*cue_scripts.load(name, script, on))
-        self._world, self.name = world, name
+        self._world, self.name, self._on = world, name, on
         self._entity = world.entity(cue_scripts.PREFIX + name)
 
     @property

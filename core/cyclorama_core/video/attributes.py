@@ -22,6 +22,8 @@ class Video(Settings):
     """Show each live picture so many seconds after it was captured."""
     fit: Annotated[Fit, AnyCase] = "contain"
     """On a panel, plane or box of another shape: leave bars, cut it, or stretch it."""
+    placeholder: StrictBool = True
+    """Whether a card says that there is no picture. Without it, the entity looks as if it had no video."""
     loop: StrictBool = True
     speed: Annotated[Number, Field(ge=LOWEST_PITCH, le=HIGHEST_PITCH)] = 1.0
     paused: StrictBool = False

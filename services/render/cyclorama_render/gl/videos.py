@@ -127,7 +127,10 @@ class VideoTextures:
             self._shown[channel] = shown if isinstance(shown, Still) else lost
             self.loading += is_awaited
         for framing, target in self._targets.items():
-            if (still := self._shown[framing.channel]) is not target.still:
+            still = self._shown[framing.channel]
+            if still.number == LOST and not framing.has_placeholder:
+                still = _BLANK
+            if still is not target.still:
                 self._fill(framing, target, still, programs[len(still.planes) > 1] or 0)
 
     def _take_channels(self, stage: Stage, channels: set[Channel]) -> None:

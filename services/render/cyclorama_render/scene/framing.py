@@ -22,6 +22,7 @@ class Framing(NamedTuple):
     aspect: float | None = None
     """The texture's width over its height. With None, it is the bare picture."""
     fit: Fit = "contain"
+    has_placeholder: bool = True
 
     def layout(self, still: Still) -> tuple[tuple[int, int], np.ndarray]:
         """The texture's size, and the matrix from a place in it to one in the picture."""
@@ -37,7 +38,8 @@ def framing_of(name: str, values: Mapping[str, Any]) -> Framing | None:
     if (channel := channel_of(name, values)) is None or values.get("visible") is False:
         return None
     fit, up = VIDEO.of(values)["fit"], None if values.get("model") else _UP_AXIS.get(values.get("shape", ""))
+    has_placeholder = VIDEO.of(values).get("placeholder", True)
     if fit == "stretch" or up is None or not _BY_THE_BARE_PICTURE.isdisjoint(values):
-        return Framing(channel)
+        return Framing(channel, has_placeholder=has_placeholder)
     size = triple(SIZE.of(values))
-    return Framing(channel, float(f"{size[0] / size[up]:.3g}"), fit)
+    return Framing(channel, float(f"{size[0] / size[up]:.3g}"), fit, has_placeholder)
