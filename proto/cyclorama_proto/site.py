@@ -8,12 +8,15 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 from cyclorama_proto.audio import MOST_CHANNELS, Audio, Headphones, Loudspeaker
 from cyclorama_proto.bodies import OwnBodyLike
 from cyclorama_proto.coordinates import Coordinates, Units
+from cyclorama_proto.dis import Dis
 from cyclorama_proto.distortion import Distortion
 from cyclorama_proto.errors import suggest
 from cyclorama_proto.fixtures import MOST_FIXTURES, MOST_UNIVERSES, Effects, Fixture, Universe, check_patch
 from cyclorama_proto.screens import HEAD_AT_REST, OF_THE_WINDOW
 from cyclorama_proto.screens import Screen as Screen
 from cyclorama_proto.sensors import MAX_AXES, MAX_BUTTONS
+from cyclorama_proto.show_control import MidiOut, OscIn, OscOut, check_no_loop
+from cyclorama_proto.speech import Speech
 from cyclorama_proto.values import (
     AnyCase,
     Mount,
@@ -160,6 +163,11 @@ class Site(Settings):
     dmx: Annotated[dict[Token, Universe], Field(max_length=MOST_UNIVERSES)] = Field(default_factory=dict)
     fixtures: Annotated[dict[Token, Fixture], Field(max_length=MOST_FIXTURES)] = Field(default_factory=dict)
     effects: Effects = Effects()
+    osc_in: OscIn | None = None
+    osc_out: Annotated[dict[Token, OscOut], Field(max_length=64)] = Field(default_factory=dict)
+    midi_out: Annotated[dict[Token, MidiOut], Field(max_length=16)] = Field(default_factory=dict)
+    dis: Dis | None = None
+    speech: Speech | None = None
     videos: Annotated[dict[Token, VideoSource], Field(max_length=64)] = Field(default_factory=dict)
     processors: Annotated[dict[Token, ProcessorTable], Field(max_length=256)] = Field(default_factory=dict)
     outputs: Annotated[dict[Token, Output], Field(max_length=16)] = Field(default_factory=dict)
@@ -191,6 +199,13 @@ class Site(Settings):
     def _the_test_card_is_left_alone(self) -> Self:
         if TEST_CARD in self.videos:
             raise ValueError(f"videos.{TEST_CARD}: that is the built-in test card; choose another name")
+        return self
+
+    @model_validator(mode="after")
+    def _links_can_work(self) -> Self:
+        check_no_loop(self.osc_in, self.osc_out)
+        if self.speech and self.speech.input > self.audio.inputs:
+            raise ValueError(f"speech.input: it is not open; set inputs = {self.speech.input} under [audio]")
         return self
 
     @model_validator(mode="after")

@@ -7,6 +7,7 @@ from cyclorama_core.plugins.commands import Commands
 from cyclorama_core.service.leases import Lease
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
 from cyclorama_effects.lights import Lights
+from cyclorama_effects.links import links
 from cyclorama_effects.mirror import Mirror
 from cyclorama_effects.warmth import Warmth
 from cyclorama_proto import subjects
@@ -27,7 +28,7 @@ class EffectsService(Service):
         super().__init__(lab)
         self.mirror, self._is_simulated, self._is_serving = Mirror(lab), is_simulated, False
         self._lights = Lights(lab, self.mirror, None if is_simulated else Warmth(lab.bus))
-        self._parts: list[Part] = [self._lights]
+        self._parts: list[Part] = [self._lights, *links(lab, self.mirror)]
 
     async def run(self) -> None:
         if self._is_simulated:

@@ -32,24 +32,6 @@ async def find_agent(gateway: GatewayService, name: str) -> AgentView:
     return found[name]
 
 
-def variable_in(source: str) -> tuple[str, str] | None:
-    """The agent and the variable, if the source is such as `rifle.state.ammo`."""
-    agent, _, variable = source.rpartition(f".{STATE.name}.")
-    return (agent, variable) if agent else None
-
-
-async def read_variables(gateway: GatewayService, sources: list[str]) -> dict[str, Any]:
-    """Of those sources that are variables. One that cannot be read gives its refusal."""
-    wanted = {source: named for source in sources if (named := variable_in(source))}
-    agents = await _agents(gateway, AgentOrder([name for name, _ in wanted.values()])) if wanted else {}
-    readings = {}
-    for source, (name, variable) in wanted.items():
-        state = agents[name].state if name in agents else {}
-        why = f"has no variable {variable!r}; {suggest(variable, state)}" if name in agents else "is no agent"
-        readings[source] = state.get(variable, Refusal(f"{name} {why}"))
-    return readings
-
-
 @router.get("/agents")
 async def list_agents(
     gateway: Gateway,

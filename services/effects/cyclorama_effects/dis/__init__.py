@@ -1,0 +1,1 @@
+"""The bridge to other simulators, by DIS (IEEE 1278.1)."""

@@ -1,0 +1,1 @@
+"""Show controllers: OSC in and out, and MIDI out."""
