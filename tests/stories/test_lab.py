@@ -91,7 +91,7 @@ def test_state_and_timers_survive_kill_9(lab):
     lab.patch("/agents/rifle/state", ammo=17)
     lab.post("/agents/bulb/signals/shot", value={"by": "me"})
     wait_for(lambda: lab.get("/entities/bulb")["color"] == "black")
-    lab.child("serve", "world").kill()
+    lab.child("serve world").kill()
     wait_for(lambda: lab.is_up("/agents/bulb"))
     bulb = lab.get("/agents/bulb")
     assert (bulb["state"], bulb["timers"]) == ({"mode": "out", "shooter": "me"}, {"mode": 5})

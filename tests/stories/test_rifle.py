@@ -62,3 +62,26 @@ def test_the_script_signals_hears_reads_and_sets(lab):
     assert (heard, counts) == (["out"], [10, 9])
     with pytest.raises(ValueError, match="ammo is of the type int, and cannot be 'many'"):
         rifle.ammo = "many"
+
+
+def test_the_manuals_example(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "stories.md").read_text()
+    (script := tmp_path / "range.py").write_text(page.split("```python\n")[1].split("```")[0])
+    with Simulation(script) as lab:
+        assert lab.levels("lamp")["dimmer"] == 1
+        lab.click("bulb")
+        assert (lab.script["rifle"].ammo, lab["bulb"].color, lab.levels("lamp")["dimmer"]) == (29, "black", 0)
+        assert lab.faults == []
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline", "indent"), [("utf-8-sig", "\r\n", "    "), ("utf-8", "\n", "\t")]
+)
+def test_a_script_from_any_editor(tmp_path, encoding, newline, indent):
+    text = RIFLE.read_text().replace("    ", indent).replace("after=5", "on='größe', when=lambda self: 'é'")
+    (script := tmp_path / "range.py").write_text(text, encoding, newline=newline)
+    with Simulation(script) as lab:
+        lab.click("bulb")
+        lab["bulb"].send("größe")
+        lab.step(0.1)
+        assert (lab.script["bulb"].state, lab.faults) == ({"mode": "lit", "shooter": "main"}, [])

@@ -9,7 +9,7 @@ import msgspec
 from cyclorama_core.stories.attributes import Memory
 from cyclorama_core.stories.frame import Place
 from cyclorama_core.stories.kinds import Kind
-from cyclorama_core.stories.limits import Meter
+from cyclorama_core.stories.limits import STEPS_A_STATE, Meter
 from cyclorama_core.stories.machines import fingerprint
 from cyclorama_core.stories.program import Type
 from cyclorama_core.stories.values import CONTAINERS, copied, typed
@@ -32,6 +32,8 @@ class Agent:
         self.settings: dict[str, Any] = {}
         self.stored = self.storing = Record(None, None)
         """What the scene holds, and what it is about to."""
+        self.size = 0
+        """The steps that its last record took."""
         self.is_stopped = self.has_left = False
         self.overheard: frozenset[str] = frozenset()
         """Signals that others listen for too; `*` for all."""
@@ -46,7 +48,10 @@ class Agent:
 
     def record(self) -> Record:
         memory = Memory(self.declared, self.hooked, self.timers, self.seen, self._draws)
-        return Record(copied(Meter(), self.state), copied(Meter(), msgspec.to_builtins(memory)))
+        meters = Meter(), Meter()
+        record = Record(*map(copied, meters, (self.state, msgspec.to_builtins(memory))))
+        self.size = sum(STEPS_A_STATE - meter.steps for meter in meters)
+        return record
 
     def become(self, kind: Kind) -> None:
         """As for any declaration: a variable keeps its value until its type or first value is changed."""

@@ -14,6 +14,8 @@ from cyclorama_proto.errors import Refusal
 
 log = logging.getLogger("cyclorama.story")
 _STEPS_A_TURN, _STEPS_A_DELIVERY = 4000, 10
+_STEPS_A_FAULT = 3000
+"""Finding the name that was meant takes long."""
 _UNSEEN, _NOWHERE = object(), Place()
 
 
@@ -116,6 +118,7 @@ class Mail:
                     self.blame(agent, frame.place, error)
 
     def blame(self, agent: Agent, place: Place, error: Exception) -> None:
+        self._frame.steps -= _STEPS_A_FAULT
         if isinstance(error, RecursionError):
             error = Runaway("endless recursion: its calls and expressions are nested too deeply")
         why = str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"

@@ -10,7 +10,7 @@ from cyclorama_core.stories.attributes import Alarm
 from cyclorama_core.stories.company import Company
 from cyclorama_core.stories.frame import Frame, Place
 from cyclorama_core.stories.kinds import START
-from cyclorama_core.stories.limits import MOST_WAITING, SHORTEST_TIMER_S, Meter, Runaway
+from cyclorama_core.stories.limits import MOST_WAITING, SHORTEST_TIMER_S, STEPS_A_STATE, Meter, Runaway
 from cyclorama_core.stories.machines import fingerprint
 from cyclorama_core.stories.mail import Cause, Mail
 from cyclorama_core.stories.outbox import Outbox
@@ -136,8 +136,10 @@ class Stage:
 
     def to_store(self, first: list[Agent], others: int) -> list[tuple[Agent, Update]]:
         """The changed state of these agents, and of so many others as have waited longest."""
-        touched, updates = self.mail.touched, []
-        for agent in dict.fromkeys([*first, *islice(touched, others)]):
+        touched, updates, size = self.mail.touched, [], 0
+        for index, agent in enumerate([*first, *islice(touched, others)]):
+            if index >= len(first) and size > STEPS_A_STATE:
+                break
             if touched.pop(agent, False) is False:
                 continue
             try:
@@ -145,6 +147,7 @@ class Stage:
             except Refusal as refusal:
                 agent.restore(agent.stored)
                 self.mail.blame(agent, agent.kind.place, Runaway(f"state that grows without end: {refusal}"))
+            size += agent.size
             if agent.storing != agent.stored:
                 updates.append((agent, Update(agent.name, agent.storing._asdict())))
         return updates

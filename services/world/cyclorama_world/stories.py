@@ -25,7 +25,7 @@ from cyclorama_proto.site import Site
 from cyclorama_world.buttons import signals_of
 from cyclorama_world.surroundings import WorldSurroundings
 
-_LOOK_S = 1 / 30
+_LOOK_S, _SETTLE_S = 1 / 30, 1.0
 _STORE_S, _STORED_AT_ONCE = 0.05, 50
 """Every replica applies what is stored, so agents that only think take turns."""
 
@@ -112,6 +112,7 @@ class Stories:
         try:
             await self._store(wishes, authors, others)
         except Refusal as refusal:
+            await asyncio.sleep(0)  # a refusal never waits, and there may be thousands
             if len(wishes) > 1:
                 await self._grant(wishes[: len(wishes) // 2], [], 0)
                 await self._grant(wishes[len(wishes) // 2 :], [], 0)
@@ -155,11 +156,11 @@ class Stories:
                     raise
             await asyncio.sleep(0.5)
 
-    async def settle(self, patience_s: float = 1.0) -> None:
+    async def settle(self) -> None:
         """Store every agent now, if the log can take it."""
-        if count := len(self.stage.mail.touched):
+        if agents := list(self.stage.mail.touched):
             with suppress(Refusal, TimeoutError):
-                await asyncio.wait_for(self._store([], [], count), patience_s + count / 2000)
+                await asyncio.wait_for(self._store([], agents, 0), _SETTLE_S + len(agents) / 2000)
 
     async def describe(self, order: AgentOrder) -> Agents:
         self._now()

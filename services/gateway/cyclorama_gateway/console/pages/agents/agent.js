@@ -50,7 +50,7 @@ export function agentCard(name) {
     fill(about, facts({ Kind: agent.kind, Story: agent.story || null, Timers: timers.join(", ") || "none" }));
     keyed(variables, entries, (key, first) => variable(name, key.slice(key.indexOf(" ") + 1), first));
     keyed(signals, agent.signals.map((signal) => [signal]), (signal) => button(signal, () => send(signal), { kind: "small" }));
-    [faults.hidden, sending.hidden] = [!agent.faults.length, !agent.signals.length];
+    [faults.hidden, setting.hidden, sending.hidden] = [!agent.faults.length, !entries.length, !agent.signals.length];
   }
 
   function onError(error) {
@@ -58,15 +58,14 @@ export function agentCard(name) {
   }
 
   const hint = 'Such as 3, some text, or {"by": "main"} for named arguments.';
+  const setting = el("div.stack", el("h3", "Variables"), variables, el("p.quiet.small", "Press Enter to set one."));
   const sending = el("div.stack", el("h3", "Send a signal"), signals, field("With the value", value, hint));
   const feed = watch(path`/agents/${name}`, update, 0.2, { onError });
   const made = card(
     { title: name, actions: [button("Restart", restart, { kind: "small" })] },
     faults,
     about,
-    el("h3", "Variables"),
-    variables,
-    el("p.quiet.small", "Press Enter to set one."),
+    setting,
     sending,
   );
   return Object.assign(made, { stop: feed });
