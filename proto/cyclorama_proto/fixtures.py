@@ -147,8 +147,7 @@ class Fixture(Settings):
 
     @property
     def does_resume(self) -> bool:
-        """A switch may have anything behind it, such as a fan or a heater."""
-        by_default = not self.limit and self.type not in ("vest", "switch")
+        by_default = not self.limit and self.type != "vest"
         return by_default if self.resumes is None else self.resumes
 
     def safe_level(self, channel: str) -> float:

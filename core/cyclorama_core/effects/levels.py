@@ -57,12 +57,18 @@ def to_channel(channel: object) -> str:
     return str(int(text))
 
 
+def _as_stored(levels: Mapping[str, Sequence[Any]], *_: object) -> dict[str, tuple[Any, ...]]:
+    """Levels that are given whole, as from a saved world, are no orders."""
+    return {channel: tuple(Ramp(*ramp)._replace(revision=0)) for channel, ramp in levels.items()}
+
+
 _Stored = tuple[Level, Level, Number, Annotated[Number, Field(ge=0)], int]
 LEVELS = Attribute(
     "levels",
     Annotated[dict[Annotated[str, AfterValidator(to_channel)], _Stored], Field(max_length=SLOTS)],
     None,
     "A fixture's channels, each as its goal, its start, the fade's world time and length, and a revision.",
+    fit=_as_stored,
 )
 FIXTURE_TYPE = Attribute("fixture_type", FixtureType, None, "What a fixture is, where it is simulated.")
 LEVEL = Attribute(
@@ -126,7 +132,7 @@ def workable(layout: Sequence[Channel]) -> list[str]:
 
 
 def complaints(fixture: str, channels: Sequence[str], layout: Sequence[Channel]) -> Iterator[str]:
-    known = workable(layout)
+    known = dict.fromkeys(workable(layout))
     for channel in channels if layout else ():
         if named(channel, layout) not in known:
             hint = f"its numbers are 0 to {len(layout) - 1}" if channel.isdigit() else suggest(channel, known)

@@ -1,6 +1,7 @@
 """Decides every level of the site's fixtures, from what is wanted and what is safe. No I/O."""
 
 from collections.abc import Container
+from itertools import islice
 
 from cyclorama_core.effects.levels import complaints
 from cyclorama_core.scene.store import SceneChange
@@ -72,7 +73,7 @@ class Desk:
     def _take_wish(self, name: str) -> None:
         ramps, fixture = self.wishes.ramps(name), self.fixtures[name]
         self.complaints.pop(name, None)
-        if found := list(complaints(name, list(ramps), fixture.layout)):
+        if found := list(islice(complaints(name, list(ramps), fixture.layout), 3)):
             self.complaints[name] = found
         if self.wishes is not self._live and (fixture.limit or name in self._armings):
             ramps = {}

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,7 +22,14 @@ def _target(universe: Universe, site: str) -> Target:
     if universe.protocol == "enttec":
         return Target(universe.protocol, str(universe.port))
     network = universe.priority, universe.interface, universe.broadcast, f"Cyclorama {site}"
-    return Target(universe.protocol, *universe.destination, universe.number, *network)
+    host, port = universe.destination
+    return Target(universe.protocol, host, port, universe.number, *network)
+
+
+def _tell(process: subprocess.Popen[bytes], message: bytes) -> None:
+    assert process.stdin is not None
+    process.stdin.write(message)
+    process.stdin.flush()
 
 
 class Outlets:
@@ -30,7 +38,7 @@ class Outlets:
         self._universes, self._safe = site.dmx, safe
         self._lines = [open_line(_target(universe, site.name)) for universe in site.dmx.values()]
         self._paces = [Pace() for _ in self._lines]
-        self._dead_man: asyncio.subprocess.Process | None = None
+        self._dead_man: subprocess.Popen[bytes] | None = None
 
     def offer(self, frames: Sequence[bytes], now: float) -> float:
         """Returns when to offer again at the latest."""
@@ -44,16 +52,22 @@ class Outlets:
         plan = [(asdict(line.target), safe.hex()) for line, safe in zip(self._lines, self._safe, strict=True)]
         while plan:
             command = sys.executable, "-P", "-m", dead_man.__name__
-            self._dead_man = process = await asyncio.create_subprocess_exec(
-                *command, stdin=asyncio.subprocess.PIPE, start_new_session=True
-            )
-            assert process.stdin is not None
-            process.stdin.write(json.dumps(plan).encode() + b"\n")
-            while process.returncode is None and not process.stdin.is_closing():
-                process.stdin.write(b".")
-                await asyncio.sleep(_BEAT_S)
+            self._dead_man = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+            message = json.dumps(plan).encode() + b"\n"
+            with suppress(OSError):  # it has died, and is replaced
+                while True:
+                    await asyncio.to_thread(_tell, self._dead_man, message)
+                    await asyncio.sleep(_BEAT_S)
+                    message = b"."
+            self._dismiss()
             await asyncio.sleep(1)
         await asyncio.Future()
+
+    def _dismiss(self) -> None:
+        if self._dead_man:
+            with suppress(OSError), self._dead_man as process:
+                process.kill()
+            self._dead_man = None
 
     async def close(self, is_deposed: bool) -> None:
         """All ends at its safe levels, unless another service has the lights by now."""
@@ -64,10 +78,7 @@ class Outlets:
             await asyncio.sleep(PERIOD_S)
         for line, safe in ending:
             line.close(None if is_deposed else safe)
-        if self._dead_man:
-            with suppress(ProcessLookupError):
-                self._dead_man.kill()
-            await self._dead_man.wait()
+        self._dismiss()
 
     def faults(self) -> list[str]:
         return [

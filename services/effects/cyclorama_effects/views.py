@@ -3,17 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cyclorama_core.effects.levels import PREFIX, Ramp, layout_of, named, workable
+from cyclorama_core.effects.levels import Ramp, layout_of, named, workable
 from cyclorama_effects.desk import Desk
 from cyclorama_effects.mixing import color_of, mix
-from cyclorama_proto.fixtures import COLOR, DIMMER, RGB, Channel, universe_of
+from cyclorama_proto.fixtures import COLOR, DIMMER, RGB, Channel, Fixture, universe_of
 from cyclorama_proto.site import Site
 
 
 def fixture_names(desk: Desk) -> list[str]:
     """The site's in their order, and then those that only the world has."""
-    inner = (name.removeprefix(PREFIX) for name in desk.wishes.scene.by_name if name.startswith(PREFIX))
-    return list(dict.fromkeys([*desk.fixtures, *(name.partition(".")[0] for name in inner)]))
+    return list({**desk.fixtures, **desk.wishes.names})
 
 
 def describe(name: str, desk: Desk, site: Site, now: float) -> dict[str, Any]:
@@ -39,11 +38,6 @@ def describe(name: str, desk: Desk, site: Site, now: float) -> dict[str, Any]:
         faders = {DIMMER: ramps[DIMMER].at(seconds) if DIMMER in ramps else 1.0} | faders
     sources = {named(key, layout): source for key, source in wishes.sources.get(name, {}).items()}
     duty = desk.duties[name].status(now) if name in desk.duties else None
-    is_withheld = (
-        fixture
-        and not fixture.does_resume
-        and max(abs(a - b) for a, b in zip(wanted, sent, strict=True)) > 0.1
-    )
     return {
         "type": fixture.type if fixture else kind,
         "simulated": not (fixture and fixture.address),
@@ -54,11 +48,18 @@ def describe(name: str, desk: Desk, site: Site, now: float) -> dict[str, Any]:
         "wanted": {key: round(level, 6) for key, level in faders.items()},
         "switches": [each.name for each in layout if each.switch],
         "bound": (dict.fromkeys(RGB, sources.pop(COLOR)) if COLOR in sources else {}) | sources,
-        "held": desk.held
-        or ("it is resting" if duty and duty["rest_left"] else None)
-        or ("it waits to be set again" if is_withheld else None),
+        "held": desk.held or (fixture and _why_held(fixture, duty, wanted, sent)),
         "duty": duty,
     }
+
+
+def _why_held(
+    fixture: Fixture, duty: Mapping[str, float] | None, wanted: list[float], sent: list[float]
+) -> str | None:
+    if duty and duty["rest_left"]:
+        return "it is resting"
+    differs = any(abs(one - other) > 1e-3 for one, other in zip(wanted, sent, strict=True))
+    return "it waits to be set again" if differs and not fixture.does_resume else None
 
 
 def _in_order(ramps: Mapping[str, Ramp]) -> list[str]:

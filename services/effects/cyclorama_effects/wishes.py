@@ -28,6 +28,8 @@ def _parts(value: Any) -> tuple[float, ...]:
 class Wishes:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
+        self.names: dict[str, None] = {}
+        """The fixtures that the world has named or set, in that order."""
         self.sources: dict[str, dict[str, str]] = {}
         """Of each fixture's bound channels."""
         self._followers: dict[str, set[str]] = {}
@@ -39,8 +41,14 @@ class Wishes:
         if change.rewired:
             self._rewire()
             touched.update(self.sources)
-        for entity in change.entities + change.removed:
-            touched.update(self._followers.get(entity.name, ()), filter(None, [_fixture_of(entity.name)]))
+        for entity in change.removed + change.entities:
+            touched.update(self._followers.get(entity.name, ()))
+            if fixture := _fixture_of(entity.name):
+                touched.add(fixture)
+                if self.entity(fixture):
+                    self.names[fixture] = None
+                else:
+                    self.names.pop(fixture, None)
         return touched
 
     def _rewire(self) -> None:

@@ -1,6 +1,6 @@
 """The rules for setting a fixture's channels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from cyclorama_core.effects.levels import (
     FIXTURE_TYPE,
@@ -17,7 +17,7 @@ from cyclorama_core.effects.levels import (
 from cyclorama_core.scene.writers import Bindings
 from cyclorama_proto.edits import SetLevels
 from cyclorama_proto.errors import Refusal, checked
-from cyclorama_proto.fixtures import COLOR, DIMMER, RGB, SLOTS, Channel, Fixture
+from cyclorama_proto.fixtures import COLOR, DIMMER, RGB, SLOTS, Fixture
 from cyclorama_proto.scene import USER, Binding
 from cyclorama_proto.values import to_token
 from cyclorama_world.draft import Draft
@@ -33,10 +33,10 @@ def set_channels(
         draft.assign(entity, {FIXTURE_TYPE.name: change.fixture_type})
     layout, fade = layout_of(fixture, FIXTURE_TYPE.of(entity.values)), check_fade(change.fade)
     before, since = ramps_of(entity.values), draft.seconds - check_fade(change.late)
-    ramps = dict(before)
+    ramps, numbers = dict(before), {each.name: str(number) for number, each in enumerate(layout)}
     for given, goal in check_levels(change.levels).items():
         channel = named(given, layout)
-        if binding := _binding(change.fixture, channel, layout, bindings):
+        if binding := _binding(change.fixture, channel, numbers.get(channel, channel), bindings):
             if change.gives_way:
                 continue
             writer = f"{binding.source}; first unbind it"
@@ -48,12 +48,10 @@ def set_channels(
     entity.values[LEVELS.name] = {channel: tuple(ramp) for channel, ramp in ramps.items()}
 
 
-def _binding(fixture: str, channel: str, layout: Sequence[Channel], bindings: Bindings) -> Binding | None:
-    numbers = (str(number) for number, each in enumerate(layout) if each.name == channel)
-    aliases = (channel, *numbers, *([COLOR] if channel in RGB else []))
-    return next(
-        filter(None, (bindings.get((entity_name(fixture, each), LEVEL.name)) for each in aliases)), None
-    )
+def _binding(fixture: str, channel: str, number: str, bindings: Bindings) -> Binding | None:
+    aliases = (channel, number, COLOR) if channel in RGB else (channel, number)
+    found = (bindings.get((entity_name(fixture, alias), LEVEL.name)) for alias in aliases)
+    return next(filter(None, found), None)
 
 
 def _resting(channel: str, set_so_far: Mapping[str, Ramp], fixture: Fixture | None) -> float:
