@@ -59,6 +59,12 @@ def plain(session: Session, value: Any, key: str = "") -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
+def plain_attributes(session: Session, values: Mapping[str, Any]) -> Any:
+    """Only as an attribute is `background` an image. In a signal's value, it is anybody's word."""
+    keys = {"background": "image"}
+    return {name: plain(session, value, keys.get(name, name)) for name, value in values.items()}
+
+
 def _asset(session: Session, given: Any, convert: Callable[[Any], bytes]) -> str:
     """A forest is often one mesh or file, many times over, and is converted once."""
     convert = type(given)._pack if isinstance(given, Made) else convert
@@ -148,4 +154,4 @@ def motion_file(path: str | Path, **overrides: Any) -> bytes:
 
 _CONVERTERS: dict[str, Callable[[Any], bytes]] = {"model": _model_file, "sound_file": _sound_file}
 _CONVERTERS |= {"video_file": video_file}
-_CONVERTERS |= {"motion": motion_file, **dict.fromkeys(("image", "images", "background"), _image_file)}
+_CONVERTERS |= {"motion": motion_file, **dict.fromkeys(("image", "images"), _image_file)}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Never, Self, TypedDict,
 
 import numpy as np
 
-from cyclorama._assets import ImageLike, Made, ModelLike, Named, plain
+from cyclorama._assets import ImageLike, Made, ModelLike, Named, plain, plain_attributes
 from cyclorama._behaviour import Behaviour
 from cyclorama._physics import Physical
 from cyclorama._session import Members, Pending
@@ -78,7 +78,7 @@ class Attributes(TypedDict, total=False):
     background: ImageLike | None
     crop: VectorLike | None
     overlay: bool | str | Mapping[str, Any] | None
-    face: bool | Mapping[str, Any] | None
+    live_face: bool | Mapping[str, Any] | None
     light: LightLike | None
     lamps: float
     parts: str | Sequence[str] | None
@@ -150,6 +150,7 @@ class Entity(Named, Physical):
     key: Field[Mapping[str, Any] | None, KeyLike | None] = Field()
     background: Field[str | None, ImageLike | None] = Field()
     crop: Field[Sequence[float] | None, VectorLike | None] = Field()
+    live_face: Field[Mapping[str, Any] | None, bool | Mapping[str, Any] | None] = Field()
     overlay: Field[Mapping[str, Any] | None, bool | str | Mapping[str, Any] | None] = Field()
     parts: Field[Sequence[str] | None, str | Sequence[str] | None] = Field()
     morphs: Field[Mapping[str, float] | None, Mapping[str, float] | None] = Field()
@@ -192,7 +193,7 @@ class Entity(Named, Physical):
         self._update({attribute: value})
 
     def _update(self, values: Mapping[str, object]) -> None:
-        self._world._session.update(self._name, plain(self._world._session, values))
+        self._world._session.update(self._name, plain_attributes(self._world._session, values))
 
     @property
     def name(self) -> str:

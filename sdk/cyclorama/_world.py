@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 import msgspec
 from numpy.typing import ArrayLike
 
-from cyclorama._assets import ImageLike, ModelLike, plain
+from cyclorama._assets import ImageLike, ModelLike, plain, plain_attributes
 from cyclorama._body import Body, FitLike, body_values, optional_source
 from cyclorama._entity import WAND_SIGNALS, Attributes, Entity, VectorLike, source_name
 from cyclorama._fixtures import CueScript, Fixture, Levels
@@ -144,7 +144,7 @@ class World(Queries, Review, Stories, StoryFiles, Videos, RemotePeople):
         """
         given = {"shape": shape, "model": model, "unlit": unlit or None, **(look or {})}
         shared = check_values(
-            plain(self._session, {key: value for key, value in given.items() if value is not None})
+            plain_attributes(self._session, {key: value for key, value in given.items() if value is not None})
         )
         with self.batch():
             group = self._put(Group, name, {"parent": parent})
@@ -409,5 +409,7 @@ class World(Queries, Review, Stories, StoryFiles, Videos, RemotePeople):
         return handle
 
     def _put(self, kind: type[_Handle], name: str, values: Mapping[str, object]) -> _Handle:
-        self._session.change(Put(checked(to_name, name), check_values(plain(self._session, values))))
+        self._session.change(
+            Put(checked(to_name, name), check_values(plain_attributes(self._session, values)))
+        )
         return self._handle(kind, name)

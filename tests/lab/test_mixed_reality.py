@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from cyclorama import Movie, Refusal, World
 from cyclorama_cli.main import app
@@ -91,6 +92,9 @@ async def test_a_remote_person_stands_life_size_once_the_background_is_captured(
         await until_seen(lab, lambda picture: is_near(picture, REAL))
         ann.video = {"paused": True, "at": 1.2}
         await until_seen(lab, lambda picture: shirt_spans(picture, life_size))
+
+        ann.background = Image.fromarray(visited(EMPTY[::-1]))
+        await until_seen(lab, lambda picture: is_near(picture, REAL))
 
         with pytest.raises(Refusal, match="shows no live"):
             await world.add("plain", shape="box", position=(0, 0, 9)).capture_background()

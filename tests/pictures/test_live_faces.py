@@ -30,7 +30,7 @@ def studio():
 def dress(room, kind=None, picture=None, **values):
     form = {"model": room.model(KINDS[kind]()), "color": "#202020"} if kind else {"shape": "person"}
     picture = sitter(EMPTY, (160, 100), 60) if picture is None else picture
-    room.put("ann", **{"body": True, "face": True, **form, "image": image(room, picture), **values})
+    room.put("ann", **{"body": True, "live_face": True, **form, "image": image(room, picture), **values})
     room.pose(ann=posture())
 
 
@@ -79,6 +79,15 @@ def test_a_face_is_found_wherever_it_is_before_the_background(studio):
     empty_chair = studio.image()
     studio.patch("ann", image=None)
     assert np.abs(studio.image() - empty_chair).max() <= 1
+
+
+def test_a_feature_that_is_like_the_background_leaves_no_hole(studio):
+    picture, background = sitter(EMPTY, (160, 100), 60), EMPTY.copy()
+    background[:, 145:151] = picture[:, 145:151]  # through the blue eye
+    dress(studio, crop=CROP)
+    cropped = features(studio)
+    dress(studio, picture=picture, background=image(studio, background))
+    assert np.abs(features(studio) - cropped).max() < 4
 
 
 def test_a_figure_without_a_body_has_a_face_and_a_box_has_a_fault(studio):

@@ -3,6 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from cyclorama_core.clock import NS
+from cyclorama_core.models.mesh import Points
 from cyclorama_proto.edits import Delete
 from tests.pictures.mixing import BLUE_SCREEN, SKIN, ball, green_dot, is_near, middle_of, project
 from tests.support.screens import RED, drawn_room, every_quality
@@ -181,3 +182,12 @@ def test_what_is_new_has_no_past_and_a_stopped_camera_does_not_stop_the_world(vi
     assert at(view.image(), (1, 1.5, -4))[0]
     view.wait(1)
     assert at(view.image(), (0, 1.5, -4))[0]
+
+
+def test_points_can_occlude_and_be_masked(view):
+    ball(view, "foe", (0, 1.5, -4), 1.6)
+    scan = view.model(Points([(0, 0, 0)]))
+    view.put("scan", model=scan, position=(0, 1.5, -2), thickness=0.2, occluder=True)
+    assert is_near(at(view.image(), (0, 1.5, -2)), GREY)
+    view.patch("scan", occluder=False, mask=True)
+    assert is_near(at(view.image(), (0, 1.5, -2)), RED)

@@ -54,7 +54,7 @@ def _numbers(entries: dict[str, Any], name: str, counts: tuple[int, ...]) -> lis
         hint = "give --size" if name.startswith("image") else "it is no calibration of OpenCV's or ROS's"
         raise Refusal(f"it has no {name}; {hint}")
     value = value.get("data") if isinstance(value, dict) else value
-    rows = value[: max(counts) + 1] if isinstance(value, list) else [value]
+    rows: list[Any] = value[: max(counts) + 1] if isinstance(value, list) else [value]
     words = [word for row in rows for word in (row if isinstance(row, list) else [row])]
     if len(words) not in counts:
         raise Refusal(f"{name} must have {' or '.join(map(str, counts))} numbers")

@@ -13,8 +13,8 @@ from cyclorama_core.assets.images import to_png
 from cyclorama_core.assets.library import fetch_asset
 from cyclorama_core.service.lifecycle import Lab
 from cyclorama_core.video.attributes import VIDEO, channel_of, picture_number
-from cyclorama_core.video.coding import Decoder
 from cyclorama_core.video.footage import footage_of
+from cyclorama_core.video.images import image_of
 from cyclorama_core.video.stills import Still
 from cyclorama_core.video.tuning import BusTuner
 from cyclorama_core.video.videos import is_live
@@ -43,7 +43,6 @@ async def capture_background(lab: Lab, entity: str, values: Mapping[str, Any], s
 async def _next_pictures(lab: Lab, source: str) -> list[VideoPicture]:
     """Several, if they come quickly, since their mean has less of the camera's noise."""
     pictures: dict[int, VideoPicture] = {}
-
     with suppress(TimeoutError):
         async with asyncio.timeout(_PATIENCE_S) as deadline:
             arrivals = asyncio.Queue[VideoPicture | None]()
@@ -62,9 +61,9 @@ async def _next_pictures(lab: Lab, source: str) -> list[VideoPicture]:
 
 
 def _mean_of(pictures: list[VideoPicture]) -> np.ndarray:
-    decoder, size = Decoder(), (pictures[-1].width, pictures[-1].height)
-    alike = [each for each in pictures if (each.width, each.height) == size]
-    return np.asarray(sum(_colors(decoder.decode(each)) for each in alike) / len(alike))
+    images = [image_of(each) for each in pictures]
+    alike = [np.asarray(each) for each in images if each.size == images[-1].size]
+    return np.asarray(np.mean(alike, axis=0, dtype=np.float32))
 
 
 def _picture_in(film: bytes, number: int) -> np.ndarray:
@@ -79,5 +78,5 @@ def _colors(still: Still) -> np.ndarray:
     else:
         size, to_rgb = still.planes[0].shape[::-1], still.to_rgb()
         planes = [Image.fromarray(each).resize(size, Image.Resampling.BILINEAR) for each in still.planes]
-        colors = (np.dstack(planes) @ to_rgb[:, :3].T + 255 * to_rgb[:, 3]).clip(0, 255)
+        colors = (np.dstack([*map(np.asarray, planes)]) @ to_rgb[:, :3].T + 255 * to_rgb[:, 3]).clip(0, 255)
     return np.rot90(colors, still.turns)

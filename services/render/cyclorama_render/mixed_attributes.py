@@ -38,7 +38,7 @@ OVERLAY = Attribute(
     "Its picture is drawn over everything: true, a screen's name, or `screen` and `area`.",
 )
 FACE = Attribute(
-    "face",
+    "live_face",
     Annotated[Face | None, _SWITCH],
     None,
     "Its picture goes on its avatar's face: true, or `size`, `shift` and `softness`.",

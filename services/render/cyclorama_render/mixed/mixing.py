@@ -77,4 +77,5 @@ def mixing_of(values: Mapping[str, Any], has_picture: bool) -> Mixing:
         background = None
     elif not background:  # all is shown until one has been captured
         key = None
-    return mixing._replace(key=key, background=background, crop=tuple(m.CROP.of(values) or WHOLE), face=face)
+    left, top, width, height = m.CROP.of(values) or WHOLE
+    return mixing._replace(key=key, background=background, crop=(left, top, width, height), face=face)

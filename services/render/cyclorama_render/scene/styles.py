@@ -81,7 +81,8 @@ def calls_for(
     `to_face` is for a part that shows some of the guise's face.
     """
     material, is_surface = style.material, style.corners == TRIANGLES
-    is_plain, discs = guise.unlit or material.shading == "unlit", style.corners == POINTS and guise.thick
+    is_plain = (guise.unlit or material.shading == "unlit") and guise.mixing.occluder is not True
+    discs = style.corners == POINTS and guise.thick
     widened = discs or style.corners == LINES  # only their colour passes through `widen.geom`
     unlit = is_plain or widened
     shiny = not unlit and quality != "low" and (guise.shiny or material.shading == "shiny")

@@ -6,6 +6,7 @@
 
 #define CELLS 128
 const float NARROWEST = 3.0;  // cells, below which it is noise
+const int WIDEST_HOLE = 3;    // cells of a face that may be like the backdrop
 const float TALLNESS = 1.4;   // a head's height over its width
 
 layout(local_size_x = CELLS) in;
@@ -16,10 +17,16 @@ shared vec2 runs[CELLS];  // the length and the middle of each row's longest run
 
 vec2 longest_run(int row) {
     vec2 longest = vec2(0.0), run = vec2(0.0);
+    int last = -CELLS;
     for (int column = 0; column < CELLS; column++) {
         vec2 spot = cropped((vec2(column, row) + 0.5) / CELLS);
         float share = matte(picture, spot, to_srgb(textureLod(picture, spot, 0.0).rgb));
-        run = share > 0.1 ? run + share * vec2(1.0, column + 0.5) : vec2(0.0);
+        if (share < 0.1) continue;
+        int hole = column - last - 1;
+        bool goes_on = hole == 0 || (hole <= WIDEST_HOLE && run.x >= 2.0);
+        run = goes_on ? run + hole * vec2(1.0, column - hole / 2.0) : vec2(0.0);
+        run += share * vec2(1.0, column + 0.5);
+        last = column;
         if (run.x > longest.x) longest = run;
     }
     return vec2(longest.x, longest.y / max(longest.x, 1e-6));

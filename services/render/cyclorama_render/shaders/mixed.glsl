@@ -53,8 +53,10 @@ vec3 with_face(vec3 color) {
 #else
     vec4 head = mixing[0];
 #endif
-    vec4 texel = keyed(face_picture, head.xy + clamp(on_face.xy, 0.0, 1.0) * head.zw);
-    float in_oval = 1.0 - smoothstep(1.0 - mixing[2].z, 1.0, 2.0 * length(on_face.xy - 0.5));
+    vec2 spot = head.xy + clamp(on_face.xy, 0.0, 1.0) * head.zw;
+    float outwards = 2.0 * length(on_face.xy - 0.5), in_oval = 1.0 - smoothstep(1.0 - mixing[2].z, 1.0, outwards);
+    // Only its rim is keyed, so a feature that is like the backdrop leaves no hole.
+    vec4 texel = mix(texture(face_picture, spot), keyed(face_picture, spot), smoothstep(0.75, 0.85, outwards));
     return mix(color, texel.rgb, texel.a * in_oval * smoothstep(-0.4, 0.0, on_face.z) * sign(head.z));
 }
 #endif
