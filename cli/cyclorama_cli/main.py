@@ -51,8 +51,7 @@ class ServiceName(StrEnum):
 
 
 _WORLD_HELP = (
-    "A script, an XML story, or a built-in world: "
-    "metro, workshop, gallery, sound-spheres, hummingbird, "
+    "A script, an XML story, or a built-in world: metro, workshop, gallery, sound-spheres, hummingbird, "
     "fairy-sports, ping-pong, kitchen, courtyard, teleport or empty."
 )
 _SITE_HELP = (

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+COURTYARD = Path(__file__).with_name("courtyard.py")
 EMPTY = Path(__file__).with_name("empty.py")
 FAIRY_SPORTS = Path(__file__).with_name("fairy_sports.py")
 GALLERY = Path(__file__).with_name("gallery.py")
@@ -10,4 +11,5 @@ KITCHEN = Path(__file__).with_name("kitchen.py")
 METRO = Path(__file__).with_name("metro.py")
 PING_PONG = Path(__file__).with_name("ping_pong.py")
 SOUND_SPHERES = Path(__file__).with_name("sound_spheres.py")
+TELEPORT = Path(__file__).with_name("teleport.py")
 WORKSHOP = Path(__file__).with_name("workshop.py")

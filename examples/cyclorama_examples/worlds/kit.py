@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from cyclorama import Mesh
 
 Array = NDArray[np.float64]
+Pixels = NDArray[np.uint8]
 Point = tuple[float, float, float]
 
 
@@ -30,6 +31,18 @@ def grid_triangles(rows: int, columns: int) -> NDArray[np.intp]:
     return np.stack(
         [here, here + 1, here + columns + 1, here, here + columns + 1, here + columns], 1
     ).reshape(-1, 3)
+
+
+class Sensor:
+    """Gives generated pictures a camera's noise."""
+
+    def __init__(self, width: int, height: int, noise: float = 2.5) -> None:
+        self._height, chance = height, np.random.default_rng(0)
+        self._grain = (noise * chance.standard_normal((2 * height, width, 3), np.float32)).astype(np.int16)
+
+    def read(self, picture: Pixels, frame: int) -> Pixels:
+        first = frame * 37 % self._height
+        return (picture + self._grain[first : first + self._height]).clip(0, 255).astype(np.uint8)
 
 
 class Kit:
@@ -65,7 +78,9 @@ class Kit:
             centre, [(0, -half), (radius, -half), (radius, half), (0, half)], color, sides, axis
         )
 
-    def box(self, centre: ArrayLike, size: Point, color: str, top: tuple[float, float] = (1, 1)) -> Self:
+    def box(
+        self, centre: ArrayLike, size: Point, color: str | Array, top: tuple[float, float] = (1, 1)
+    ) -> Self:
         """`top` narrows the upper face along X and Z, for roofs and piers."""
         square = np.array([(-1, 0, -1), (-1, 0, 1), (1, 0, 1), (1, 0, -1), (-1, 0, -1)])
         up = np.array([0, 1, 0])

@@ -1,0 +1,1 @@
+"""The set of the courtyard, a camera that films it, and what only the story has."""

@@ -1,0 +1,1 @@
+"""The room of the teleport world, its slides, and the video of its remote people."""
