@@ -1,5 +1,6 @@
 """Other simulators' entities, and the edits that keep the scene up with them. It has no I/O."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -55,9 +56,7 @@ class Remotes:
         if not known and len(self.by_name) >= settings.limit:
             return "over_limit"
         course = Course.of(state, self._anchor)
-        if not (
-            max(map(abs, course.position)) <= settings.range and length(course.position) <= settings.range
-        ):
+        if not math.hypot(*course.position) <= settings.range:
             self.by_name.pop(name, None)
             return "out_of_range"
         self.by_name[name] = Remote(state, course, now)
