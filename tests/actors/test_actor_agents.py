@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from cyclorama import Refusal, deeds
+from cyclorama import Agent, Refusal, deeds
 
 
 @pytest.fixture
@@ -178,3 +178,34 @@ def test_a_mistake_is_refused_at_its_line(actor, declare, why):
     actor.receptor("gap", "distance", to="main.head")
     with pytest.raises(Refusal, match=why):
         declare(actor)
+
+
+def test_it_heeds_a_storys_agent_and_signals_it(world, body, actor, start):
+    class Gate(Agent):
+        is_open: bool = False
+
+        def knock(self):
+            self.is_open = True
+
+    gate = world.add_agent("gate", Gate)
+    actor.receptor("ajar", "state", of=gate, name="is_open", default=False)
+    actor.sensor("passable", "ajar")
+    actor.skill("knock", deeds.send("knock", to=gate), deeds.wait(0.3), gives="passable")
+    actor.skill("enter", deeds.go_to((0, 0, -2)), needs="passable", gives="inside")
+    actor.goal("shelter", "inside")
+    lab = start()
+    lab.step_until(lambda: body["state"]["inside"], 5)
+    assert (gate.is_open, body["state"]["why"], lab.faults) == (True, "", [])
+
+
+def test_one_that_is_stopped_gives_its_body_back(body, actor, start):
+    actor.skill("rant", deeds.point_at("main.head"), deeds.go_to((0, 0, 30)), gives="heard")
+    actor.goal("complain", "heard")
+    lab = start()
+    lab.step(1)
+    assert body["body"] == {"point_at": "main.head"}
+    actor.stop()
+    lab.step(0.2)
+    stopped = body.position
+    lab.step(1)
+    assert (body["body"], body.position, body["state"]["doing"]) == ({}, stopped, [])

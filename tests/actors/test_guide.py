@@ -128,3 +128,10 @@ def test_one_who_stays_when_another_leaves_gets_a_tour_of_their_own(guide, heard
     lab.move_head(GONE, by="ann")
     lab.step_until(lambda: is_saying(guide, "Hello!"))
     assert guide["body"] == {"look_at": "bob.head"}
+
+
+def test_the_longest_tour_is_planned(world, start):
+    guide = world.add_body("guide", position=(0, 0, -3))
+    guide.guide([Exhibit(world.add(f"thing{number}"), "A thing.") for number in range(57)])
+    start().step(0.3)
+    assert guide["state"]["plan"][-2:] == ["show-57", "part"]

@@ -18,6 +18,8 @@ _PAUSES = dict.fromkeys(",;:、—", 7) | dict.fromkeys(".!?。", 12)
 _SHORTEST_S = 1.2
 """Time to read a caption of one word."""
 _ROUND_HZ, _SPREAD_HZ = 350, 2200
+_INERTIA = (0.22, 0.56, 0.22)
+"""A jaw cannot follow loudness from one frame to the next."""
 _SILENT, _CLOSED_BELOW = 1e-3, 0.08
 
 
@@ -63,7 +65,8 @@ def mouth_of_sound(content: bytes) -> str:
     if not len(heard := loudness[loudness > _SILENT]):
         return _track([0], [0])
     opening = np.clip((loudness / np.percentile(heard, 90) - _CLOSED_BELOW) / (1 - _CLOSED_BELOW), 0, 1)
-    return _track(opening**0.8, np.interp(np.log1p(hertz), np.log([_ROUND_HZ, _SPREAD_HZ]), (-1, 1)))
+    opening = np.convolve(opening**0.8, _INERTIA)[1:-1]
+    return _track(opening, np.interp(np.log1p(hertz), np.log([_ROUND_HZ, _SPREAD_HZ]), (-1, 1)))
 
 
 def mouth_at(track: str, share: float) -> tuple[float, float]:

@@ -76,7 +76,7 @@ class Speakers:
     async def _attend_to(self, name: str) -> None:
         self._busy.discard(name)
         if (speaker := self._scene.by_name.get(name)) is None:
-            return None
+            return
         try:
             if changes := await self._changes_for(speaker):
                 await self._commit(Edit(changes))
