@@ -94,18 +94,23 @@ def _destroy(frame: Frame, agent: Any) -> None:
     _do(frame, "delete", agent)
 
 
+@function("placement", looks_around=True)
+def _placement(frame: Frame, agent: Any, part: Any) -> Any:
+    """In the world. For one that nothing carries, that includes what this action has set."""
+    return get(frame, agent, f"world_{part}" if get(frame, agent, "parent") else part)
+
+
 @function("control")
-def _control(frame: Frame, agent: Any, control: Any) -> None:
-    """`control` is what carries it, and the sensor that it follows there. With neither, it is let go."""
-    carrier, sensor = of_class(control, list)
-    binding = frame.stage.scene.bindings.get((of_class(agent, str), "pose"))
+def _control(frame: Frame, agent: Any, source: Any, room: Any) -> None:
+    """An entity, such as a wand, simply carries it. A sensor's pose is in the room's frame."""
+    carrier, sensor = (source, None) if source is None or exists(frame, source) else (room, source)
+    binding = frame.stage.scene.bindings.get((of_class(agent, str), "position"))
     if binding and binding.source != sensor:
         _do(frame, "unbind", agent, "pose")
-    if get(frame, agent, "parent") != carrier:
-        here = {key: get(frame, agent, f"world_{key}") for key in _AT_ITS_PARENT}
-        set_values(
-            frame, agent, {"parent": carrier} | ({} if sensor else _AT_ITS_PARENT if carrier else here)
-        )
+    if get(frame, agent, "parent") != carrier or (binding and not sensor):
+        here = {part: _placement(frame, agent, part) for part in _AT_ITS_PARENT}
+        placed = {} if sensor else _AT_ITS_PARENT if carrier else here
+        set_values(frame, agent, {"parent": carrier, **placed})
     if sensor:
         _do(frame, "bind", agent, "pose", sensor)
     if exists(frame, voice_of(agent)):

@@ -50,7 +50,9 @@ class _Statements(Expressions):
             element = self.match(_ELEMENT)
             if element.startswith("<!--") and element.endswith("-->"):
                 return []
-            return self._step(read_markup(element.encode(), place, self.scope.story.problems))
+            if (node := read_markup(element.encode(), place, self.scope.story.problems)).name == "asl":
+                raise node.mistake("this is ASL already; remove the inner <asl>")
+            return self._step(node)
         with self.nested():
             if self.take("{"):
                 statements = self.until("}")

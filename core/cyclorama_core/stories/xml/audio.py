@@ -10,6 +10,8 @@ from cyclorama_core.stories.xml.graphics import GRAPHICS, made
 from cyclorama_core.stories.xml.values import computed, fixed, pattern_of, table
 from cyclorama_proto.values import to_token
 
+_MOST_KEPT_READY = 32
+"""Of the sounds that one name may turn out to mean. Others are loaded as they are first played."""
 _SHARED = ("AGENT set control", "AGENT set position", "AGENT set orientation", "AGENT move", "AGENT turn")
 AUDIO = Engine("audio", {form: each for form, each in GRAPHICS.forms.items() if form.startswith(_SHARED)})
 
@@ -28,14 +30,13 @@ def _sources(order: Order) -> dict[str, dict[str, Any]]:
 
 def _clip(order: Order, loops: bool | None = None) -> Expression:
     agent, sources = order.agent, _sources(order)
-    if fixed(order["CLIP"]) is None:
-        name = call("lower", call("str", order["CLIP"]))
-        return call("clip", agent, name, call("item", sources, name), loops)
-    ((text, source),) = sources.items()
-    for outline in order.scope.outlines_of(agent):
-        if outline.has_entity:
-            order.scope.story.clips.setdefault((outline.name, text), source)
-    return call("clip", agent, text, source, loops)
+    for outline in order.scope.outlines_of(agent) if len(sources) <= _MOST_KEPT_READY else ():
+        for text in sources if outline.has_entity else ():
+            order.scope.story.clips.setdefault((outline.name, text), sources[text])
+    if fixed(order["CLIP"]) is not None:
+        return call("clip", agent, *sources.popitem(), loops)
+    name = call("lower", call("str", order["CLIP"]))
+    return call("clip", agent, name, call("item", sources, name), loops)
 
 
 def _volume(order: Order) -> Expression:

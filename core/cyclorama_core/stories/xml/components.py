@@ -22,7 +22,7 @@ class Components:
     def read(self, path: Path) -> Node:
         """Gives a wrapper, whatever the file's outer element."""
         whole = self._parse(path, "")
-        self._expand(whole, [path])
+        self._expand(whole, [path], 0)
         return whole
 
     def _parse(self, path: Path, agent: str) -> Node:
@@ -31,19 +31,21 @@ class Components:
         is_wrapper = root.name in WRAPPERS or (root.name not in PARTS and root.named("agent"))
         return root if is_wrapper else Node("story", {}, root.place, [root])
 
-    def _expand(self, holder: Node, chain: list[Path]) -> None:
+    def _expand(self, holder: Node, chain: list[Path], depth: int) -> None:
+        if depth > DEEPEST:
+            raise Refusal(f"with its components, it is nested more deeply than the limit of {DEEPEST}")
         children = []
         for child in holder.children:
             with self._story.problems.at(child.place):
                 if child.name == "include":
-                    children += self._included(child, chain)
+                    children += self._included(child, chain, depth)
                     continue
                 if child.name in _HOLDERS:
-                    self._expand(child, chain)
+                    self._expand(child, chain, depth + 1)
                 children.append(child)
         holder.children = children
 
-    def _included(self, node: Node, chain: list[Path]) -> list[Node]:
+    def _included(self, node: Node, chain: list[Path], depth: int) -> list[Node]:
         node.expect("file", children=False)
         folder = self._story.folder
         path = folder.component(node.need("file"), chain[-1])
@@ -51,12 +53,12 @@ class Components:
             circle = " -> ".join(map(folder.name_of, [*chain[chain.index(path) :], path]))
             raise Refusal(f"components include each other in a circle: {circle}; remove one <include>")
         self._count += 1
-        if self._count > _MOST_INCLUDES or len(chain) > DEEPEST // 4:
-            raise Refusal(f"a story has at most {_MOST_INCLUDES} includes, {DEEPEST // 4} deep", "too_large")
+        if self._count > _MOST_INCLUDES:
+            raise Refusal(f"a story has at most {_MOST_INCLUDES} includes", "too_large")
         if not node.place.agent:  # two components may well need the same prototypes
             if path in self._shared:
                 return []
             self._shared.add(path)
         whole = self._parse(path, node.place.agent)
-        self._expand(whole, [*chain, path])
+        self._expand(whole, [*chain, path], depth + 1)
         return whole.children

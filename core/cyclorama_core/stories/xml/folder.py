@@ -21,6 +21,8 @@ SUFFIXES = {
     "sound_file": SOUNDS,
 }
 _DEEPEST, _MOST_ENTRIES, _MOST_MATCHES = 4, 20_000, 200
+_MOST_HINTS = 100
+"""Finding the nearest name is slow."""
 
 
 def _files_under(root: Path) -> Iterator[Path]:
@@ -46,7 +48,7 @@ class Folder:
         self.root, self._add_asset, self._bytes_left = root.resolve(), add_asset, LARGEST_FILE
         self.used: dict[Path, None] = {}
         """The components and assets that have been read."""
-        self._on_read = on_read
+        self._on_read, self._hints_left = on_read, _MOST_HINTS
 
     def _use(self, path: Path) -> None:
         if path not in self.used:
@@ -103,7 +105,10 @@ class Folder:
     def assets(self, attribute: str, pattern: str) -> dict[str, str]:
         """The id of each file that has a name like this, by that name in lower case."""
         names, pattern = self._names[attribute], pattern.lower().replace("\\", "/")
-        found = [pattern] if pattern in names else [name for name in names if fnmatchcase(name, pattern)]
+        is_plain = not set(pattern) & set("*[")
+        found = (
+            sorted(names.keys() & {pattern}) if is_plain else [n for n in names if fnmatchcase(n, pattern)]
+        )
         if len(paths := {names[name] for name in found}) > _MOST_MATCHES:
             raise Refusal(f"over {_MOST_MATCHES} files could be meant; begin the name with their folder's")
         for path in sorted(paths):
@@ -114,5 +119,6 @@ class Folder:
         pack, _, stem = pattern[:100].rpartition(".")
         is_a_path = f".{stem.lower()}" in SUFFIXES[attribute]
         file = pattern[:100] if is_a_path else f"{pack}/{stem}{SUFFIXES[attribute][0]}".lstrip("/")
-        hint = f"; {suggest(pattern.lower(), names)}" if (names := self._names[attribute]) else ""
+        names, self._hints_left = self._names[attribute], self._hints_left - 1
+        hint = f"; {suggest(pattern.lower(), names)}" if names and self._hints_left > 0 else ""
         return f"there is no file such as {file} beside the story{hint}"

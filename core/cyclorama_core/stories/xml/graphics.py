@@ -7,7 +7,7 @@ from cyclorama_core.scene.solids import Shape
 from cyclorama_core.stories.program import Expression, Value, call
 from cyclorama_core.stories.xml.commands import Engine, Order
 from cyclorama_core.stories.xml.scope import SELF
-from cyclorama_core.stories.xml.survey import PARTS_OF_A_PERSON, Survey
+from cyclorama_core.stories.xml.survey import Survey
 from cyclorama_core.stories.xml.values import computed, fixed, joined, pattern_of, table
 from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.values import to_name
@@ -50,30 +50,21 @@ def _make(order: Order) -> Expression:
 
 @GRAPHICS.command("AGENT set control SOURCE")
 def _control(order: Order) -> Expression:
-    story, agent, text = order.scope.story, order.agent, fixed(order["SOURCE"])
-    if text is None:
-        if (stream := _STREAM.match(pattern_of(order["SOURCE"]))) and stream[2]:
-            text = stream[1]
-        elif "@" in pattern_of(order["SOURCE"]):
-            sources = {str(number): _controller(story, each) for number, each in story.streams.items()}
-            number = call("item", call("split", order["SOURCE"], "@"), 0)
-            return call("control", agent, call("item", sources, number))
-        else:
-            return call("control", agent, call("list", order["SOURCE"], None))
-    if text.lower() == "none":
-        return call("control", agent, [None, None])
-    carrier, sensor = _controller(story, source := source_of(story, text))
-    for outline in order.scope.outlines_of(agent) if source.endswith(".wand") else ():
+    story, agent = order.scope.story, order.agent
+    return call("control", agent, _source(order), f"{story.given.participant}.room")
+
+
+def _source(order: Order) -> Expression:
+    story, given = order.scope.story, order["SOURCE"]
+    if fixed(given) is None and not _STREAM.fullmatch(pattern_of(given)):
+        sources = {str(number): each for number, each in story.streams.items()}
+        head = call("item", call("split", call("str", given), "@"), 0)
+        return call("item", sources, head) if "@" in pattern_of(given) else call("find", sources, head, head)
+    if (source := source_of(story, pattern_of(given))).lower() == "none":
+        return Value(None)
+    for outline in order.scope.outlines_of(order.agent) if source.endswith(".wand") else ():
         outline.wands.add(source)
-    return call("control", agent, call("list", order.scope.entity(Value(carrier), order.place), sensor))
-
-
-def _controller(story: Survey, source: str) -> list[str | None]:
-    """A sensor's pose is in the room's frame. A head or a wand is an entity, which simply carries it."""
-    is_an_entity = source in story.outlines or source in story.given.entities
-    if is_an_entity or source.endswith(PARTS_OF_A_PERSON) or "." not in source:
-        return [source, None]
-    return [f"{story.given.participant}.room", source]
+    return Value(source) if "." in source else order.scope.entity(Value(source), order.place)
 
 
 def _asset(order: Order, attribute: str) -> Expression | None:

@@ -4,7 +4,7 @@ from cyclorama_core.stories.program import Call, Do, Expression, Statement, Valu
 from cyclorama_core.stories.xml.expressions import Expressions, substituted
 from cyclorama_core.stories.xml.nodes import Node
 from cyclorama_core.stories.xml.problems import Place
-from cyclorama_core.stories.xml.scope import PLACEMENT, Scope
+from cyclorama_core.stories.xml.scope import Scope
 from cyclorama_core.stories.xml.values import Declared, at, computed, fixed
 from cyclorama_proto.errors import Refusal
 
@@ -64,7 +64,8 @@ def read_guard(node: Node, scope: Scope) -> Expression:
 def read_result(node: Node, scope: Scope) -> list[Statement]:
     node.expect("state")
     name, indices, declared = _state(node, scope)
-    state = scope.read(name, node.place, indices)
+    placement = scope.own_placement(name, node.place)
+    state = placement or scope.read(name, node.place, indices)
     statements: list[Statement] = []
     for child in _operators(node, _RESULTS):
         if child.name in ("append", "remove"):
@@ -75,7 +76,7 @@ def read_result(node: Node, scope: Scope) -> list[Statement]:
             item = declared.item.converted(value_of(child.text, declared.item, child.place, scope))
             statements.append(at(child.place, Do(call(child.name, state, item))))
         else:
-            value = _outcome(child, state, declared, node.get("state").rpartition(".")[2] in PLACEMENT, scope)
+            value = _outcome(child, state, declared, placement is not None, scope)
             statements.append(scope.write(name, value, child.place, indices, may_declare=False))
     return statements
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from cyclorama_core.stories.limits import MOST_ITEMS, MOST_PROTOTYPES
+from cyclorama_core.stories.limits import MOST_ITEMS, MOST_NODES, MOST_PROTOTYPES
 from cyclorama_core.stories.program import Variable
 from cyclorama_core.stories.xml.graphics import PLAIN_TYPES
 from cyclorama_core.stories.xml.nodes import Node
@@ -12,6 +12,7 @@ from cyclorama_core.stories.xml.survey import Outline, Survey
 from cyclorama_core.stories.xml.values import TYPES, Declared, at
 from cyclorama_proto.errors import Refusal, suggest
 
+_MOST_INHERITED = 8 * MOST_NODES
 _VARIABLE = re.compile(r"[^\W\d]\w{0,63}")
 
 
@@ -76,6 +77,10 @@ def sketch(agent: Node, outline: Outline, agents: Mapping[str, Node]) -> None:
     outline.timers = {
         each.get("name"): (each.get("seconds"), each.flag("repeat")) for each in agent.named("timer")
     }
+    states: dict[str, Node] = {}
+    for state in (each for each in machines if each.name == "state" and each.get("name")):
+        if states.setdefault(state.get("name"), state) is not state:
+            raise state.mistake("an agent cannot have two of <state> with one name; rename one")
     kind = agent.get("type", "model")
     for name in [*([] if kind.lower() in PLAIN_TYPES else [kind]), *names_in(agent.get("prototype"))]:
         if name not in agents:
@@ -86,6 +91,7 @@ def sketch(agent: Node, outline: Outline, agents: Mapping[str, Node]) -> None:
 def inherit(story: Survey, agents: Mapping[str, Node]) -> None:
     """Give each outline what its prototypes have, and tell those of their heirs."""
     above: dict[str, list[str]] = {}
+    parts = 0
 
     def ancestors(name: str, below: list[str]) -> list[str]:
         if name in below:
@@ -102,6 +108,9 @@ def inherit(story: Survey, agents: Mapping[str, Node]) -> None:
         outline = story.outlines[name]
         with story.problems.at(node.place):
             for prototype in (story.outlines[each] for each in ancestors(name, [])):
+                parts += len(prototype.variables) + len(prototype.signals) + len(prototype.timers)
+                if parts > _MOST_INHERITED:
+                    raise Refusal(f"a story's agents inherit at most {_MOST_INHERITED:,} parts in all")
                 prototype.heirs.append(outline)
                 outline.variables = prototype.variables | outline.variables
                 outline.timers = prototype.timers | outline.timers

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cyclorama_proto.errors import Refusal
 
-MOST_PROBLEMS = 20
+_MOST_PROBLEMS, _MOST_NOTES = 20, 100
 
 
 class Place(NamedTuple):
@@ -39,11 +39,16 @@ class Problems:
 
     def add(self, place: Place, message: str) -> None:
         self.errors.add((place, message))
-        if len(self.errors) >= MOST_PROBLEMS:
+        if len(self.errors) >= _MOST_PROBLEMS:
             raise TooMany
 
+    @property
+    def takes_notes(self) -> bool:
+        return len(self.notes) < _MOST_NOTES
+
     def note(self, place: Place, message: str) -> None:
-        self.notes.add((place, message))
+        if self.takes_notes:
+            self.notes.add((place, message))
 
     @contextmanager
     def at(self, place: Place) -> Iterator[None]:
@@ -54,7 +59,7 @@ class Problems:
             self.add(refusal.place if isinstance(refusal, Mistake) else place, str(refusal))
 
     def refusal(self) -> Refusal:
-        more = ["and perhaps more; mend these first"] if len(self.errors) >= MOST_PROBLEMS else []
+        more = ["and perhaps more; mend these first"] if len(self.errors) >= _MOST_PROBLEMS else []
         return Refusal("\n".join([*listed(self.errors), *more]))
 
 

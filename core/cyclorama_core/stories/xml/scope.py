@@ -12,12 +12,12 @@ from cyclorama_core.stories.xml.values import Declared, at, computed, fixed, joi
 from cyclorama_proto.errors import Refusal, suggest
 
 SELF = call("self")
-PLACEMENT = {
+_PLACEMENT = {
     "position": ("position", "from_millimetres", "to_millimetres"),
     "orientation": ("rotation", "from_heading", "to_heading"),
 }
 """The state that every agent has: its attribute, and the conversions to that and back."""
-RESERVED = ("SELF", "ARGS", "channel", *PLACEMENT)
+RESERVED = ("SELF", "ARGS", "channel", *_PLACEMENT)
 
 
 def member(value: Expression, name: str) -> Expression:
@@ -28,7 +28,7 @@ def _placement_in(name: Expression) -> tuple[Expression, str] | None:
     """The agent and the part, if this is such as `position`, `guard.position` or `{@who}.position`."""
     *before, last = name.arguments if isinstance(name, Call) and name.function == "text" else [name]
     owner, dot, part = (fixed(last) or "").rpartition(".")
-    if part not in PLACEMENT or (before and not dot) or owner == "ARGS":
+    if part not in _PLACEMENT or (before and not dot) or owner == "ARGS":
         return None
     return (SELF if not before and owner in ("", "SELF") else joined([*before, Value(owner)])), part
 
@@ -78,14 +78,21 @@ class Scope:
             value = call("element", value, index)
         return value
 
+    def own_placement(self, name: Expression, place: Place) -> Expression | None:
+        """A position or an orientation as it is set, which is relative to what carries the agent."""
+        if not (placement := _placement_in(name)):
+            return None
+        attribute, _, from_ours = _PLACEMENT[placement[1]]
+        return call(from_ours, call("get", self.entity(placement[0], place), attribute))
+
     def _whole(self, name: Expression, place: Place) -> Expression:
         text = fixed(name)
         if text in self._locals:
             self._read.add(text)
             return Local(text)
         if placement := _placement_in(name):
-            attribute, _, from_ours = PLACEMENT[placement[1]]
-            return call(from_ours, call("get", self.entity(placement[0], place), f"world_{attribute}"))
+            attribute, _, from_ours = _PLACEMENT[placement[1]]
+            return call(from_ours, call("placement", self.entity(placement[0], place), attribute))
         if text is None:
             return call("lookup", name)
         text = text.removeprefix("SELF.")
@@ -129,7 +136,7 @@ class Scope:
 
     def _write_state(self, name: Expression, value: Expression, place: Place) -> Statement:
         if placement := _placement_in(name):
-            attribute, to_ours, _ = PLACEMENT[placement[1]]
+            attribute, to_ours, _ = _PLACEMENT[placement[1]]
             values = table(**{attribute: computed(to_ours, value)})
             return at(place, Do(call("set", self.entity(placement[0], place), values)))
         if (text := fixed(name)) is None:
@@ -168,6 +175,6 @@ class Scope:
             raise Refusal(f"{owner} has no state {name[:60]!r}; {suggest(name, other.variables)}")
 
     def _note_if_unread(self, name: str, place: Place) -> None:
-        if name not in self._read:
+        if name not in self._read and self.story.problems.takes_notes:
             hint = suggest(name, self.outline.variables)
             self.story.problems.note(place, f"{name[:60]} is never read, and is not among its state; {hint}")

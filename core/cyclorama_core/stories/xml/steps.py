@@ -34,7 +34,7 @@ def send(node: Node, scope: Scope, target_text: str, arguments: Expression | Non
     if target_text == SYSTEM:
         return at(node.place, Do(call("cue", signal, arguments)))
     target = scope.entity(substituted(target_text, node.place, scope), node.place)
-    takers = scope.outlines_of(target)
+    takers = scope.outlines_of(target) if scope.story.problems.takes_notes else []
     if name and takers and not any(each.signals & {name, "*"} for each in takers):
         hint = suggest(name, sorted(takers[0].signals))
         scope.story.problems.note(node.place, f"{takers[0].name} has no action {name!r}; {hint}")

@@ -12,7 +12,7 @@ from cyclorama_core.stories.xml.values import Declared
 from cyclorama_proto.errors import Refusal, suggest
 
 SYSTEM = "SYSTEM"
-PARTS_OF_A_PERSON = (".head", ".wand", ".room")
+_PARTS_OF_A_PERSON = (".head", ".wand", ".room")
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Survey:
                 raise Refusal(f"{name} is a prototype, and not in the scene; name an agent, or {{@SELF}}")
         elif not (
             name in self.given.entities
-            or name.endswith(PARTS_OF_A_PERSON)
+            or name.endswith(_PARTS_OF_A_PERSON)
             or any(fnmatchcase(name, made) for made in self.made)
         ):
             agents = [each.name for each in self.outlines.values() if each.has_entity]
