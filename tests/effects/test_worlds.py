@@ -134,6 +134,7 @@ def test_a_saved_world_brings_back_its_lights_and_scripts_but_no_smoke(lab):
     lab.world.add_cue_script("dawn", [lamp.step(1, blue=1)]).start()
     lab.step(0.2)
     session = lab.world._session
+    session.scene.seconds = lab.world.time
     saved, _ = save_file.unpack(save_file.pack(save_file.describe(session.scene), {}))
     smoke.set(smoke=0)
     lamp.set(red=0)
