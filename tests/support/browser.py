@@ -16,12 +16,12 @@ _MIDDLE_PIXEL = """image => {
 
 
 @contextmanager
-def chromium():
+def chromium(*arguments):
     if not shutil.which("chromium"):
         pytest.skip("needs chromium on PATH")
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
         try:
             yield browser
         finally:

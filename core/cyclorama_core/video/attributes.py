@@ -42,7 +42,6 @@ VIDEO = Attribute(
     Annotated[Video, shorthand_for("source")],
     None,
     "A live source's name, or how its `video_file` is played. It takes the place of `image`.",
-    ("text",),
 )
 VIDEO_FILE = Attribute("video_file", str, None, "An asset's id.", refers_to="asset")
 ATTRIBUTES = [VIDEO, VIDEO_FILE]

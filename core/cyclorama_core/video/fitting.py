@@ -7,7 +7,7 @@ from cyclorama_core.sound.attributes import PITCH, PLAYING, SOUND, SOUND_FILE, P
 from cyclorama_core.video.attributes import VIDEO, VIDEO_FILE, Video, position_of
 from cyclorama_core.video.files import VideoInfo
 
-FITTED = frozenset(each.name for each in (VIDEO, VIDEO_FILE, SOUND_FILE))
+FITTED = frozenset(each.name for each in (VIDEO, VIDEO_FILE, SOUND_FILE, SOUND, PLAYING, PITCH))
 
 
 def fit_video(

@@ -10,9 +10,9 @@ from typing import Any
 
 from cyclorama_core.clock import NS
 from cyclorama_core.service.lifecycle import Lab
+from cyclorama_core.video.images import open_jpeg
 from cyclorama_core.video.reels import SILENCE_S
 from cyclorama_core.video.sending import Demand, Sender, check_feedable
-from cyclorama_core.video.snapshots import open_jpeg
 from cyclorama_core.video.tuning import BusTuner
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.video import MOST_CHANNELS, VideoPicture

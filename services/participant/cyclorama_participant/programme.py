@@ -11,6 +11,7 @@ from cyclorama_proto.video import Channel
 
 _RECENT_FRAMES = 4
 """A wall that is still joining reports a little late, and counts too. One that has stalled does not."""
+_FORGOTTEN_FRAMES = 120
 
 
 class Programme:
@@ -30,7 +31,9 @@ class Programme:
         own = stage.videos.holdings()
         if own or self._reports or self._named:
             locked, others = [own], []
-            for screen, report in self._reports.items():
+            for screen, report in list(self._reports.items()):
+                if frame - report.frame > _FORGOTTEN_FRAMES:
+                    del self._reports[screen]
                 counts = screen not in self._loose and frame - report.frame <= _RECENT_FRAMES
                 (locked if counts else others).append(report.videos)
             due = partial(due_of, scene=stage.scene, display_time=display_time)

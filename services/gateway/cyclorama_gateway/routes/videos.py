@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from cyclorama_core.video.snapshots import image_of
+from cyclorama_core.video.images import image_of
 from cyclorama_gateway.routes.common import Gateway, reply
 from cyclorama_proto.errors import Refusal, checked, suggest
 from cyclorama_proto.values import to_token

@@ -1,17 +1,12 @@
 """A live source's picture as an image."""
 
-import asyncio
 import io
 
 from PIL import Image
 
-from cyclorama_core.service.lifecycle import Lab
 from cyclorama_core.video.files import check_picture_size
-from cyclorama_core.video.tuning import BusTuner
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.video import VideoPicture
-
-PATIENCE_S = 8.0
 
 
 def open_jpeg(content: bytes) -> Image.Image:
@@ -34,18 +29,3 @@ def image_of(picture: VideoPicture, most_width: int | None = None) -> Image.Imag
         return image.convert("RGB")
     except OSError:
         raise Refusal("the source's picture is damaged", "unavailable") from None
-
-
-async def snapshot(lab: Lab, source: str) -> Image.Image:
-    """The next picture. It opens a camera that nothing shows."""
-    pictures: asyncio.Queue[VideoPicture | None] = asyncio.Queue()
-    untune = BusTuner(lab).tune(source, pictures.put_nowait)
-    try:
-        picture = await asyncio.wait_for(pictures.get(), PATIENCE_S)
-    except TimeoutError:
-        picture = None
-    finally:
-        untune()
-    if picture is None:
-        raise Refusal(f"no picture comes from the video {source!r}", "unavailable")
-    return await asyncio.to_thread(image_of, picture)
