@@ -28,9 +28,9 @@ def expression(draw, sort, depth):
     }
     forms = {
         "number": "(N + N)|(N - N)|(N * N)|(N / N)|(N // N)|(N % N)|(N ** 2)|(-N)|abs(N)|round(N)|round(N, 1)"
-        "|int(N)|float(N)|min(N, N)|max(L + [N])|len(T)|len(L)|sum(L)|(L + [N])[0]|L[-1]|(N < N <= N)|(N == N)"
+        "|int(N)|float(N)|min(N, N)|max(L + [N])|len(T)|len(L)|sum(L)|(L + [N])[0]|L[-1]|(N < N <= N)"
         "|(N and N)|(N or N)|(not L)|(N if N else N)|(N in L)|(T not in T)|(L < L)|(T >= T)|L.count(N)"
-        "|math.floor(N)|math.hypot(N, N)|any(x > N for x in L)"
+        "|(N == N)|math.floor(N)|math.hypot(N, N)|any(x > N for x in L)"
         "|{'k': N}.get(T, N)|T.startswith(T)",
         "text": "(T + T)|(T * 2)|str(N)|str(L)|T.upper()|T.strip()|T[1:]|T[::-1]|T.replace('a', T)"
         "|'-'.join([T, T])|f'{a:>4}{b:.2f}{s}'|(T or T)|'/'.join(T.split())",

@@ -69,6 +69,10 @@ class Compiler:
             raise Refusal(f"{name}: {error}") from None
         self.looks_around |= FUNCTIONS[name].looks_around or name == "run"
         self.casts_rays |= name in RAY_FUNCTIONS
+        match node.arguments:
+            case [_, p.Value(str() | int() | float() as last)]:  # the commonest, as in `ammo > 0`
+                run, first = FUNCTIONS[name].run, arguments[0]
+                return lambda frame: run(frame, first(frame), last)
         return applied(FUNCTIONS[name].run, arguments)
 
     def _each(self, node: p.Each) -> Code:

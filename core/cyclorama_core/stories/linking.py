@@ -159,7 +159,7 @@ class _Linker:
             if each.action is not None:
                 kind.action(each.action)
             by_variable.setdefault(each.variable, []).append(each)
-        machines = [spelt_out(variable, group) for variable, group in by_variable.items()]
+        machines = [spelt_out(variable, group, kind.actions) for variable, group in by_variable.items()]
         for machine in machines:
             kind.actions |= self._compiled(kind.name, machine)
         return machines

@@ -1,7 +1,7 @@
 """Spells out a state machine as actions, triggers and a reflex, so that it needs no engine of its own."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -22,7 +22,8 @@ def fingerprint(part: object) -> int:
     return zlib.crc32(msgspec.json.encode(unplaced(msgspec.to_builtins(part))))
 
 
-def spelt_out(variable: str, transitions: Sequence[p.Transition]) -> p.Kind:
+def spelt_out(variable: str, transitions: Sequence[p.Transition], others: Iterable[str]) -> p.Kind:
+    """`others` are the names of its kind's actions."""
     by_signal: dict[str, list[p.Transition]] = {}
     by_wait: dict[str, list[p.Transition]] = {}
     for each in transitions:
@@ -42,10 +43,11 @@ def spelt_out(variable: str, transitions: Sequence[p.Transition]) -> p.Kind:
     }
     entering = p.Case(_entering(by_wait))
     actions[changed] = p.Action([entering], parameters=["new", "old"], private=True)
+    is_watched = by_wait or any(name.startswith(("enter_", "leave_")) for name in others)
     return p.Kind(
         actions=actions,
         triggers=[p.Trigger(signal, f"{variable}:on:{signal}") for signal in by_signal],
-        reflexes=[p.Reflex(p.State(variable), changed, on_change=True)],
+        reflexes=[p.Reflex(p.State(variable), changed, on_change=True)] if is_watched else [],
         file=transitions[0].file,
         line=transitions[0].line,
     )
@@ -57,9 +59,10 @@ def _is_among(state: p.Expression, sources: list[str]) -> p.Expression:
 
 def _case(transition: p.Transition, changed: str) -> p.Case:
     state, target = p.State(transition.variable), transition.target
-    again = p.Do(call("run", changed, [target, target]))
+    again, move = p.Do(call("run", changed, [target, target])), p.Set(transition.variable, p.Value(target))
+    may_stay = target in transition.sources or not transition.sources
     body: list[p.Statement] = [p.Do(call("handle", transition.action))] if transition.action else []
-    body.append(p.If(call("==", state, target), [again], [p.Set(transition.variable, p.Value(target))]))
+    body.append(p.If(call("==", state, target), [again], [move]) if may_stay else move)
     guards = [_is_among(state, transition.sources), *transition.guards]
     return p.Case(body, guards, weight=transition.weight, file=transition.file, line=transition.line)
 

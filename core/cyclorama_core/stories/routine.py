@@ -10,6 +10,8 @@ from cyclorama_core.stories.limits import DEEPEST_CALLS, Meter, Runaway
 from cyclorama_core.stories.values import CONTAINERS, copied, of_class
 from cyclorama_proto.errors import Refusal, suggest
 
+_STEPS_A_CALL, _RETURN = 5, Jump.RETURN
+
 
 class Routine:
     def __init__(self, name: str, action: p.Action, owner: str, compiler: Compiler, around: Place) -> None:
@@ -45,46 +47,52 @@ class Routine:
 
     def _weighted(self, frame: Frame) -> Any:
         enabled = self._enabled(frame)
+        if len(enabled) == 1 and enabled[0][0] == 1:  # the usual step of a machine, which needs no draw
+            return enabled[0][1](frame)
         index = draw_by_weight(frame, [weight for weight, _ in enabled])
         return None if index is None else enabled[index][1](frame)
 
     def hear(self, frame: Frame) -> None:
         """Run it for the frame's signal."""
-        frame.place, frame.owner, value = self.place, self._owner, frame.value
+        frame.place, frame.owner = self.place, self._owner
         frame.steps -= self._steps
-        if not self._parameters:
-            frame.locals = {}
-        elif len(self._parameters) == 1 and value is not None and type(value) not in CONTAINERS:
-            frame.locals = {self._parameters[0]: value}
-        else:
-            frame.locals = self._bound(frame, *self.arguments_from(frame))
+        frame.locals = self._from_signal(frame) if self._parameters else {}
         self._run(frame)
 
-    def arguments_from(self, frame: Frame) -> tuple[list[Any], dict[str, Any]]:
+    def _from_signal(self, frame: Frame) -> dict[str, Any]:
         value, parameters = frame.value, self._parameters
+        if len(parameters) == 1 and value is not None and type(value) not in CONTAINERS:
+            return {parameters[0]: value}
         named = {key: value[key] for key in parameters if key in value} if type(value) is dict else {}
-        if (
-            named
-            or not parameters
-            or ((value is None or type(value) is dict) and parameters[0] in self._defaults)
-        ):
-            return [], copied(frame, named)
-        return [copied(frame, value)], {}
+        if named or ((value is None or type(value) is dict) and parameters[0] in self._defaults):
+            return self._bound(frame, [], copied(frame, named))
+        return self._bound(frame, [copied(frame, value)], {})
+
+    def handle(self, frame: Frame) -> Any:
+        """As `hear`, from within another action."""
+        return self._within(frame, self._from_signal(frame) if self._parameters else {})
 
     def call(self, frame: Frame, positional: Any, named: Any) -> Any:
-        if frame.depth >= DEEPEST_CALLS:
-            raise Runaway(f"endless recursion: {self.name} is called over {DEEPEST_CALLS} deep")
-        frame.spend(self._steps + 10)
-        around = frame.locals, frame.place, frame.owner, frame.depth
-        frame.locals = self._bound(frame, of_class(positional, list), of_class(named, dict))
-        frame.place, frame.owner, frame.depth = self.place, self._owner, frame.depth + 1
-        result = frame.result if self._run(frame) is Jump.RETURN else None
-        frame.locals, frame.place, frame.owner, frame.depth = around
-        return result
+        if not named and type(positional) is list and len(positional) == len(self._parameters):
+            return self._within(frame, dict(zip(self._parameters, positional, strict=True)))
+        return self._within(
+            frame, self._bound(frame, of_class(positional, list), of_class(named or {}, dict))
+        )
 
     def offer(self, frame: Frame, *values: Any) -> None:
         """Call it with as many of these as it takes."""
-        self.call(frame, copied(frame, values[: len(self._parameters)]), {})
+        taken = values[: len(self._parameters)]
+        self.call(frame, [copied(frame, each) if type(each) in CONTAINERS else each for each in taken], None)
+
+    def _within(self, frame: Frame, own: dict[str, Any]) -> Any:
+        if frame.depth >= DEEPEST_CALLS:
+            raise Runaway(f"endless recursion: {self.name} is called over {DEEPEST_CALLS} deep")
+        frame.spend(self._steps + _STEPS_A_CALL)
+        around = frame.locals, frame.place, frame.owner, frame.depth
+        frame.locals, frame.place, frame.owner, frame.depth = own, self.place, self._owner, frame.depth + 1
+        result = frame.result if self._run(frame) is _RETURN else None
+        frame.locals, frame.place, frame.owner, frame.depth = around
+        return result
 
     def _bound(self, frame: Frame, positional: list[Any], named: dict[str, Any]) -> dict[str, Any]:
         parameters = self._parameters

@@ -39,8 +39,6 @@ def draw_by_weight(frame: Frame, weights: list[Any]) -> int | None:
     """None if all are zero."""
     if any(number(weight) < 0 for weight in weights):
         raise Refusal("a weight cannot be below zero")
-    if len(weights) == 1:
-        return 0 if weights[0] else None
     bounds = list(accumulate(weights))
     return bisect(bounds, number(bounds[-1]) * _random(frame)) if any(weights) else None
 

@@ -32,20 +32,20 @@ def _cue(frame: Frame, name: Any, value: Any = None) -> None:
 
 @function("run")
 def _run(frame: Frame, action: Any, positional: Any = None, named: Any = None) -> Any:
-    return frame.agent.kind.action(action).call(frame, positional or [], named or {})
+    return frame.agent.kind.action(action).call(frame, positional or [], named)
 
 
 @function("inherited")
 def _inherited(frame: Frame, action: Any, positional: Any = None, named: Any = None) -> Any:
     routine = frame.agent.kind.inherited(of_class(action, str), frame.owner)
-    return routine.call(frame, positional or [], named or {}) if routine else None
+    return routine.call(frame, positional or [], named) if routine else None
 
 
 @function("handle")
 def _handle(frame: Frame, action: Any, ending: Any = "") -> Any:
     """Run an action, if the agent has it, as if this signal were for it."""
     routine = frame.agent.kind.actions.get(action + ending) if type(action) is type(ending) is str else None
-    return routine.call(frame, *routine.arguments_from(frame)) if routine else None
+    return routine.handle(frame) if routine else None
 
 
 def _offer_timer(name: str, repeats: bool) -> None:
