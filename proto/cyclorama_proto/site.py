@@ -237,6 +237,11 @@ class Site(Settings):
         return self
 
     @property
+    def links(self) -> list[str]:
+        """The tables that it has of those which link it to other systems."""
+        return [table for table in ("osc_in", "osc_out", "midi_out", "dis", "speech") if getattr(self, table)]
+
+    @property
     def speaker_groups(self) -> dict[str, dict[str, Loudspeaker]]:
         groups: dict[str, dict[str, Loudspeaker]] = {}
         for name, speaker in self.loudspeakers.items():

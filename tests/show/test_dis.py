@@ -166,4 +166,6 @@ def test_the_scene_follows_arrivals_looks_and_time_outs():
     remotes.expire(12.5)
     remotes.take(state(2, appearance=pdu.DEACTIVATED), 13)
     assert shown() == ["jet"]
+    lab.edit(Delete("jet"))
+    assert shown() == ["sphere"]
     assert shown(Remotes(settings(), ANCHOR)) == []

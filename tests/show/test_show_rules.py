@@ -214,6 +214,10 @@ async def test_notes_end_on_time_in_a_blackout_and_at_shutdown(monkeypatch):
         if is_dark:
             out.hear(Signal("", "a"))
         await expect(message)
+    out.lose(["b.visible"])
+    await expect("note_off 2")
+    out.follow({"b.visible": True}, Show())
+    await expect("note_on 2")
     running.cancel()
     await expect("note_off 2")
 

@@ -119,9 +119,10 @@ class Overview:
         silent = [f"device {name}: {fault}" for name, d in devices.items() for fault in device_faults(d)]
         alarms = judge_genlock(self.site, screens)
         reported = [f"{name}: {fault}" for name, (_, beat) in latest.items() for fault in beat.report.faults]
-        if self.site.dmx and services.get("effects", {"state": "missing"})["state"] == "missing":
+        needy = ", ".join(["the fixtures"] * bool(self.site.dmx) + [f"[{each}]" for each in self.site.links])
+        if needy and services.get("effects", {"state": "missing"})["state"] == "missing":
             where = f" on node {self.site.effects.node}" if self.site.effects.node else ""
-            reported.append(f"no service works the fixtures; they need `cyclorama serve effects`{where}")
+            reported.append(f"no service works {needy}; they need `cyclorama serve effects`{where}")
         reported += self._unfilmed(live)
         lost = [name for name in _SPARED if services.get(name, {}).get("state") == "lost"]
         return {

@@ -1,7 +1,7 @@
 """Decides when a controller's rules fire. It has no I/O."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from cyclorama_effects.limits import Allowance
@@ -59,6 +59,16 @@ class Destination(ABC, Generic[R]):
                 self._told[index] = value
                 if value and not before:
                     self.send(rule, value)
+
+    def lose(self, sources: Collection[str]) -> None:
+        """The world no longer has these. If they come back, it is as at the start."""
+        for index, rule in enumerate(self._following):
+            if rule.source in sources and self._told[index] is not _UNKNOWN:
+                self._told[index] = _UNKNOWN
+                self.let_go(rule)
+
+    def let_go(self, rule: R) -> None:
+        """End whatever its last message has started."""
 
     def tell_levels_again(self) -> None:
         pairs = zip(self._following, self._told, strict=True)

@@ -71,6 +71,10 @@ class MidiOutput(Destination[MidiRule]):
         self._write(message)
         return True
 
+    def let_go(self, rule: MidiRule) -> None:
+        if rule.note is not None:
+            self._end_note((rule.channel, rule.note))
+
     def _play(self, rule: MidiRule, key: _Key, is_on: bool) -> bool:
         """The end of a note is never held back."""
         if not is_on or self._show.blackout:

@@ -65,7 +65,8 @@ class OscInput:
     def _take(self, message: osc.Message) -> None:
         if (order := order_for(message, self._settings)) is None:
             return
-        if message in self._echoes or order.event in self._echoes:
+        is_urgent = order.target.kind in SWITCHES and order.values == (1,)  # never taken for an echo
+        if not is_urgent and (message in self._echoes or order.event in self._echoes):
             self._counts["echoes"] += 1
             return
         self._echoes.add(message.address)

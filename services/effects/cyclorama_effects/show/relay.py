@@ -41,6 +41,7 @@ class Relay:
 
     def _tell(self, values: dict[str, Any]) -> None:
         for destination in self._destinations:
+            destination.lose(self._sources.unread)
             destination.follow(values, self._lab.show)
 
     def faults(self) -> list[str]:

@@ -54,6 +54,8 @@ class Listener:
             except SetupError as error:
                 self._state, self._fault = "failed", str(error)
                 await asyncio.sleep(_TRY_AGAIN_S)
+                if not self._phrases:
+                    self._state, self._fault = "idle", None
 
     def _changed(self, change: SceneChange) -> None:
         for entity in change.removed:
