@@ -209,7 +209,7 @@ def _type_of(annotation: Any) -> p.Type:
     """A union, or any class that a story does not know, takes every value."""
     text = annotation.__name__ if type(annotation) is type else str(annotation)
     plain_name = re.sub(r"\[.*\]", "", text).replace("tuple", "list")
-    return cast(p.Type, plain_name if plain_name in CLASSES else "any")
+    return next((name for name in CLASSES if name == plain_name), "any")
 
 
 def _sender(method: FunctionType) -> Callable[..., None]:

@@ -89,6 +89,7 @@ class Attributes(TypedDict, total=False):
     rigid: RigidLike | None
     soft: bool | Mapping[str, Any] | None
     region: str | None
+    overheard: Sequence[str] | None
     landmark: str | None
     subject: str | Mapping[str, Any] | None
 
@@ -169,6 +170,8 @@ class Entity(Named, Physical):
     rigid: Field[Mapping[str, Any] | None, RigidLike | None] = Field()
     soft: Field[Mapping[str, Any] | None, bool | Mapping[str, Any] | None] = Field()
     region: Field[str | None, str | None] = Field()
+    occupants: Field[Sequence[str] | None, Never] = Field()
+    overheard: Field[Sequence[str] | None, Sequence[str] | None] = Field()
     landmark: Field[str | None, str | None] = Field()
     subject: Field[Mapping[str, Any] | None, str | Mapping[str, Any] | None] = Field()
 
