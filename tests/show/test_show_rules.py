@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pythonosc.osc_message import OscMessage
 
+from cyclorama_cli.room.links import describe_links
 from cyclorama_core import osc
 from cyclorama_core.panels import Control
 from cyclorama_core.site_file import parse_site
@@ -255,5 +256,6 @@ def test_the_pages_have_valid_examples_and_every_key(page, module):
     text = (DOCS / page).read_text()
     site = parse_site('name = "a"\n' + "".join(re.findall("```toml\n(.*?)```", text, re.DOTALL)), Path())
     assert Site.model_validate_json(site.model_dump_json()) == site
+    assert len(list(describe_links(site))) == len(site.links) > 0
     keys = {key for each in vars(module).values() for key in getattr(each, "model_fields", ())}
     assert [key for key in keys if f"`{key}`" not in text] == []

@@ -8,6 +8,7 @@ import numpy as np
 from cyclorama_cli.room.findings import MOST_FINDINGS, Finding
 from cyclorama_cli.room.fixtures import describe_fixtures
 from cyclorama_cli.room.geometry import TOLERANCE_M, Room, Wall
+from cyclorama_cli.room.links import describe_links
 from cyclorama_cli.room.seams import seams
 from cyclorama_cli.room.sound import describe_sound
 from cyclorama_cli.room.tiles import uneven_joints
@@ -20,6 +21,7 @@ from cyclorama_core.pose.algebra import rotate
 from cyclorama_core.sensors.catalogue import DeviceKind
 from cyclorama_proto.screens import Screen
 from cyclorama_proto.site import Site
+from cyclorama_proto.video import without_secrets
 
 
 def describe_site(
@@ -43,8 +45,14 @@ def describe_site(
         yield f"participant {name}: {worn}, {eyes}, prediction {person.prediction}"
     for name, output in site.outputs.items():
         yield f"output {name}: {_published(OutputKind.of(output, site))}"
+    for name, video in site.videos.items():
+        where = without_secrets(video.stream) if video.stream else video.camera
+        yield " ".join(
+            filter(None, [f"video {name}: {video.kind}", where, video.node and f"on {video.node}"])
+        )
     yield from describe_sound(site)
     yield from describe_fixtures(site)
+    yield from describe_links(site)
     yield from (f"HRTF of {name}: {words}" for name, words in hrtfs.items())
     if summary := describe_room(Room(site)):
         yield f"room: {summary}"

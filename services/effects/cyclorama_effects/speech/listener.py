@@ -108,7 +108,7 @@ class Listener:
             self._utterances = Utterances(rate, settings.threshold_db, settings.pause)
         if settings.input <= voices.channels:
             channel = np.frombuffer(voices.samples, "<i2")[settings.input - 1 :: voices.channels]
-            for utterance in self._utterances.hear(channel.astype(np.float32) / 32768):
+            for utterance in self._utterances.hear((channel / 32768).astype(np.float32)):
                 self._said.append((time.monotonic(), utterance, rate))
                 self._was_said.set()
 
