@@ -7,8 +7,10 @@ draws it keyed. Reading the socket is left out, and so is the GPU's work.
 import os
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from bench.rows import Row
 from bench.senders import SPAWN
@@ -29,13 +31,11 @@ def _choose_the_driver():
 
 
 def _camera_pictures():
-    """Somebody before a green screen, with a sensor's noise."""
-    from tests.pictures.mixing import sitter
-
-    chance, green = np.random.default_rng(0), np.full((*_SIZE[::-1], 3), (20, 170, 70), np.uint8)
-    for number in range(10):
-        pixels = sitter(green, (600 + 5 * number, 300), 200)[..., :3] + chance.normal(0, 2, (*_SIZE[::-1], 1))
-        yield pixels.clip(0, 255).astype(np.uint8)
+    """Half is a green screen, and half is full of detail. All has a sensor's noise."""
+    pixels = np.array(Image.open(Path(__file__).parents[1] / "docs" / "metro.jpg").resize(_SIZE))
+    pixels[:, : _SIZE[0] // 2], chance = (20, 170, 70), np.random.default_rng(0)
+    for _ in range(10):
+        yield (pixels + chance.normal(0, 4, (*_SIZE[::-1], 1))).clip(0, 255).astype(np.uint8)
 
 
 def _measure():

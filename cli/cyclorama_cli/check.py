@@ -66,6 +66,7 @@ def _describe_content(path: Path, suffix: str) -> Iterator[str]:
     from cyclorama_core.assets.images import open_image
     from cyclorama_core.models.reading import READERS
     from cyclorama_core.sound import files as sounds
+    from cyclorama_core.video import files as videos
 
     if suffix in READERS:
         from cyclorama_cli.describe_model import describe_model
@@ -80,6 +81,10 @@ def _describe_content(path: Path, suffix: str) -> Iterator[str]:
         seconds, channels, rate = checked(sounds.sound_info, path.read_bytes(), str(path))
         kept = "streamed from the disk" if seconds > sounds.LONGEST_IN_MEMORY_S else "kept in memory"
         yield f"sound: {seconds:.6g} s, {counted(channels, 'channel')} at {rate} Hz, {kept}"
+    elif suffix in videos.SUFFIXES:
+        film = checked(videos.video_info, path.read_bytes(), str(path))
+        shape, sound = f"{film.aspect:.3g} times as wide as high", "with" if film.has_sound else "without"
+        yield f"video: {film.seconds:.6g} s at {film.rate:.4g} pictures a second, {shape}, {sound} sound"
     elif suffix == _HRTF:
         from cyclorama_audio.space.hrtf import read_hrtf, unpack_hrtf
 
@@ -91,7 +96,7 @@ def _describe_content(path: Path, suffix: str) -> Iterator[str]:
         behaviours = sum(len(entity.behaviours) for entity in saved.entities.values())
         yield f"saved world: {len(saved.entities)} entities, {behaviours} behaviours, {len(assets)} assets"
     else:
-        contents = (*READERS, *motions.SUFFIXES, *_IMAGES, *sounds.SUFFIXES)
+        contents = (*READERS, *motions.SUFFIXES, *_IMAGES, *sounds.SUFFIXES, *videos.SUFFIXES)
         known = ", ".join((".toml", *_LAYOUTS, *contents, _HRTF, _SAVED_WORLD, _RECORDING))
         raise SetupError(f"{path}: {suffix} files are not supported; use {known} or .zip")
 

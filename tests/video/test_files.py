@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from cyclorama import Movie, Refusal
 from cyclorama.testing import Simulation
+from cyclorama_cli.check import describe_file
 from cyclorama_core.video.cards import numbered_card
 from cyclorama_core.video.files import video_info
 from cyclorama_core.video.footage import footage_of
@@ -104,3 +105,11 @@ def test_a_script_steers_a_file_and_its_sound_keeps_step(tmp_path):
         assert after(1) == pytest.approx(1, abs=0.1) and not film.playing
         film.play()
         assert after(0.5) == pytest.approx(2, abs=0.2) and film.playing
+
+
+def test_check_describes_a_file_and_a_site_s_sources(tmp_path):
+    (tmp_path / "film.mp4").write_bytes(FILES["mp4"])
+    (tmp_path / "lab.toml").write_text('name = "lab"\n[videos.door]\nstream = "rtsp://ann:secret@cam/1"')
+    told = "video: 4 s at 30 pictures a second, 1.5 times as wide as high, without sound"
+    assert describe_file(str(tmp_path / "film.mp4")) == [told]
+    assert "video door: stream rtsp://cam" in describe_file(str(tmp_path / "lab.toml"))

@@ -49,10 +49,19 @@ class Encoder:
         self._codec: VideoCodecContext | None = None
 
     def encode(self, frame: "VideoFrame", captured: int, size: tuple[int, int] | None = None) -> VideoPicture:
+        from av.video.reformatter import ColorRange, Colorspace
+
         width, height = size or (frame.width, frame.height)
-        matrix = None if frame.format.is_rgb else _MATRIX_NAMES.get(weights_of(frame), "ITU601")
+        matrix = None if frame.format.is_rgb else Colorspace[_MATRIX_NAMES.get(weights_of(frame), "ITU601")]
         frame = self._reformatter.reformat(  # JPEG has one matrix and one range
-            frame, width, height, "yuvj420p", matrix, "ITU601", dst_color_range="JPEG", threads=1
+            frame,
+            width,
+            height,
+            "yuvj420p",
+            matrix,
+            Colorspace.ITU601,
+            dst_color_range=ColorRange.JPEG,
+            threads=1,
         )
         frame.pts = None
         (packet,) = self._codec_for(width, height).encode(frame)
@@ -62,7 +71,7 @@ class Encoder:
         import av
 
         if self._codec is None or (self._codec.width, self._codec.height) != (width, height):
-            codec = self._codec = av.CodecContext.create("mjpeg", "w")  # type: ignore[assignment]
+            codec = self._codec = av.CodecContext.create("mjpeg", "w")
             assert isinstance(codec, av.VideoCodecContext)
             codec.width, codec.height, codec.pix_fmt = width, height, "yuvj420p"
             codec.time_base, codec.thread_count = Fraction(1, 30), 1

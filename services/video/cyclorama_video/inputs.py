@@ -58,7 +58,9 @@ def pictures_of(source: VideoSource, address: str | None) -> Pictures:
     try:
         yield from _decoded(opening)
     except av.FFmpegError as error:
-        raise Refusal("it does not answer" if isinstance(error, av.ExitError) else error.strerror) from None
+        raise Refusal(
+            "it does not answer" if isinstance(error, av.ExitError) else str(error.strerror)
+        ) from None
     raise Refusal("it has ended")
 
 
@@ -89,7 +91,9 @@ def _decoded(opening: Opening) -> Pictures:
                 yield frame, pixel_aspect_of(stream)
 
 
-def _packets(container: av.container.InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
+def _packets(
+    container: av.container.InputContainer, stream: av.VideoStream
+) -> Iterator["av.Packet[av.VideoStream]"]:
     waiting_since = time.monotonic()
     while time.monotonic() - waiting_since < _READING_S:
         try:

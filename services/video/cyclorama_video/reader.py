@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing, suppress
 from functools import partial
@@ -73,9 +72,9 @@ class Reader:
     async def _read(self) -> None:
         """Returns when nobody wants it, and the device has been let go."""
         address, stop, ended = await self._address(), threading.Event(), Future[None]()
-        tell = partial(asyncio.get_running_loop().call_soon_threadsafe, self._take)
+        loop = asyncio.get_running_loop()
         # A daemon, and not the loop's executor: a driver that hangs must not keep the process from ending.
-        threading.Thread(target=self._work, args=(address, tell, stop, ended), daemon=True).start()
+        threading.Thread(target=self._work, args=(address, loop, stop, ended), daemon=True).start()
         self._heard = self._lab.clock.local()
         try:
             while not ended.done():
@@ -89,7 +88,7 @@ class Reader:
         ended.result()
 
     def _work(
-        self, address: str | None, tell: Callable[..., object], stop: threading.Event, ended: Future[None]
+        self, address: str | None, loop: asyncio.AbstractEventLoop, stop: threading.Event, ended: Future[None]
     ) -> None:
         try:
             with closing(pictures_of(self._source, address)) as pictures:
@@ -97,7 +96,7 @@ class Reader:
                     if stop.is_set():
                         break
                     with suppress(RuntimeError):  # the loop has ended
-                        tell(frame, pixel_aspect, self._lab.clock.now())
+                        loop.call_soon_threadsafe(self._take, frame, pixel_aspect, self._lab.clock.now())
             ended.set_result(None)
         except Refusal as refusal:
             ended.set_exception(refusal)

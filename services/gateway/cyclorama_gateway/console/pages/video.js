@@ -34,7 +34,7 @@ function tile(name) {
 
   function update(video) {
     const { kind, rate, resolution, screens } = video;
-    const picture = video.state === "running" && resolution && `${resolution.join(" × ")}, ${fixed(rate)} a second`;
+    const picture = video.state === "running" && resolution && `${resolution.join(" × ")}, ${rate ? `${fixed(rate, rate < 1 ? 1 : 0)} a second` : "still"}`;
     const shown = screens.length ? `on ${screens.join(", ")}` : "on no screen";
     view.show(path`/videos/${name}/image.jpg`);
     fill(state, badge(video.state));
