@@ -109,7 +109,8 @@ def test_expressions_agree_with_c(term):
     assert execute(parse(f"x = {term[0]};"))["x"] == term[2]
 
 
-TOKENS = 'for while do if else int break x y.z ARGS.a 1 1e999 ( ) { } [ ] {@ @ ; , = += ++ < ? : . " /* \n <log> </log>'
+TOKENS = "for while do if else int break x y.z ARGS.a 1 1e999 "
+TOKENS += '( ) { } [ ] {@ @ ; , = += ++ < ? : . " /* \n <log> </log>'
 
 
 @given(st.lists(st.sampled_from(TOKENS.split(" ")), max_size=14).map(" ".join))

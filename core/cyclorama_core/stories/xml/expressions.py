@@ -55,7 +55,10 @@ class Expressions(Scanner):
             self.deepen()
             right = self._binary(level + 1)
             if sign in ("&&", "||"):
-                left = call("bool", call("and" if sign == "&&" else "or", left, right))
+                terms = [left, right]
+                while self.take(sign):
+                    terms.append(self._binary(level + 1))
+                left = call("bool", Call("and" if sign == "&&" else "or", terms))
             else:
                 left = call(ARITHMETIC.get(sign, sign), left, right)
         return left

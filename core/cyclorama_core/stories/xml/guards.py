@@ -51,7 +51,7 @@ def read_guard(node: Node, scope: Scope) -> Expression:
         return test
     node.expect("state")
     name, indices, declared = _state(node, scope)
-    state, tests = scope.read(name, node.place, indices), []
+    state, tests = scope.read(name, node.place, indices), list[Expression]()
     for child in _operators(node, (*_TESTS, "contains")):
         if child.name == "contains":
             tests.append(call("in", value_of(child.text, declared.item, child.place, scope), state))
