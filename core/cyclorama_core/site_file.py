@@ -19,9 +19,12 @@ from cyclorama_core.sensors.device_files import completed
 from cyclorama_proto.errors import Refusal, SetupError, describe_problem, suggest
 from cyclorama_proto.scene import Flow
 from cyclorama_proto.site import Site
+from cyclorama_proto.video import STREAM_SCHEMES
 
 _LARGEST_FILE = 1 << 20
 _MOST_PROBLEMS = 10
+_ADDRESS = re.compile(rf"(?i)((?:{'|'.join(STREAM_SCHEMES)})://)[^\s']+")
+"""A mistake is quoted in the log, and a stream's address may hold a password."""
 
 
 def load_site(name_or_path: str) -> Site:
@@ -54,7 +57,8 @@ def parse_site(text: str, path: Path) -> Site:
     except ValidationError as error:
         problems = [describe_problem(problem) for problem in error.errors()]
     if problems:
-        raise SetupError("\n".join(f"{path}: {problem}" for problem in problems[:_MOST_PROBLEMS]))
+        told = (_ADDRESS.sub(r"\1...", problem) for problem in problems[:_MOST_PROBLEMS])
+        raise SetupError("\n".join(f"{path}: {problem}" for problem in told))
     return site
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from cyclorama_core.site_file import parse_site
+from cyclorama_core.video.attributes import Video
 from cyclorama_core.video.cards import numbered_card
 from cyclorama_proto.errors import Refusal, SetupError
 from cyclorama_proto.site import Site
@@ -39,6 +40,8 @@ def test_a_site_is_told_without_its_passwords(address):
         ('stream = "file:///films/secret.mp4"', "SCHEME://"),
         ('stream = "rtsp://ann:secret/x@cam/1"', "%2F"),
         ('stream = "rtsp://ann:12/secret@cam/1"', "%2F"),
+        ("stream = rtsp://ann:secret@cam/1", "is not TOML"),
+        ('stream = ["rtsp://ann:secret@cam/1"]', "valid string"),
         ('stream = "rtsp://cam"\nformat = "mjpeg"', "for a camera"),
     ],
 )
@@ -56,7 +59,7 @@ def test_the_test_card_s_name_is_taken():
 def test_the_manual_s_example_is_valid_and_it_has_every_key():
     page = (ROOT / "docs" / "video.md").read_text()
     assert parse_site('name = "lab"\n' + page.split("```toml\n")[1].split("```")[0], Path()).videos
-    assert [key for key in VideoSource.model_fields if f"`{key}`" not in page] == []
+    assert [key for key in [*VideoSource.model_fields, *Video.model_fields] if f"`{key}`" not in page] == []
 
 
 def test_a_camera_is_opened_in_each_system_s_way():

@@ -12,7 +12,7 @@ from cyclorama_proto.values import triple
 from cyclorama_proto.video import LONGEST_SIDE, Channel
 
 _UP_AXIS = {"panel": 1, "box": 1, "plane": 2}
-_BY_THE_BARE_PICTURE = frozenset(["crop", "background", "face"])
+_BY_THE_BARE_PICTURE = frozenset(["crop", "background", "live_face"])
 _QUARTER_TURN = np.array([[0, -1], [1, 0]])
 """From a place in the upright picture to that in the stored one, about their middles and with v down."""
 
