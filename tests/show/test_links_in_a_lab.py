@@ -124,7 +124,7 @@ def test_a_controller_works_the_lab_and_is_told_of_it(rig):
     assert rig.desk.heard.count(("/rung",)) == 1
     send(rig, "/fixture/lamp/dimmer", 0.25)
     wait_for(lambda: rig.lab.get("/entities/fixture.lamp").get("levels", {}).get("dimmer", [0])[0] == 0.25)
-    assert list(status(rig, "osc_out")["desk"]["unread"]) == ["absent.value"]
+    status(rig, "osc_out", lambda found: list(found["desk"]["unread"]) == ["absent.value"])
 
 
 def test_echoes_strangers_and_nonsense_do_nothing(rig):
