@@ -142,7 +142,10 @@ def test_a_person_is_measured_and_fitted_beside_their_picture(page, lab, tmp_pat
     def wait_until(bones):
         wait_for(lambda: lab.get("/bodies/main.body/fit").get("bones", {}) == bones)
 
+    lab.patch("/entities/main.body", visible=False)
     visit(page, lab, "bodies")
+    expect(page.get_by_text("is hidden")).to_be_visible()
+    lab.patch("/entities/main.body", visible=True)
     picture = page.locator(".picture img")
     press(page, "Face")
     wait_for(lambda: (pixel := middle_pixel(picture))[0] > pixel[2] + 15, 120)  # skin

@@ -2,10 +2,11 @@
 
 import { get, onLeave, path, watch } from "../api.js";
 import { cameraView } from "../camera.js";
-import { card, el, empty, field, segments, select } from "../ui.js";
+import { card, el, empty, field, notice, segments, select } from "../ui.js";
 import { fitCard } from "./bodies/fit.js";
 import { personCard } from "./bodies/person.js";
 import { keepUp, placeCamera, STANDS } from "./bodies/stands.js";
+import { entityLink } from "./common/values.js";
 
 export const styled = true;
 
@@ -25,6 +26,11 @@ async function studio(name, signal) {
   const size = matchMedia("(orientation: portrait)").matches ? [480, 640] : [960, 540];
   const camera = cameraView({ of: "live", viewpoint: { follow: name }, size, signal });
   const [person, fit] = [personCard(name), fitCard(name, Object.keys(body.joints))];
+  const unseen = el(
+    "div",
+    { hidden: true },
+    notice([entityLink(name), " is hidden, so it is not in the picture."], "warn"),
+  );
   const place = (now) => placeCamera(camera.rig, name, body, (stand = now));
 
   function follow(now) {
@@ -36,13 +42,15 @@ async function studio(name, signal) {
   const stops = [
     watch(path`/bodies/${name}/fit`, (saved) => [person, fit].forEach((each) => each.update(saved)), 0.5, { onError }),
     watch(path`/bodies/${name}`, follow, 0.2, { onError }),
+    watch(path`/entities/${name}`, ({ visible }) => (unseen.hidden = visible), 1, { onError }),
   ];
   signal.onabort = () => stops.forEach((stop) => stop());
   place(stand);
   const picture = card(
     { title: "Picture", actions: [segments("Seen from", STANDS, stand, place)] },
+    unseen,
     camera.element,
-    el("p.quiet.small", "Drag the picture to go round the body."),
+    el("p.quiet.small", "Drag the picture to go round the body, if something is in the way."),
   );
   return Object.assign(el("div.split", picture, fit, person), { showDrive: person.showDrive });
 }

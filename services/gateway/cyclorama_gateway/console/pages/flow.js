@@ -101,10 +101,12 @@ export function mount(root, search = "") {
     add("Processor", () => editProcessor(wiring)),
     add("Dataset", () => editDataset()),
   );
+  const size = matchMedia("(orientation: portrait)").matches ? "full" : "fit"; // fitted, it would be too small to tap
   root.append(
     worn,
-    card({ title: "Graph", actions: [segments("Size", ZOOMS, "fit", graph.zoom)] }, tools, graph, leftOut),
+    card({ title: "Graph", actions: [segments("Size", ZOOMS, size, graph.zoom)] }, tools, graph, leftOut),
     el("div.columns", card("Bindings", el("div.scroll", bindings)), card("Processors", el("div.scroll", processors))),
   );
+  graph.zoom(size);
   watch("/flow", (now) => ((wiring = now), show()), 0.5);
 }

@@ -9,7 +9,7 @@ export const STANDS = [
   ["face", "Face"],
 ];
 const TURNS = { front: Math.PI, side: Math.PI / 2, back: 0, face: Math.PI };
-const FIELD_OF_VIEW = 35;
+const FIELDS_OF_VIEW = { face: 35, whole: 65 }; // wide, so that the camera stays inside a small room
 const SLACK = 0.12; // of the picture's height: how far the body may stray before the camera goes with it
 
 /** The joint that it looks at, the point there, and the height of what it takes in. */
@@ -21,14 +21,10 @@ function subjectOf({ height, joints }, stand) {
 export function placeCamera(rig, name, body, stand) {
   const { joint, point, span } = subjectOf(body, stand);
   const rotation = facing(anglesOf(joint.rotation)[0] + TURNS[stand], 0);
-  const distance = span / 2 / Math.tan((FIELD_OF_VIEW * Math.PI) / 360);
+  const degrees = FIELDS_OF_VIEW[stand] ?? FIELDS_OF_VIEW.whole;
+  const distance = span / 2 / Math.tan((degrees * Math.PI) / 360);
   rig.orbit = point;
-  rig.set({
-    follow: name,
-    position: add(point, rotate(rotation, [0, 0, distance])),
-    rotation,
-    field_of_view: FIELD_OF_VIEW,
-  });
+  rig.set({ follow: name, position: add(point, rotate(rotation, [0, 0, distance])), rotation, field_of_view: degrees });
 }
 
 export function keepUp(rig, name, body, stand) {
