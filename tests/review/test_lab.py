@@ -77,5 +77,5 @@ def test_a_script_that_is_saved_during_a_trial_ends_that_recording_and_begins_it
         lab.post("/cues/enough")
         wait_for(lambda: len(lab.get("/recordings")) == 2)
         tables = tables_in(report(lab, ["first", "second"]))
-    assert [(rows[1][2], rows[1][4]) for rows in tables["tasks"]] == [("1", "unfinished"), ("0", "Completed")]
+    assert [(rows[1][3], rows[1][5]) for rows in tables["tasks"]] == [("1", "unfinished"), ("0", "Completed")]
     assert tables["markers"][0][1][2].startswith("<b>spilt</b>")

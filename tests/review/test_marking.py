@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -158,3 +159,27 @@ def test_a_region_is_an_entity(lab):
     lab.step()
     assert lab["region.At the sink"] is sink and sink.region == "At the sink"
     assert sink.size[::2] == (0.8, 0.6) and sink.shape is None
+
+
+def test_the_example_in_the_manual(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "review.md").read_text()
+    (script := tmp_path / "tea.py").write_text(page.split("```python\n")[1].split("```")[0])
+    with Simulation(script, frame_rate=20) as lab:
+        lab.world.cue("go")
+        lab.step(0.2)
+        for name in ("oven", "kettle", "oven"):
+            lab.click(name)
+    assert [each.kind for each in lab.recordings[0].markers] == ["begin", "error", "end"]
+
+
+def test_the_labs_script_waits_for_a_recorder_that_starts_after_it():
+    lab = Simulation(World(), frame_rate=10)
+    serve = lab._recorder.serve
+
+    async def serve_late(joined):
+        await asyncio.sleep(5)
+        await serve(joined)
+
+    lab._recorder.serve = serve_late
+    with lab:
+        assert lab.run(lab.world.recording("early", required=True)).name == "early"

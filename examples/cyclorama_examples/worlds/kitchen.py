@@ -98,7 +98,12 @@ for store in breakfast.stores:
     store.front.on_press(within_reach(partial(breakfast.open, store)))
     for thing in store.things.values():
         thing.on_press(within_reach(partial(breakfast.take, thing, hand)))
-visitor.wand.button(1).on_press(lambda: subject.body.visible or breakfast.put_back())
+
+
+@visitor.wand.button(1).on_press
+def put_back() -> None:
+    if not subject.body.visible:
+        breakfast.put_back()
 
 
 @world.on_start

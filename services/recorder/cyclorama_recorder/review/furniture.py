@@ -18,21 +18,24 @@ from cyclorama_core.recording.attributes import LANDMARK, REGION
 from cyclorama_core.recording.playback import Playback
 from cyclorama_core.recording.reading import Recording
 from cyclorama_core.scene.hierarchy import Hierarchy
-from cyclorama_core.scene.solids import Form, Shape, Solids, form_of, mark_subtrees
+from cyclorama_core.scene.solids import SHAPE, SIZE, Form, Shape, Solids, form_of, mark_subtrees
 from cyclorama_core.scene.store import Scene
 from cyclorama_core.scene.tables import pose_table
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.scene import Entity
+from cyclorama_proto.values import triple
 from cyclorama_recorder.review.extent import Extent
 from cyclorama_recorder.review.spans import Floats
 
 _MOST_PIECES, _MOST_TRIANGLES, _FINE_ENOUGH = 1500, 1_000_000, 50_000
+_WIDEST_SIGN = 2.0
 
 
 def _is_furniture(entity: Entity, rooms: set[str]) -> bool:
     values = entity.values
     is_loose = GRAB.of(values) is not None or BODY.of(values) is not None
-    return SOLID.of(values) and not is_loose and entity.name not in rooms
+    is_sign = SHAPE.of(values) == "panel" and max(triple(SIZE.of(values))) < _WIDEST_SIGN
+    return SOLID.of(values) and not (is_loose or is_sign) and entity.name not in rooms
 
 
 class Furniture:
@@ -84,7 +87,7 @@ class Furniture:
 
     def _placed(self, points: Floats, place: int) -> Floats:
         x, y, z, i, j, k, w, scale = self._poses[place].tolist()
-        axes = np.array([rotate((i, j, k, w), axis) for axis in np.eye(3).tolist()])
+        axes = np.array([rotate((i, j, k, w), axis) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1))])
         return np.asarray(scale * points @ axes + (x, y, z))
 
     def _triangles_of(self, form: Form) -> Floats | None:

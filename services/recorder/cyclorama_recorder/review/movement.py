@@ -40,11 +40,15 @@ class Movement:
         return float(np.hypot(*self.track.carried[1:][self.teleported].T).sum())
 
     @property
-    def counted_seconds(self) -> float:
-        return float(self.facing.sum())
+    def left_out_seconds(self) -> float:
+        return sum(end - start for spans in self.left_out.values() for start, end in spans)
 
     def walked_between(self, start: float, end: float) -> float:
         return float(np.ptp(np.interp([start, end], self.track.seconds, self.walked_until)))
+
+    def is_known_between(self, start: float, end: float) -> bool:
+        first, last = np.searchsorted(self.track.seconds, [start, end], "right")
+        return bool(self.counted[max(0, first - 1) : last].all())
 
     def place_at(self, seconds: float) -> Floats | None:
         """None if that moment is left out."""

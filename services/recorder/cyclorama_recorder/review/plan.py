@@ -17,7 +17,7 @@ ANKLE, CHEST = 0.1, 1.2
 _CELLS = 900
 _SMALLEST, _LARGEST_HOLLOW = 0.3, 2.5
 """Metres across of what counts as furniture, and square metres inside what is drawn as solid."""
-_MOST_NAMED = 15
+_THICKEST_WALL, _MOST_NAMED = 0.22, 15
 
 
 class Piece(NamedTuple):
@@ -55,18 +55,18 @@ def draw_plan(recording: Recording, extent: Extent, floor: float, scale: float) 
             for is_tall in (False, True) if own.longest >= _SMALLEST * scale else ():
                 chosen = triangles[within & (heights.max(axis=1) > high) if is_tall else within]
                 if len(chosen):
-                    loops = _shadow(chosen[..., ::2], own, cell, _LARGEST_HOLLOW * scale**2)
+                    loops = _shadow(chosen[..., ::2], own, cell, scale)
                     order = is_tall, bool(LANDMARK.of(entity.values)), float(chosen[..., 1].max())
                     pieces.append((order, Piece(loops, is_tall)))
     labels = [Label(text, extents.get(name, place)) for name, text, place in furniture.landmarks()]
     if not labels:
-        things = [Label(*each) for each in extents.items() if each[1].longest >= _SMALLEST * scale]
+        things = [Label(*each) for each in extents.items() if each[1].longest >= 2 * _SMALLEST * scale]
         things = [each for each in things if each.extent.width * each.extent.depth < extent.longest**2 / 4]
         labels = sorted(things, key=lambda each: -each.extent.longest)[:_MOST_NAMED]
     return Plan([piece for _, piece in sorted(pieces, key=lambda each: each[0])], labels, furniture.omitted)
 
 
-def _shadow(triangles: Floats, extent: Extent, cell: float, largest_hollow: float) -> list[Floats]:
+def _shadow(triangles: Floats, extent: Extent, cell: float, scale: float) -> list[Floats]:
     """An upright face is a line from above, so a box that is cut open has to be filled."""
     corner = np.array([extent.left, extent.back])
     image = Image.new("1", (int(extent.width / cell) + 1, int(extent.depth / cell) + 1))
@@ -74,7 +74,8 @@ def _shadow(triangles: Floats, extent: Extent, cell: float, largest_hollow: floa
     for corners in np.unique(cells.reshape(-1, 6), axis=0).tolist():
         pen.polygon(corners, fill=1)
         pen.line(corners + corners[:2], fill=1)
-    mask = np.array(image)
+    gap = round(_THICKEST_WALL * scale / cell) | 1  # a wall that runs off the map encloses nothing
+    mask = ndimage.grey_closing(np.pad(np.array(image), gap), gap)[gap:-gap, gap:-gap]
     hollows, _ = ndimage.label(ndimage.binary_fill_holes(mask) & ~mask)
-    mask |= (hollows > 0) & (np.bincount(hollows.ravel()) * cell**2 < largest_hollow)[hollows]
+    mask |= (hollows > 0) & (np.bincount(hollows.ravel()) * (cell / scale) ** 2 < _LARGEST_HOLLOW)[hollows]
     return [corner + cell * simplified(loop, 0.9) for loop in loops_around(mask)]

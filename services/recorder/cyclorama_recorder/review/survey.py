@@ -34,6 +34,8 @@ class Survey:
         self._first_head_lost: list[Span] = []
         self._marked: set[int] = set()
         """The slots of regions and subjects."""
+        self._watched: set[int] = set()
+        """Those, the heads, and all that carries them."""
         self._is_stale = True
         self._playback.on_change.append(self._changed)
         self._run(progress)
@@ -77,11 +79,10 @@ class Survey:
             extend(self._first_head_lost, span)
 
     def _changed(self, change: SceneChange) -> None:
-        self._marked -= {each.slot for each in change.entities + change.removed}
-        self._marked |= {
-            each.slot for each in change.entities if REGION.of(each.values) or SUBJECT.of(each.values)
-        }
-        self._is_stale = True
+        changed = {each.slot for each in change.entities + change.removed}
+        marked = {each.slot for each in change.entities if REGION.of(each.values) or SUBJECT.of(each.values)}
+        self._marked = self._marked - changed | marked
+        self._is_stale |= bool(marked or changed & self._watched) or change.rewired or change.reshaped
 
     def _sample(self, seconds: float) -> None:
         if self._is_stale:
@@ -104,6 +105,8 @@ class Survey:
         if len(self._people) > MOST_PEOPLE or len(self._regions) > MOST_REGIONS:
             limits = f"{MOST_PEOPLE} people and {MOST_REGIONS} regions"
             raise Refusal(f"{self._recording.name}: a review takes at most {limits}", "too_large")
+        followed = filter(None, [*heads.values(), *places.values()])
+        self._watched = {above.slot for entity in followed for above in scene.lineage(entity)}
         rooms = {f"{name}.room" for name in self._participants}
         for name, person in self._people.items():
             person.follow(scene, heads.get(name), rooms, seconds)

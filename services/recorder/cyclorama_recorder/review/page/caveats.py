@@ -24,7 +24,8 @@ METHODS = {
     "step of.",
     "Left out": f"Pauses, lost tracking, missing frames, over {LONGEST_FRAME_S:g} s without a frame, and "
     f"jumps of the head faster than {FASTEST:g} m/s add nothing to distance, region time or head direction. "
-    "They are never filled in: the path is broken there, and the timeline is shaded.",
+    "They are never filled in: the path is broken there, the timeline is shaded, and a "
+    "task's distance is marked \N{GREATER-THAN OR EQUAL TO}.",
     "Trend": "Trials are in the order in which they were recorded. A trend is the slope of a least-squares "
     "line through the completed ones. It describes these trials, and is no test of significance.",
 }

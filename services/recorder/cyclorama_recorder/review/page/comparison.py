@@ -8,7 +8,17 @@ from xml.etree.ElementTree import Element
 
 from cyclorama_proto.recording import DONE
 from cyclorama_recorder.review.page.charts import columns
-from cyclorama_recorder.review.page.markup import DASH, Content, counted, duration, row, signed, table, tag
+from cyclorama_recorder.review.page.markup import (
+    DASH,
+    MINUTES_FROM_S,
+    Content,
+    counted,
+    duration,
+    row,
+    signed,
+    table,
+    tag,
+)
 from cyclorama_recorder.review.trend import trend_of
 from cyclorama_recorder.review.trial import Trial
 
@@ -56,7 +66,8 @@ def figures_of(trials: Sequence[Trial]) -> list[Measure]:
     ways = [walked, *(each for each in others if any(each.values))]
     ways.sort(key=lambda each: -sum(filter(None, each.values)) if each.unit else 0)
     errors = measure("Errors", "", 0, lambda trial: len(trial.log.errors))
-    return [measure(timed, "s", 1, lambda trial: trial.seconds), errors, *ways]
+    unit, length = ("s", 1) if max(trial.seconds for trial in trials) < MINUTES_FROM_S else ("min", 60)
+    return [measure(timed, unit, 1, lambda trial: trial.seconds / length), errors, *ways]
 
 
 def comparison(trials: Sequence[Trial], maps: Sequence[Element]) -> Element:
@@ -66,8 +77,8 @@ def comparison(trials: Sequence[Trial], maps: Sequence[Element]) -> Element:
         for number, (trial, drawn) in enumerate(zip(trials, maps, strict=True), 1)
     ]
     whole = [figures[0], figures[1], *_error_types(trials), *figures[2:]]
-    left_out = [max(0.0, trial.length - trial.person.counted_seconds) for trial in trials]
-    more = {"Left out": [duration(each) for each in left_out]} if max(left_out) > 0.05 else {}
+    left_out = [trial.person.left_out_seconds for trial in trials]
+    more = {"Left out": [duration(each) for each in left_out]} if any(left_out) else {}
     outcomes: dict[str, Sequence[Content]] = {
         "Outcome": [outcome_badge(each.outcome) for each in trials],
         **more,
@@ -92,8 +103,8 @@ def comparison(trials: Sequence[Trial], maps: Sequence[Element]) -> Element:
 
 
 def _in_brief(figures: list[Measure], place: int) -> Element:
-    seconds, errors, metres = (each.values[place] for each in figures)
-    words = [duration(seconds or 0), counted(int(errors or 0), "error"), f"{figures[2].written(metres)} m"]
+    time, _, way = (f"{each.written(each.values[place])} {each.unit}" for each in figures)
+    words = [time, counted(int(figures[1].values[place] or 0), "error"), way]
     return tag("span", " \N{MIDDLE DOT} ".join(words))
 
 

@@ -22,10 +22,11 @@ from cyclorama_recorder.review.page.markup import (
 )
 from cyclorama_recorder.review.page.timeline import Timeline
 from cyclorama_recorder.review.plan import Plan
-from cyclorama_recorder.review.tasks import UNFINISHED, Log
+from cyclorama_recorder.review.tasks import UNFINISHED, Log, Task
 from cyclorama_recorder.review.trial import Trial
 
 _MOST_ROWS = 500
+_AT_LEAST = "\N{GREATER-THAN OR EQUAL TO} "
 
 
 def detail(
@@ -42,7 +43,9 @@ def detail(
         tag("div", tag("dt", each.title), tag("dd", f"{each.written(each.values[0])} {each.unit}"))
         for each in figures_of([trial])
     ]
-    facing = tag("p.aside", "Time spent facing each way, turned as the map is.")
+    if person.left_out:
+        figures.append(tag("div.doubt", tag("dt", "Left out"), tag("dd", duration(person.left_out_seconds))))
+    facing = tag("p.aside", "Time spent facing each way on the map.")
     return tag(
         "section.trial",
         tag(
@@ -64,7 +67,7 @@ def detail(
                 else None,
             ),
         ),
-        tag("div.block", tag("h3", "Timeline"), Timeline(trial, longest_s).draw()),
+        Timeline(trial, longest_s).draw(),
         tag("div.pair", _tasks(trial.log, person), _markers(trial.log)),
         (_other(each, log) for each, log in zip(trial.others, trial.others_logs, strict=True)),
         tag(
@@ -111,18 +114,24 @@ def _more(everything: Sized) -> Element | None:
     return tag("p.aside", f"{rest:,} more are not listed; a CSV export has them all.") if rest > 0 else None
 
 
+def _walked(person: Movement, task: Task) -> str:
+    sign = "" if person.is_known_between(task.begin, task.end) else _AT_LEAST
+    return f"{sign}{person.walked_between(task.begin, task.end):.1f} m"
+
+
 def _tasks(log: Log, person: Movement) -> Element | None:
     rows = [
         row(
             tag(f"span.level-{min(3, len(task.lineage))}", task.name),
-            "over " * (task.outcome == UNFINISHED) + duration(task.seconds),
+            clock(task.begin),
+            _AT_LEAST * (task.outcome == UNFINISHED) + duration(task.seconds),
             str(task.errors),
-            f"{person.walked_between(task.begin, task.end):.1f} m" if person.counted.any() else DASH,
+            _walked(person, task) if person.counted.any() else DASH,
             outcome_badge(task.outcome),
         )
         for task in log.tasks[:_MOST_ROWS]
     ]
-    listed = table(["Task", "Time", "Errors", "Walked", "Outcome"], rows, kind="tasks")
+    listed = table(["Task", "From", "Time", "Errors", "Walked", "Outcome"], rows, kind="tasks")
     return tag("div", tag("h3", "Tasks"), listed, _more(log.tasks)) if rows else None
 
 
@@ -134,7 +143,9 @@ def _markers(log: Log) -> Element | None:
 
     def rows() -> Iterator[Element]:
         for event, sign in sorted(events, key=lambda each: each[0].seconds)[:_MOST_ROWS]:
-            about = ", ".join(filter(None, [event.type, event.task and f"in {quoted(event.task.name)}"]))
+            about = ", ".join(
+                filter(None, [event.type, f"in {quoted(event.task.name)}" if event.task else None])
+            )
             yield row(sign, clock(event.seconds, 1), tag("td.words", event.text, " ", tag("small", about)))
 
     listed = table(["", "At", "What happened"], rows(), kind="markers")
@@ -150,7 +161,7 @@ def _other(person: Movement, log: Log) -> Element:
     words += [
         f"{duration(each.seconds)} in {quoted(name)}" for name, each in person.dwell.items() if each.visits
     ]
-    words += [f"{duration(track.seconds[-1] - person.counted_seconds)} left out"] if person.left_out else []
+    words += [f"{duration(person.left_out_seconds)} left out"] if person.left_out else []
     title = f"Also there: {track.name}{' (simulated)' * track.simulated}"
     summary = tag("p.aside", f"Head moved by {track.source}; {'; '.join(words)}.")
     return tag("div.block", tag("h3", title), summary, tag("div.pair", _tasks(log, person), _markers(log)))

@@ -33,21 +33,19 @@ def write_page(title: str, trials: Sequence[Trial], plans: Sequence[Plan], exten
         tag("link", rel="icon", href="data:,"),
         tag("style", (files(__package__) / "report.css").read_text("utf-8")),
     )
-    main = tag(
-        "main",
-        _heading(title, trials),
-        None if is_alone else comparison(trials, [atlas.draw(*pair, is_small=True) for pair in pairs]),
-        [
-            detail(None if is_alone else number, trial, plan, atlas.draw(trial, plan), longest_s, glance_s)
-            for number, (trial, plan) in enumerate(pairs, 1)
-        ],
-        tag(
-            "section.methods",
-            tag("h2", "Methods"),
-            tag("dl", (tag("div", tag("dt", name), tag("dd", text)) for name, text in METHODS.items())),
-            tag("p.aside", f"Made by Cyclorama {version('cyclorama')} from the recordings named above."),
-        ),
-    )
+    details = [
+        detail(None if is_alone else number, trial, plan, atlas.draw(trial, plan), longest_s, glance_s)
+        for number, (trial, plan) in enumerate(pairs, 1)
+    ]
+    if is_alone:
+        sections = [*details, _methods()]
+    else:
+        sections = [
+            comparison(trials, [atlas.draw(*pair, is_small=True) for pair in pairs]),
+            _methods(),
+            *details,
+        ]
+    main = tag("main", _heading(title, trials), sections)
     page = tag("html", head, tag("body", main, atlas.definitions()), lang="en")
     return f"<!doctype html>\n{tostring(page, 'unicode', method='html')}\n"
 
@@ -76,5 +74,13 @@ def _heading(title: str, trials: Sequence[Trial]) -> Element:
         notices.append(
             tag("p.notice", "These trials are of different people or worlds, so a trend may mean nothing.")
         )
-    listed = tag("dl.about", (tag("div", tag("dt", name), tag("dd", text)) for name, text in facts.items()))
-    return tag("header.title", tag("h1", title), listed, notices)
+    return tag("header.title", tag("h1", title), _terms("dl.about", facts), notices)
+
+
+def _methods() -> Element:
+    maker = tag("p.aside", f"Made by Cyclorama {version('cyclorama')}, from the recordings alone.")
+    return tag("section.methods", tag("h2", "Methods"), _terms("dl", METHODS), maker)
+
+
+def _terms(kind: str, texts: dict[str, str]) -> Element:
+    return tag(kind, (tag("div", tag("dt", name), tag("dd", text)) for name, text in texts.items()))

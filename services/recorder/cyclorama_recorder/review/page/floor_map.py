@@ -17,8 +17,10 @@ from cyclorama_recorder.review.plan import Plan
 from cyclorama_recorder.review.spans import Floats, runs
 from cyclorama_recorder.review.trial import Trial
 
-WIDTH, SHADES, MOST_NUMBERED = 600, 5, 99
+WIDTH, SHADES = 600, 5
 _FOOT = 22
+_DENSE = 15
+"""A path that is so many times as long as the map is wide is drawn thin."""
 _MOST_POINTS, _MOST_GLANCES, _MOST_MARKS = 2000, 120, 500
 
 
@@ -56,7 +58,7 @@ class Atlas:
     def draw(self, trial: Trial, plan: Plan, is_small: bool = False) -> Element:
         lettering, enlarged = Lettering(Extent(0, 0, WIDTH, self._height)), 2.4 if is_small else 1
         regions = [(each.name, part) for each in trial.regions for part in _first_places(each.parts)]
-        errors = list(self._errors(trial, lettering, is_small))
+        errors = sorted(self._errors(trial, lettering, is_small), key=lambda each: each.tag != "path")
         layers: list[Content] = [
             [] if is_small else [self._region(part) for _, part in regions],
             tag("use", href=f"#{self._name_of(plan)}"),
@@ -69,7 +71,8 @@ class Atlas:
         ]
         about = f"Floor map of {trial.name}, with the path, head direction and errors"
         height = self._height + _FOOT * enlarged
-        return picture("map.small" if is_small else "map", WIDTH, height, about, layers)
+        is_dense = trial.person.walked + trial.person.flown > _DENSE * self._extent.width
+        return picture("map" + ".small" * is_small + ".dense" * is_dense, WIDTH, height, about, layers)
 
     def _on_sheet(self, places: Floats | Sequence[float]) -> Floats:
         return np.asarray((np.asarray(places) - self._extent[:2]) * self._pixels)
@@ -146,7 +149,7 @@ class Atlas:
         return tag("g.glances", wedges)
 
     def _errors(self, trial: Trial, lettering: Lettering, is_small: bool) -> Iterator[Element]:
-        """One that falls on another is put beside it, on a lead."""
+        """One that falls on another is put beside it, on a lead, which is a path."""
         reach = 19 if is_small else 11
         for number, error in enumerate(trial.log.errors[:_MOST_MARKS], 1):
             place = trial.person.place_at(error.seconds) if error.position is None else error.position
@@ -155,17 +158,12 @@ class Atlas:
             x, y = spot = np.clip(self._on_sheet(place[::2]), reach, (WIDTH - reach, self._height - reach))
             for turn in range(19):
                 away = reach * 1.8 * math.ceil(math.sqrt(turn / 5))
-                if lettering.reserve(
-                    *(free := spot + away * np.array([math.cos(turn), math.sin(turn)])),
-                    1.6 * reach,
-                    1.6 * reach,
-                ):
+                free = spot + away * np.array([math.cos(turn), math.sin(turn)])
+                if lettering.reserve(free[0], free[1], 1.6 * reach, 1.6 * reach):
                     x, y = free
                     break
             yield tag("path.lead", d=_line(np.array([spot, (x, y)])))
-            yield diamond(x, y, reach, tag("title", f"{number}. {error.text}"))
-            if not is_small and number <= MOST_NUMBERED:
-                yield tag("text.error-number", str(number), x=x, y=y + 3.8)
+            yield diamond(x, y, reach, f"{number}. {error.text}", None if is_small else number)
 
     def _scale_bar(self, enlarged: float) -> Element:
         """On a strip of its own, which covers whatever reaches past the map's edge."""

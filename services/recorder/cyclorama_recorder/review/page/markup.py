@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element
 Content: TypeAlias = "Element | str | Iterable[Content] | None"
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 """With those that would reverse the figures which follow a name."""
+MINUTES_FROM_S = 600
 MINUS, DASH = "\N{MINUS SIGN}", "\N{EN DASH}"
 
 
@@ -45,13 +46,13 @@ def picture(name: str, width: float, height: float, about: str, *content: Conten
     return tag(f"svg.{name}", content, viewBox=f"0 0 {width:.0f} {height:.0f}", role="img", aria_label=about)
 
 
-def diamond(x: float, y: float, reach: float, *content: Content) -> Element:
+def diamond(x: float, y: float, reach: float, about: str = "", number: int | None = None) -> Element:
     """The sign of an error."""
-    return tag(
-        "path.error",
-        content,
-        d=f"M{x:.1f} {y - reach:.1f}l{reach} {reach} {-reach} {reach} {-reach} {-reach}z",
-    )
+    outline = f"M{x:.1f} {y - reach:.1f}l{reach} {reach} {-reach} {reach} {-reach} {-reach}z"
+    sign = tag("g", tag("title", about) if about else None, tag("path.error", d=outline))
+    if number and number < 100:
+        sign.append(tag(f"text.error-number.digits-{len(str(number))}", str(number), x=x, y=y))
+    return sign
 
 
 def table(head: Iterable[Content], rows: Iterable[Content], foot: Content = None, kind: str = "") -> Element:
@@ -73,7 +74,7 @@ def clock(seconds: float, decimals: int = 0) -> str:
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds:.1f} s" if seconds < 600 else f"{seconds / 60:.1f} min"
+    return f"{seconds:.1f} s" if seconds < MINUTES_FROM_S else f"{seconds / 60:.1f} min"
 
 
 def signed(value: float, decimals: int) -> str:

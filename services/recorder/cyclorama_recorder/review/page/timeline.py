@@ -5,7 +5,6 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from cyclorama_recorder.review.page.floor_map import MOST_NUMBERED
 from cyclorama_recorder.review.page.markup import (
     Content,
     clock,
@@ -32,23 +31,25 @@ class Timeline:
         self._trial, self._seconds = trial, max(seconds, 1)
         self._pixel_s, self._y = self._seconds / (_RIGHT - _LEFT), _TOP + 4.0
 
-    def draw(self) -> Element:
+    def draw(self) -> Element | None:
+        """None if there is nothing to show."""
         lanes = list(self._lanes())
         bottom, trial = self._y + 2, self._trial
-        left_out = [span for spans in trial.person.left_out.values() for span in spans]
-        shading = [
-            self._bar("left-out", span, _TOP, bottom - _TOP) for span in merged(left_out, self._pixel_s)
-        ]
-        whole = self._bar("recorded", Span(0, trial.length), _TOP, bottom - _TOP)
-        return picture(
-            "timeline",
-            _WIDTH,
-            bottom + 2,
-            f"Timeline of {trial.name}",
-            whole,
+        if not lanes:
+            return None
+        left_out = merged((span for spans in trial.person.left_out.values() for span in spans), self._pixel_s)
+        shading = [self._bar("left-out", span, _TOP, bottom - _TOP) for span in left_out]
+        layers = (
+            self._bar("recorded", Span(0, trial.length), _TOP, bottom - _TOP),
             self._axis(bottom),
             shading,
             lanes,
+        )
+        drawn = picture("timeline", _WIDTH, bottom + 2, f"Timeline of {trial.name}", layers)
+        return tag(
+            "div.block",
+            tag("h3", "Timeline", tag("small", " (shaded where left out)") if shading else None),
+            drawn,
         )
 
     def _x(self, seconds: float) -> float:
@@ -106,11 +107,13 @@ class Timeline:
                 yield number, event
 
     def _errors(self) -> Iterator[Element]:
-        for number, error in self._spaced(self._trial.log.errors, 2):
-            x, y = self._x(error.seconds), self._y + _LANE / 2
-            yield diamond(x, y, 10, tag("title", f"{number}. {error.text}"))
-            if number <= MOST_NUMBERED:
-                yield tag("text.error-number", str(number), x=x, y=y + 3.8)
+        """Those that are too close for their numbers are drawn small."""
+        errors = list(self._spaced(self._trial.log.errors, 2))
+        places = np.array([self._x(error.seconds) for _, error in errors])
+        gaps = np.diff(places, prepend=-np.inf, append=np.inf)
+        for (number, error), x, room in zip(errors, places, np.minimum(gaps[:-1], gaps[1:]), strict=True):
+            reach, shown = (10, number) if room >= 16 else (5, None)
+            yield diamond(x, self._y + _LANE / 2, reach, f"{number}. {error.text}", shown)
 
     def _note(self, note: Event) -> Element:
         return tag(
