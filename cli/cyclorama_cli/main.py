@@ -56,7 +56,7 @@ _SITE_HELP = (
     "A built-in site (desktop, cyberstage, cube, powerwall, workbench, dome, headset, stage) or a file."
 )
 Site = Annotated[str, typer.Option(envvar="CYCLORAMA_SITE", help=_SITE_HELP)]
-Port = Annotated[int, typer.Option(min=1, max=65535, help="The port for REST and the status page.")]
+Port = Annotated[int, typer.Option(min=1, max=65535, help="The port for REST and the console.")]
 Host = Annotated[str, typer.Option(help="The address for REST. Any but loopback needs CYCLORAMA_TOKEN.")]
 Headless = Annotated[bool, typer.Option("--headless", help="Draw off-screen, even if there is a display.")]
 Data = Annotated[Path | None, typer.Option(envvar="CYCLORAMA_DATA", help="The folder that keeps the scene.")]

@@ -1,1 +1,1 @@
-"""REST and the status page, in a process of their own so that no client can delay a frame."""
+"""REST and the console, in a process of their own so that no client can delay a frame."""

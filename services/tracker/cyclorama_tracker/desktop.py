@@ -48,7 +48,7 @@ class DesktopSimulator(SensorDriver):
     def input(
         self, held: Annotated[list[str], Field(max_length=32)], cursor: tuple[Number, Number] = (0.5, 0.5)
     ) -> None:
-        """Give the keys and mouse as a window would. The status page steers with this."""
+        """Give the keys and mouse as a window would. The console steers with this."""
         self.window_input(Controls(frozenset(held), cursor))
 
     def read(self) -> None:
