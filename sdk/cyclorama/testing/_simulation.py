@@ -161,14 +161,14 @@ class Simulation:
 
     def scene_hash(self) -> str:
         """Of every entity's attributes and placement in the next frame."""
-        follower = Follower()
+        follower, digests = Follower(), asyncio.Queue[str]()
 
         async def follow() -> str:
-            digest = self._loop.create_future()
-            follower.on_frame.append(lambda _: digest.done() or digest.set_result(follower.tableau.digest()))
+            follower.on_frame.append(lambda _: digests.put_nowait(follower.tableau.digest()))
             async with self.world._session.connected().second_bus() as bus:
-                await first_of(follower.run(bus), asyncio.wait([digest]))
-            return str(digest.result())
+                first = asyncio.create_task(digests.get())
+                await first_of(follower.run(bus), asyncio.wait([first]))
+            return first.result()
 
         return self.run(follow())
 
