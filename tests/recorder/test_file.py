@@ -158,6 +158,15 @@ def test_what_did_not_arrive_is_noted_as_a_gap(tmp_path):
     assert all(author.now - NS < gap.since <= author.now for gap in gaps)
 
 
+def test_parents_in_a_ring_are_refused(tmp_path):
+    with making(path := tmp_path / "a.mcap") as author:
+        author.frame()
+        author.put("main.room", parent="main.head")
+        author.frame()
+    with pytest.raises(Refusal, match="their own ancestors"):
+        Playback(recording := Recording(path)).seek(recording.end)
+
+
 def test_other_files_are_refused_for_what_they_are(tmp_path):
     (tmp_path / "text.mcap").write_text("time,x\n")
     with (tmp_path / "robot.mcap").open("wb") as file:

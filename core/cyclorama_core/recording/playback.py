@@ -5,13 +5,18 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from cyclorama_core.recording.format import COMMITS, FRAMES, KEYFRAMES, SIGNALS
 from cyclorama_core.recording.reading import Recording
 from cyclorama_core.recording.tableau import Tableau
-from cyclorama_core.scene.store import SceneChange
+from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.recording import Shown
-from cyclorama_proto.scene import Commit, Signal
+from cyclorama_proto.scene import ROOT, Commit, Signal
+
+_DOUBLINGS = 8
+"""Reach further up than any scene is deep."""
 
 
 class Moment(NamedTuple):
@@ -32,6 +37,20 @@ def _moments_after(recording: Recording, time: int) -> Iterator[Moment]:
             commits, signals = [], []
         else:
             (commits if entry.topic == COMMITS else signals).append(entry.message)
+
+
+def _check_tree(scene: Scene, commit: Commit) -> None:
+    """Entities that are each other's parents would hang whatever draws them."""
+    if any(each.parent != scene.parents[each.slot] for each in commit.entities):
+        slots, parents = np.array([(each.slot, each.parent) for each in commit.entities]).T
+        known = scene.parents[: max(scene.rows, slots.max() + 1, parents.max() + 1)]
+        above = np.zeros_like(known) if commit.whole else known.copy()
+        above.put(commit.removed, ROOT, mode="clip")
+        above[slots] = parents
+        for _ in range(_DOUBLINGS):
+            above = above[above]
+        if above.any():
+            raise Refusal("it has entities that are their own ancestors")
 
 
 class Playback:
@@ -88,6 +107,7 @@ class Playback:
         """At damage it raises `Refusal`, and has no frame coming until the next seek."""
         self.upcoming = None
         for commit in moment.commits:
+            _check_tree(self.tableau.scene, commit)
             change = self.tableau.scene.apply(commit)
             for listener in self.on_change:
                 listener(change)
