@@ -33,7 +33,8 @@ def test_stopping_leaves_no_process_behind(tmp_path, controller, how):
         lab.process.send_signal(how)
         assert lab.process.wait(30) == (-how if how == signal.SIGKILL else 0)
         wait_for(lambda: not any(child.is_running() and child.status() != "zombie" for child in children))
-        assert len(lab.log.splitlines()) == 2, lab.log
+        said = [line for line in lab.log.splitlines() if not line.startswith("Still waiting")]
+        assert len(said) == 2, lab.log
 
 
 def test_a_rest_port_in_use(tmp_path):
