@@ -36,4 +36,4 @@ def test_an_installed_copy_runs_metro(tmp_path, source):
         assert str(tmp_path / "venv") in " ".join(lab.child("script_runner").cmdline()[-2:-1])
         assert "train" in lab.get("/entities")
         assert len(np.unique(lab.image("window").reshape(-1, 3), axis=0)) > 1000
-        assert lab.http.get(f"{lab.url}/console/console.js").status_code == 200
+        assert lab.http.get(f"{lab.url}/console/pages/overview.js").status_code == 200
