@@ -1,5 +1,6 @@
 """Runs a world's agents: routes signals, rings timers, and gathers the edits that they ask for. No I/O."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -134,10 +135,11 @@ class Stage:
         """World time until it has something to do."""
         return 0 if self.mail.waiting else max(0, self.timers.next_due() - self.scene.seconds)
 
-    def to_store(self, first: list[Agent], others: int) -> list[tuple[Agent, Update]]:
+    def to_store(self, first: Sequence[Agent], others: int) -> list[tuple[Agent, Update]]:
         """The changed state of these agents, and of so many others as have waited longest."""
         touched, updates, size = self.mail.touched, [], 0
-        for index, agent in enumerate([*first, *islice(touched, others)]):
+        free = (each for each in touched if each not in self.outbox.authors)  # those go with their edits
+        for index, agent in enumerate([*first, *islice(free, others)]):
             if index >= len(first) and size > STEPS_A_STATE:
                 break
             if touched.pop(agent, False) is False:
