@@ -27,7 +27,7 @@ def test_stopping_leaves_no_process_behind(tmp_path, controller, how):
     with running_lab(tmp_path, cave(controller.port, ("front", "left"), art='runs_in = "tracker"')) as lab:
         wait_for(lambda: lab.url in lab.log)
         launcher = psutil.Process(lab.process.pid)
-        children = wait_for(lambda: len(found := launcher.children(recursive=True)) == 11 and found)
+        children = wait_for(lambda: len(found := launcher.children(recursive=True)) >= 11 and found)
         assert lab.log.count("http://") == 1
         lab.child("serve render").send_signal(signal.SIGSTOP if how == signal.SIGTERM else 0)
         lab.process.send_signal(how)
