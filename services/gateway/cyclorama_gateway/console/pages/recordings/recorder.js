@@ -7,17 +7,18 @@ const KINDS = [["note", "Note"], ["begin", "A task begins"], ["end", "A task end
 
 function startForm(show) {
   const name = el("input", { placeholder: "The world, the date and the time", maxlength: 120, autocomplete: "off" });
-  const [voices, cameras] = [toggle(false), new Map()];
+  const [voices, cameras, videos] = [toggle(false), new Map(), new Map()];
+  const chosen = (inputs) => [...inputs].filter(([, input]) => input.checked).map(([key]) => key);
   const extras = el("fieldset.row", field("Voices", voices));
-  get("/site").then(({ screens }) => {
-    for (const screen of Object.keys(screens)) {
-      extras.append(field(`Pictures of ${screen}`, cameras.set(screen, toggle(false)).get(screen)));
-    }
+  const offer = (inputs, lead, table) =>
+    extras.append(...Object.keys(table).map((key) => field(`${lead} ${key}`, inputs.set(key, toggle(false)).get(key))));
+  get("/site").then((site) => {
+    offer(cameras, "Pictures of", site.screens);
+    offer(videos, "The video", site.videos);
   });
 
   async function start() {
-    const wanted = [...cameras].filter(([, input]) => input.checked).map(([screen]) => screen);
-    const order = { name: name.value.trim() || null, cameras: wanted, voices: voices.checked };
+    const order = { name: name.value.trim() || null, cameras: chosen(cameras), videos: chosen(videos), voices: voices.checked };
     show({ recording: await post("/recorder/start", order) });
     name.value = "";
   }
