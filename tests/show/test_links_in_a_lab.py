@@ -5,6 +5,7 @@ import shutil
 import socket
 import sys
 from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
 from types import SimpleNamespace
 
 import mido
@@ -19,6 +20,7 @@ from tests.support.show import HOME, Peer, gps, their_pdu, their_state, xyz
 from tests.support.voices import RATE, espeak, in_a_room
 
 pytestmark = pytest.mark.skipif(not shutil.which("jackd"), reason="needs Debian's jackd2")
+needs_midi = pytest.mark.skipif(not find_spec("rtmidi"), reason="needs the extra `midi`")
 SITE = """
 name = "show"
 frame_rate = 15
@@ -141,6 +143,7 @@ def test_echoes_strangers_and_nonsense_do_nothing(rig):
     assert rig.desk.heard.count(("/round",)) == 1 and not rig.lab.get("/show")["mute"]
 
 
+@needs_midi
 def test_midi_reaches_a_real_port_and_a_blackout_ends_its_notes(rig):
     status(rig, "midi_out", lambda found: found["synth"]["port"])
     rig.lab.post("/cues/drone")
@@ -205,6 +208,7 @@ def test_a_spoken_command_sends_its_signal_and_other_talk_does_not(rig):
     assert "weather" not in rig.lab.log + str(rig.lab.status())
 
 
+@needs_midi
 def test_a_shutdown_ends_notes_and_withdraws_entities(rig):
     """It is the last to use this lab."""
     rig.lab.post("/cues/drone")
