@@ -97,7 +97,29 @@ def in_a_rally(lab):
     return lab.image("window")
 
 
+def with_targets_out(lab):
+    """The window, with the observer's view as its inset."""
+    world = cyclorama.attach(lab.data)
+    world.sleep(8).wait()
+    targets = [world.agent(f"target.{door}") for door in ("left", "middle", "right")]
+    world.resume(0.25)
+    for target in targets:
+        target.send("appear")
+    world.sleep(0.8).wait()
+    world.pause()
+    wait_for(lambda: lab.is_up("/screens/window/image.png?eye=window"))
+    return lab.image("window", "window")
+
+
+def in_mid_gesture(lab):
+    lab.patch("/entities/speaker", video={"paused": True, "at": 1})
+    lab.wait_frames(10)
+    return lab.image("window")
+
+
 PICTURES = {
+    "courtyard": ("courtyard", "courtyard", with_targets_out),
+    "teleport": ("teleport", "desktop", in_mid_gesture),
     "ping-pong": ("ping-pong", "desktop", in_a_rally),
     "fairy-sports": ("fairy-sports", "desktop", just_struck),
     "hummingbird": ("hummingbird", "desktop", three_forms),
