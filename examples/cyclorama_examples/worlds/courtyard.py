@@ -178,16 +178,16 @@ world.add_agent(world.add_region("houses", (0, 0, FRONT - 1.3), 2 * plan.HALF_WI
 
 visitor = world.participant()
 visitor.show_ray(6).set(position=(0, 0, -3.4), solid=False)
-prop = world.add_agent("prop", Prop, parent=visitor.wand, model=scenery.popgun(), solid=False)
-prop.position = (0, 0, -0.2)
+popgun = world.add_model("prop", scenery.popgun(), parent=visitor.wand, position=(0, 0, -0.2), solid=False)
+prop = world.add_agent(popgun, Prop)
 counter = world.widgets.text("prop.count", "", 0.05, 0.04, parent=prop, position=(0, 0.05, 0.06), color=SLATE)
 pop = prop.add_sound(name="pop", synth="wood", settings={"frequency": 420, "decay": 0.08})
 clack = prop.add_sound(name="clack", synth="wood", settings={"frequency": 1100, "decay": 0.12})
 
 TARGETS = [f"target.{door}" for door in DOORWAYS]
 for name, (door, x) in zip(TARGETS, DOORWAYS.items(), strict=True):
-    target = world.add_agent(name, Target, state={"door": x, "worth": WORTH[door]}, visible=False)
-    target.set(model=scenery.target(PAINT[door]), position=(x + ASIDE, TARGET_HEIGHT, INSIDE), glow="#302820")
+    target = world.add_model(name, scenery.target(PAINT[door]), position=(x + ASIDE, TARGET_HEIGHT, INSIDE))
+    world.add_agent(target, Target, state={"door": x, "worth": WORTH[door]}, visible=False, glow="#302820")
     target.add_sound(name="bell", synth="wood", settings={"frequency": 700 + 150 * WORTH[door], "decay": 0.9})
 
 lamp = world.add_agent("lamp", Lamp, shape="sphere", size=0.3, position=plan.LAMP, unlit=True)
