@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 Reason = Literal["invalid", "unknown", "conflict", "too_large", "unavailable"]
-_MOST_LISTED = 12
+_MOST_LISTED, _MOST_COMPARED, _MOST_LETTER_PAIRS = 12, 2000, 1_200_000
 T = TypeVar("T")
 
 
@@ -27,8 +27,10 @@ class SetupError(Exception):
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:
     """The end of a message about a wrong name: the nearest right one, or else some of the choices."""
-    known = list(islice(choices, 2000))  # comparing is slow, and scenes are large
-    if near := get_close_matches(wrong[:200], known, n=1, cutoff=0.7):
+    wrong = wrong[:200]
+    # Comparing is slow, by the square of a name's length, and scenes are large.
+    known = list(islice(choices, min(_MOST_COMPARED, _MOST_LETTER_PAIRS // (len(wrong) ** 2 or 1))))
+    if near := get_close_matches(wrong, known, n=1, cutoff=0.7):
         return f"did you mean {near[0]!r}?"
     if not known:
         return "there are none"

@@ -14,6 +14,7 @@ from cyclorama_core.stories.attributes import STORY
 from cyclorama_core.stories.program import call
 from cyclorama_core.stories.vocabulary import FUNCTIONS
 from cyclorama_proto.edits import Put
+from cyclorama_proto.errors import suggest
 
 
 class Unruly(Agent):
@@ -230,3 +231,10 @@ def test_an_agent_without_its_story_waits_for_it(lab):
     lab.world._session.change(Put("story.late", {"story": msgspec.to_builtins(late)}))
     lab.step(0.1)
     assert (lab.faults, lab.world.agent("early").state) == ([], {"n": 4})
+
+
+@pytest.mark.parametrize("length, compared", [(20, 2000), (10_000, 30)])
+def test_a_long_wrong_name_is_compared_with_few_others(length, compared):
+    names = iter(["ab"] * 5000)
+    suggest("a" * length, names)
+    assert 5000 - len(list(names)) == compared
