@@ -23,7 +23,7 @@ from cyclorama_proto.video import STREAM_SCHEMES
 
 _LARGEST_FILE = 1 << 20
 _MOST_PROBLEMS = 10
-_ADDRESS = re.compile(rf"(?i)((?:{'|'.join(STREAM_SCHEMES)})://)[^\s']+")
+_ADDRESS = re.compile(rf"(?i)((?:{'|'.join(STREAM_SCHEMES)})://)\S*[^\s']")
 """A mistake is quoted in the log, and a stream's address may hold a password."""
 
 

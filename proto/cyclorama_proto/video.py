@@ -70,6 +70,8 @@ class VideoSource(Settings):
     def _is_one_thing(self) -> Self:
         if bool(self.camera) + bool(self.stream) + self.generated != 1:
             raise ValueError("give one of `camera`, `stream` and `generated = true`")
+        if "://" in (self.camera or ""):  # a camera's name is told to everybody, with any password in it
+            raise ValueError("`camera` is a device of this machine; give an address as `stream`")
         if self.format and not self.camera:
             raise ValueError("`format` is for a camera; remove it")
         return self

@@ -42,6 +42,8 @@ def test_a_site_is_told_without_its_passwords(address):
         ('stream = "rtsp://ann:12/secret@cam/1"', "%2F"),
         ("stream = rtsp://ann:secret@cam/1", "is not TOML"),
         ('stream = ["rtsp://ann:secret@cam/1"]', "valid string"),
+        ('stream = ["rtsp://ann:it\'s-secret@cam/1"]', "valid string"),
+        ('camera = "rtsp://ann:secret@cam/1"', "as `stream`"),
         ('stream = "rtsp://cam"\nformat = "mjpeg"', "for a camera"),
     ],
 )
