@@ -49,7 +49,7 @@ def plain(session: Session, value: Any, key: str = "") -> Any:
         return value.name
     if isinstance(value, Mapping):
         return {
-            plain(session, name): plain(session, item, key if key in _FREELY_NAMED else str(name))
+            plain(session, name): plain(session, item, _key_within(key, str(name), item))
             for name, item in value.items()
         }
     if isinstance(value, list | tuple):
@@ -57,6 +57,13 @@ def plain(session: Session, value: Any, key: str = "") -> Any:
     if key in _CONVERTERS and value is not None and not (isinstance(value, str) and DIGEST.fullmatch(value)):
         return _asset(session, value, _CONVERTERS[key])
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _key_within(outer: str, name: str, item: object) -> str:
+    """In a signal's value or a setting, a text under `video_file` stays a text."""
+    if outer in _FREELY_NAMED:
+        return outer
+    return "" if name == "video_file" and not isinstance(item, Path | Made) else name
 
 
 def plain_attributes(session: Session, values: Mapping[str, Any]) -> Any:

@@ -13,7 +13,7 @@ from cyclorama import Movie, Refusal
 from cyclorama.testing import Simulation
 from cyclorama_cli.check import describe_file
 from cyclorama_core.video.cards import numbered_card
-from cyclorama_core.video.files import video_info
+from cyclorama_core.video.files import is_video, video_info
 from cyclorama_core.video.footage import footage_of
 from cyclorama_core.video.soundtrack import soundtrack_of
 from tests.support.video import card_number, encoded
@@ -113,3 +113,22 @@ def test_check_describes_a_file_and_a_site_s_sources(tmp_path):
     told = "video: 4 s at 30 pictures a second, 1.5 times as wide as high, without sound"
     assert describe_file(str(tmp_path / "film.mp4")) == [told]
     assert "video door: stream rtsp://cam" in describe_file(str(tmp_path / "lab.toml"))
+
+
+def test_a_text_is_not_taken_for_a_video():
+    assert is_video(FILES["mp4"]) and not is_video(b"# a wide table\nv 0 0 0\n")
+
+
+def test_a_cue_that_names_a_video_file_reads_none(tmp_path):
+    lines = [
+        "from cyclorama import World",
+        "world = World()",
+        "sign = world.add('sign')",
+        "world.on_cue('trial')(lambda signal: sign.set(text=signal.value['video_file']))",
+        "world.run()",
+    ]
+    (tmp_path / "world.py").write_text("\n".join(lines))
+    with Simulation(tmp_path / "world.py") as lab:
+        lab.world.cue("trial", {"video_file": "third.mp4"})
+        lab.step(0.1)
+        assert lab.world.entity("sign").text == "third.mp4"

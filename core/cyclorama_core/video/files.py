@@ -17,7 +17,11 @@ if TYPE_CHECKING:
 SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi")
 HIGHEST_RATE, LONGEST_S = 240, 86_400
 DECODER_LIMITS = {"max_pixels": str(MOST_PIXELS + 64 * LONGEST_SIDE)}  # codecs pad their pictures
-_STARTS = {"mov": rb"....(ftyp|moov|mdat|wide)", "matroska": rb"\x1a\x45\xdf\xa3", "avi": rb"RIFF....AVI "}
+_STARTS = {
+    "mov": rb"[\0-\x1f]...(ftyp|moov|mdat|wide)",  # a length comes first, so no text is taken for one
+    "matroska": rb"\x1a\x45\xdf\xa3",
+    "avi": rb"RIFF....AVI ",
+}
 """FFmpeg is told which it is. Left to guess, it would take a playlist, and open what that names."""
 
 
