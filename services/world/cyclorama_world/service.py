@@ -16,8 +16,8 @@ from cyclorama_core.scene.store import SceneChange
 from cyclorama_core.service.cancelling import heed_cancellation
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
 from cyclorama_core.sound.files import sound_info
-from cyclorama_core.video.files import is_video, video_info
 from cyclorama_core.stories.describing import faults_of
+from cyclorama_core.video.files import is_video, video_info
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Nothing, Report
 from cyclorama_proto.edits import Clear, Edit
