@@ -34,7 +34,7 @@ speaker = world.add_remote_person(
     aspect=aspect,
     **speakers_video,
 )
-speaker.position = (-1.45, 0, -3.55)
+speaker.position = (-1.65, 0, -3.55)
 shadow = world.add("speaker.shadow", parent=speaker, shape="cylinder", size=(0.6, 0.004, 0.36), color="black")
 shadow.opacity = 0.25
 

@@ -5,7 +5,7 @@ import numpy as np
 from cyclorama import World
 from cyclorama_examples.worlds.kit import Kit, rgb
 
-WALL, FAR, NEAR, HALF_WIDTH, CEILING = -1.5, -4.7, 2.0, 2.9, 2.8
+WALL, FAR, NEAR, HALF_WIDTH, CEILING = -1.5, -4.7, 3.4, 2.9, 2.8
 SLIDES_AT, SLIDES_SIZE = (0.35, 1.68, FAR + 0.08), (2.56, 1.44, 1)
 _OAK, _STEEL, _PLASTER = "#b98d5c", "#3b4046", "#e4ded2"
 
