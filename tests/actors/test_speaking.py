@@ -52,6 +52,15 @@ def test_a_long_text_is_captioned_in_parts_through_a_restart(world, body, start,
     assert len(set(pages)) == 2 and " ".join(dict.fromkeys(pages)) == text
 
 
+def test_no_part_of_a_caption_is_blank(world, body, start):
+    lab, pages = start(), []
+    body.say("a" * 50 + "\n" * 50 + "\u3000" * 50 + "\t" * 120 + "aaa")
+    lab.step(0.5)
+    caption = world.entity("ann.caption")
+    lab.step_until(lambda: not caption.exists or pages.append(caption.text))
+    assert pages and all(page.strip() for page in pages)
+
+
 def test_a_new_line_or_hushing_cuts_one_off(world, body, voice, start):
     done = []
     body.on("speech.done")(lambda signal: done.append(signal.value))

@@ -36,7 +36,7 @@ _CAPTION |= {"billboard": "upright", "solid": False, "casts_shadow": False}
 def _page(text: str, share: float) -> str:
     """A long text is shown a part at a time, in parts of about the same length."""
     count = -(-len(text) // _PAGE_LETTERS)
-    pages = textwrap.wrap(text, len(text) // count + 12)
+    pages = [page for page in textwrap.wrap(text, len(text) // count + 12) if page.strip()]
     left = share * sum(map(len, pages))
     return next((page for page in pages if (left := left - len(page)) < 0), pages[-1])
 
