@@ -136,6 +136,18 @@ def test_a_write_that_does_not_fit_leaves_the_file_as_it_was(tmp_path):
     assert Recording(path).counts["frames"] == stock_topics(path).count("frames") == 48
 
 
+def test_nothing_is_written_after_a_write_that_was_lost(tmp_path):
+    act(author := Author(path := tmp_path / "a.mcap"), 48)
+    author.signal("", "this one's channel is lost with it")
+    with files_of_at_most(path.stat().st_size + 200), pytest.raises(OSError):
+        act(author, 24)
+    author.signal("", "so no reader could place this one")
+    with pytest.raises(OSError):
+        act(author, 24)
+    author.writer.close()
+    assert stock_topics(path).count("frames") == 48
+
+
 def test_a_seek_gives_the_state_that_stepping_gives(sample):
     stepped, leaping, digests = Playback(recording := Recording(sample)), Playback(recording), {}
     stepped.seek(0)

@@ -37,6 +37,7 @@ class Writer:
         self._schemas: dict[str, int] = {}
         self._channels: dict[str, records.Channel] = {}
         self._channel_count = 0
+        self._failure: OSError | None = None
         facts = {
             key: msgspec.json.encode(value).decode() for key, value in msgspec.structs.asdict(about).items()
         }
@@ -74,7 +75,9 @@ class Writer:
         return batch
 
     def write(self, batch: Batch) -> None:
-        """If this fails, the file is as it was."""
+        """If this fails, the file is as it was, and takes no more: later batches build on the lost one."""
+        if self._failure:
+            raise self._failure
         chunks = (record for messages in batch.lanes.values() for record in _chunk(messages))
         content = packed(*batch.loose, *chunks)
         try:
@@ -82,7 +85,8 @@ class Writer:
             left = memoryview(content + ENDING)
             while left:
                 left = left[self._file.write(left) :]
-        except OSError:
+        except OSError as error:
+            self._failure = error
             with suppress(OSError):
                 end_at(self.path, self.size)
             raise
