@@ -1,6 +1,7 @@
 """The folder of recordings. Only a well-formed name ever becomes a path."""
 
 import logging
+from contextlib import suppress
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
@@ -78,10 +79,19 @@ class Library:
         names = (f"{wanted}-{number}" if number > 1 else wanted for number in count(1))
         return self.folder / f"{next(name for name in names if name.casefold() not in taken)}{SUFFIX}"
 
+    def rename(self, path: Path, to: str) -> None:
+        """It replaces no other, even where files that were copied in differ only in case."""
+        if any(name != path.stem and name.casefold() == to.casefold() for name in self.names()):
+            raise Refusal(f"there is a recording {to!r} already", "conflict")
+        path.rename(path.with_stem(to))
+
     def listing(self, without: Path | None = None) -> list[dict[str, Any]]:
         """The newest first."""
-        files = [(path.stat(), path) for path in self.folder.glob(f"*{SUFFIX}") if path != without]
-        listed = [_listed(path, stat.st_size, stat.st_mtime_ns) for stat, path in files]
+        listed = []
+        for path in (each for each in self.folder.glob(f"*{SUFFIX}") if each != without):
+            with suppress(FileNotFoundError):  # it has just been deleted, or is a link to nothing
+                stat = path.stat()
+                listed.append(_listed(path, stat.st_size, stat.st_mtime_ns))
         return sorted(listed, key=lambda each: (each.get("date", ""), each["name"]), reverse=True)
 
     def describe(self, name: str) -> dict[str, Any]:

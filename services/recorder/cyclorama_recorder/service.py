@@ -64,10 +64,7 @@ class RecorderService(Service):
 
     @command
     def rename(self, name: str, to: FileName) -> None:
-        path, wanted = self._finished(name), self._library.unused(to)
-        if wanted.stem != to and name.casefold() != to.casefold():
-            raise Refusal(f"there is a recording {to!r} already", "conflict")
-        path.rename(wanted.with_stem(to))
+        self._library.rename(self._finished(name), to)
 
     @command
     async def delete(self, name: str) -> None:

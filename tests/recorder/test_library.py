@@ -1,0 +1,28 @@
+"""The folder of recordings, into which people also copy files."""
+
+import pytest
+
+from cyclorama_proto.errors import Refusal
+from cyclorama_recorder.library import Library
+
+
+def test_renaming_replaces_no_file_that_differs_only_in_case(tmp_path):
+    library = Library(tmp_path)
+    for name in ("Trial", "trial"):
+        (tmp_path / f"{name}.mcap").write_text(name)
+    if len(library.names()) == 1:
+        pytest.skip("this disk does not tell case")
+    with pytest.raises(Refusal, match="already"):
+        library.rename(library.path("Trial"), "trial")
+    library.rename(library.path("Trial"), "take 1.5")
+    library.rename(library.path("take 1.5"), "Take 1.5")
+    assert {name: library.path(name).read_text() for name in library.names()} == {
+        "Take 1.5": "Trial",
+        "trial": "trial",
+    }
+
+
+def test_a_file_that_is_gone_does_not_hide_the_others(tmp_path):
+    (tmp_path / "gone.mcap").symlink_to(tmp_path / "nothing")
+    (tmp_path / "here.mcap").write_text("")
+    assert [each["name"] for each in Library(tmp_path).listing()] == ["here"]
