@@ -11,7 +11,7 @@ from typing import Any
 
 from cyclorama_core.files import write_atomically
 from cyclorama_core.plugins.commands import command
-from cyclorama_core.service.lifecycle import Lab
+from cyclorama_core.service.lifecycle import Lab, first_of
 from cyclorama_proto.control import Outcome
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.recording import Marker
@@ -25,6 +25,11 @@ _RESUMED_WITHIN_S = 60
 
 class _Running(Order):
     file: str
+
+
+async def _begun_or_over(take: Take, task: asyncio.Task[None] | None) -> None:
+    if task and not take.has_begun.is_set():
+        await first_of(take.has_begun.wait(), asyncio.wait([task]))
 
 
 class Deck:
@@ -62,14 +67,17 @@ class Deck:
         order.check(self._lab.site)
         usual = f"{self._lab.setup.world} {datetime.now():%Y-%m-%d %H.%M.%S}"
         take, self._alarm = self._begin(order.model_copy(update={"name": order.name or usual})), None
+        why = "it was stopped before its first frame"
         try:
-            await asyncio.wait_for(take.has_begun.wait(), _FIRST_FRAME_S)
+            await asyncio.wait_for(_begun_or_over(take, self._task), _FIRST_FRAME_S)
         except TimeoutError:
-            why = self._alarm or "no frames are coming; is the participant running?"
+            why = "no frames are coming; is the participant running?"
+        if not take.has_begun.is_set():
+            why = self._alarm or why
             if self._take is take:
                 await self.close()
             take.path.unlink(missing_ok=True)
-            raise Refusal(f"cannot record: {why}", "unavailable") from None
+            raise Refusal(f"cannot record: {why}", "unavailable")
         return take.status()
 
     @command
@@ -91,7 +99,9 @@ class Deck:
 
     async def mark(self, marker: Marker) -> Outcome:
         take = self._running()
-        await take.has_begun.wait()
+        await _begun_or_over(take, self._task)
+        if not take.has_begun.is_set():
+            raise Refusal(f"{take.path.stem} has ended before its first frame", "conflict")
         return Outcome({"recording": take.path.stem, "seconds": take.score.mark(marker)})
 
     @property
