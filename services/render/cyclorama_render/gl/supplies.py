@@ -81,11 +81,14 @@ class Supplies:
         instead: Callable[[], None],
     ) -> None:
         """Give an asset to a job. `instead` is called if it cannot be had or used."""
+
+        def missing(why: str) -> None:
+            for shelf in self._shelves:
+                shelf.note_missing(digest)
+            self._failed(digest, instead, why)
+
         self._assets.request(
-            digest,
-            bytes,
-            lambda content: self._run(digest, job(content), deliver, instead),
-            partial(self._failed, digest, instead),
+            digest, bytes, lambda content: self._run(digest, job(content), deliver, instead), missing
         )
 
     def _run(
@@ -135,8 +138,12 @@ class Supplies:
         def start(content: bytes | None) -> None:
             self._loader.submit(job(content), deliver, refused)
 
+        def missing(_: str) -> None:
+            self.costumes.note_missing(casting)
+            deliver(None)
+
         if DIGEST.fullmatch(casting.source):
-            self._assets.request(casting.source, bytes, start, lambda _: deliver(None))
+            self._assets.request(casting.source, bytes, start, missing)
         else:
             start(None)
 

@@ -24,6 +24,7 @@ class Shelf(Generic[K, V]):
         self._holders = Counter[K]()
         self._loading: set[K] = set()
         self._expiry: dict[K, float] = {}
+        self._missing: set[object] = set()
 
     def hold(self, key: K) -> None:
         self._holders[key] += 1
@@ -38,6 +39,11 @@ class Shelf(Generic[K, V]):
             del self._holders[key]
             self._expiry[key] = time.monotonic() + self._kept_for_s(key)
 
+    def note_missing(self, key: object) -> None:
+        """What is delivered in its place is not kept once nobody holds it, so the next holder tries again."""
+        if key in self._loading:
+            self._missing.add(key)
+
     def is_held(self, key: object) -> bool:
         return key in self._holders
 
@@ -51,6 +57,8 @@ class Shelf(Generic[K, V]):
 
     def sweep(self) -> None:
         now = time.monotonic()
-        for key in [key for key, expiry in self._expiry.items() if expiry <= now and key in self.ready]:
+        due = (key for key, expiry in self._expiry.items() if expiry <= now or key in self._missing)
+        for key in [key for key in due if key in self.ready]:
             del self._expiry[key]
+            self._missing.discard(key)
             self._free(self.ready.pop(key))
