@@ -118,7 +118,7 @@ TABLES: dict[TableName, Table] = {
         "What did not reach the recorder. With no rows, nothing was lost",
         "The last moment before the gap",
         Column("duration", _DOUBLE, "Until the first moment after it", "s"),
-        Column("topic", _TEXT, "frames, or sensors/DEVICE"),
+        Column("topic", _TEXT, "frames, sensors/DEVICE, cameras/SCREEN or voices"),
         Column("count", _WHOLE, "How many frames or readings, if that is known"),
     ),
     "frames": _table(
