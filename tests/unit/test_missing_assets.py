@@ -1,5 +1,6 @@
 """A replay that is closed takes its assets along, even one that is half fetched."""
 
+from cyclorama_audio.shelf import Files
 from cyclorama_render.scene.shelf import Shelf
 
 
@@ -21,3 +22,17 @@ def test_what_was_missing_is_tried_again_by_its_next_holder():
     shelf.let_go("model")
     shelf.sweep()
     assert shelf.ready == {"model": "loaded"}
+
+
+def test_so_is_a_sound():
+    loads, got = [], []
+    files = Files(lambda _, deliver: loads.append(deliver))
+    files.hold("sound", got.append)
+    loads.pop()("it is missing")
+    files.hold("sound", got.append)
+    assert got == ["it is missing"] * 2 and not loads
+    for _ in range(2):
+        files.let_go("sound", got.append)
+    files.hold("sound", got.append)
+    loads.pop()(file := object())
+    assert got[2:] == [file]

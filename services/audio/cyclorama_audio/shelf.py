@@ -24,8 +24,11 @@ class Files:
         return sum(each is None for each in list(self._ready.values()))
 
     def hold(self, digest: str, deliver: Deliver) -> None:
-        self._holders.setdefault(digest, []).append(deliver)
-        if digest not in self._ready:
+        """One that could not be had is tried again once all have let go: a replay may have it now."""
+        holders = self._holders.setdefault(digest, [])
+        is_worth_retrying = not holders and isinstance(self._ready.get(digest), str)
+        holders.append(deliver)
+        if digest not in self._ready or is_worth_retrying:
             self._ready[digest] = None
             self._load(digest, lambda file: self._arrived(digest, file))
         elif file := self._ready[digest]:
