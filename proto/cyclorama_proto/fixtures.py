@@ -127,7 +127,8 @@ class Fixture(Settings):
             )
         if self.rest and not self.limit:
             raise ValueError("a `rest` follows a `max_on`; give that too")
-        if "smoke" in names and self.safe_level("smoke"):
+        makes_smoke = ["smoke"] if "smoke" in names else names if self.type == "smoke" else []
+        if any(map(self.safe_level, makes_smoke)):
             raise ValueError("safe: smoke is safe only at 0")
         return self
 

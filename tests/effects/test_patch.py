@@ -66,6 +66,7 @@ def test_each_type_makes_its_channels(table, wanted, sent):
         ('fixtures.a = {type = "rgb", safe = 255}', "safe: .*divide by 255"),
         ('fixtures.a = {type = "rgb", safe = {gren = 1}}', "did you mean 'green'"),
         ('fixtures.a = {type = "smoke", safe = 1}', "smoke is safe only at 0"),
+        ('fixtures.a = {type = "smoke", channels = ["pump"], safe = 1}', "smoke is safe only at 0"),
         ('fixtures.a = {channels = ["x", "X"]}', "a name of its own"),
         ("fixtures.a = {address = 1}", "give a `type`"),
         ('dmx.b = {protocol = "E1.31", host = "127.0.0.1"}', "as dmx.b is; keep one"),

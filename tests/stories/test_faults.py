@@ -130,6 +130,14 @@ def test_state_that_grows_without_end_stops_its_agent_until_it_is_restarted(lab)
     assert (lab.faults, bad.heap, bad.count) == ([], [], 1)
 
 
+def test_all_agents_together_have_a_limit_too(lab, monkeypatch):
+    monkeypatch.setattr("cyclorama_core.stories.company.STEPS_OF_ALL_STATES", 20_000)
+    bad, good = lab.world.add_agent("bad", Unruly), lab.world.add_agent("good", Unruly)
+    bad.hoard(), good.work()
+    lab.step(1)
+    assert "all agents together" in lab.faults[0] and len(bad.heap) <= 2 and good.count == 1
+
+
 def test_reflexes_that_undo_each_other_are_stopped(lab):
     class Seesaw(Agent):
         up: bool = False

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, TypeAdapter
 
 from cyclorama_core.plugins import registry
-from cyclorama_proto.errors import Refusal, checked, suggest
+from cyclorama_proto.errors import Refusal, SetupError, checked, suggest
 from cyclorama_proto.values import ORIGIN, UNROTATED, Name, Rotation, Scale, Vector
 
 Kind = Literal["pose", "vector", "rotation", "number", "flag", "text", "skeleton", "body"]
@@ -62,8 +62,17 @@ _STRUCTURE = [
 
 @cache
 def attributes() -> dict[str, Attribute]:
-    declared = [each for name in registry.names("attributes") for each in registry.load("attributes", name)]
-    return {attribute.name: attribute for attribute in _STRUCTURE + declared}
+    known = {attribute.name: attribute for attribute in _STRUCTURE}
+    declarers = dict.fromkeys(known, "the scene")
+    for declarer in registry.names("attributes"):
+        for attribute in registry.load("attributes", declarer):
+            if known.setdefault(attribute.name, attribute) != attribute:
+                raise SetupError(
+                    f"the attribute {attribute.name!r} is declared by both {declarers[attribute.name]!r} "
+                    f"and {declarer!r}; rename the plug-in's"
+                )
+            declarers[attribute.name] = declarer
+    return known
 
 
 def find_attribute(name: str) -> Attribute:

@@ -12,7 +12,7 @@ from cyclorama_core.stories.behaviours import CROSSINGS, LOOKOUT
 from cyclorama_core.stories.casting import AGENT, WAND_SIGNALS, entity_of, needs_of
 from cyclorama_core.stories.frame import Code, Place
 from cyclorama_core.stories.kinds import Kind
-from cyclorama_core.stories.limits import MOST_AGENTS
+from cyclorama_core.stories.limits import MOST_AGENTS, STEPS_OF_ALL_STATES
 from cyclorama_core.stories.linking import kinds_of, read_program
 from cyclorama_core.stories.mail import Mail
 from cyclorama_proto.edits import Change, Edit, Update
@@ -35,7 +35,7 @@ class Company:
         """Edits of its own, at most one of a sort for each entity."""
         self._heeded: dict[str, set[str]] = {}
         """Signals that an entity sends only if it is told to, and that some agent has listened for."""
-        self._first_new_id = 0
+        self._first_new_id = self._size = 0
         self._scene, self._mail, self._on_cast = scene, mail, on_cast
         self._stories: dict[str, tuple[Any, dict[str, Kind] | Refusal]] = {}
         self._given: dict[Agent, dict[str, Any]] = {}
@@ -48,6 +48,15 @@ class Company:
         if name not in kinds:
             raise Refusal(f"the story {story!r} has no kind {name[:60]!r}; {suggest(name, kinds)}")
         return kinds[name]
+
+    def record(self, agent: Agent) -> Record:
+        """Its state to store, unless that would make too much for all agents together."""
+        before, record = agent.size, agent.record()
+        if self._size + agent.size - before > STEPS_OF_ALL_STATES:
+            agent.size = before
+            raise Refusal(f"all agents together hold over {STEPS_OF_ALL_STATES:,} items", "too_large")
+        self._size += agent.size - before
+        return record
 
     def vetted(self, edit: Edit) -> Edit:
         """Call for each edit, just before it is made. Setting some of an agent's variables keeps the rest."""
@@ -170,7 +179,7 @@ class Company:
         self._silence(agent)
         self._mail.touched.pop(agent, None)
         agent.is_stopped = agent.has_left = True
-        del self.agents[agent.name]
+        self._size -= self.agents.pop(agent.name).size
 
 
 def _settings_of(entity: Entity) -> dict[str, Any] | None:

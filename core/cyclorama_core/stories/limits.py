@@ -18,6 +18,7 @@ MOST_ITEMS, DEEPEST_VALUE = 10_000, 16
 LETTERS_A_STEP = 32
 STEPS_A_STATE = 50_000
 """For copying all of one agent's variables, or one signal's value."""
+STEPS_OF_ALL_STATES = 5_000_000
 
 
 class Runaway(Refusal):

@@ -145,7 +145,7 @@ class Stage:
             if touched.pop(agent, False) is False:
                 continue
             try:
-                agent.storing = agent.record()
+                agent.storing = self.company.record(agent)
             except Refusal as refusal:
                 agent.restore(agent.stored)
                 self.mail.blame(agent, agent.kind.place, Runaway(f"state that grows without end: {refusal}"))

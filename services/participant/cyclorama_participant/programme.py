@@ -30,7 +30,7 @@ class Programme:
         """Call before the local screens prepare. Loose and late walls decide only what no other shows."""
         own = stage.videos.holdings()
         if own or self._reports or self._named:
-            locked, others = [own], []
+            locked, others = [own], list[dict[Channel, list[int]]]()
             for screen, report in list(self._reports.items()):
                 if frame - report.frame > _FORGOTTEN_FRAMES:
                     del self._reports[screen]
