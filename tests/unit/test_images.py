@@ -60,7 +60,7 @@ def test_broken_textures_count_against_the_limit_on_pixels_too(monkeypatch):
 @pytest.mark.parametrize("name", ["", "picture.bin"])
 @pytest.mark.parametrize("kind", ["PNG", "BMP", "TIFF", "TGA"])
 def test_an_upload_of_any_kind_is_stored_as_a_known_one(kind, name):
-    attribute, stored, _ = _convert(saved(Image.new("RGB", (3, 2), (9, 8, 7)), kind), name)
+    attribute, stored, _ = _convert(saved(Image.new("RGB", (3, 2), (9, 8, 7)), kind), name, {})
     assert (attribute, is_image(stored), open_image(stored).getpixel((2, 1))) == (
         "image",
         True,
@@ -81,4 +81,4 @@ def test_an_upload_of_any_kind_is_stored_as_a_known_one(kind, name):
 )
 def test_other_uploads_are_refused_with_a_true_reason(content, reason):
     with pytest.raises(Refusal, match=reason):
-        _convert(content, "")
+        _convert(content, "", {})

@@ -93,7 +93,8 @@ class Shot:
         bulb = smoothstep(_BULB_RADIUS, 0.9 * _BULB_RADIUS, missed_by) * (along < self._depth + 0.02)
         for power, glass in ((0.0, "#4b4741"), (0.12, "#fff6d8")):
             light = daylight[..., None] + power * lamplight[..., None] * rgb(plan.LAMP_COLOR) ** _GAMMA
-            picture = mix(self._colors * light ** (1 / _GAMMA), sky, ~self._normals.any(axis=0))
+            is_sky = np.asarray(~self._normals.any(axis=0), float)
+            picture = mix(self._colors * light ** (1 / _GAMMA), sky, is_sky)
             yield (255 * mix(picture, rgb(glass), bulb).clip(0, 1)).astype(np.uint8)
 
 

@@ -69,8 +69,8 @@ def _window(x: float) -> Iterator[Box]:
 
 
 def crates() -> Iterator[Box]:
-    for (x, y, z), edge in _CRATES:
-        y, reach = y + edge / 2, edge / 2 - 0.04
+    for (x, bottom, z), edge in _CRATES:
+        y, reach = bottom + edge / 2, edge / 2 - 0.04
         yield _box((x, y, z), (edge - 0.06, edge - 0.02, edge - 0.06), "#4a331c")
         for plank in range(5):
             size = (edge - 0.04, edge / 5 - 0.012, edge - 0.04)

@@ -23,8 +23,8 @@ def add_set(world: World) -> None:
     """A camera shows the real things. A screen that has none draws these models of them."""
     world.set_sky(zenith=plan.ZENITH, horizon=plan.HORIZON, sun=plan.SUN)
     world.add_model("paving", _mesh(plan.paving()), occluder="stand-in", solid=False, casts_shadow=False)
-    floor = {"size": (2 * plan.HALF_WIDTH, 0.1, 8), "position": (0, -0.055, plan.FRONT + 4)}
-    world.add("ground", shape="box", color="#6b6154", occluder="stand-in", walkable=True).set(**floor)
+    ground = world.add("ground", shape="box", color="#6b6154", occluder="stand-in", walkable=True)
+    ground.set(size=(2 * plan.HALF_WIDTH, 0.1, 8), position=(0, -0.055, plan.FRONT + 4))
     world.add_model("houses", _mesh(plan.houses()), occluder="stand-in")
     world.add_model("crates", _mesh(plan.crates()), occluder="stand-in")
 

@@ -63,7 +63,7 @@ def add_room(world: World) -> None:
     _plant(furniture, -2.55, FAR + 0.9)
     world.add_model("furniture", furniture.mesh())
     for number, x in enumerate((-1.4, 1.4)):
-        strip = {"position": (x, CEILING - 0.02, (FAR + NEAR) / 2), "size": (0.16, 0.03, NEAR - FAR - 0.8)}
-        world.add(f"light-{number}", shape="box", unlit=True, casts_shadow=False).set(**strip)
+        strip = world.add(f"light-{number}", shape="box", unlit=True, casts_shadow=False)
+        strip.set(position=(x, CEILING - 0.02, (FAR + NEAR) / 2), size=(0.16, 0.03, NEAR - FAR - 0.8))
     glow = {"kind": "point", "color": "#fff0d8", "intensity": 3.5}
     world.add("lamplight", position=(0, 1.7, -2.4), light=glow)
