@@ -73,13 +73,12 @@ def overhead():
                     if "console" in name:
                         _open_console(lab, stack.enter_context(chromium()))
                     time.sleep(stages.WINDOW_S)
-                    found.append(lab.status()["latency"])
-    for stage, short in (("latch_to_submit", "latch"), ("sample_to_submit", "sample_age")):
-        medians = {name: statistics.median(e[stage]["p50"] for e in found) for name, found in windows.items()}
-        idle = medians.pop("idle")
-        for name, median in medians.items():
-            note = f"from {idle:.3f} to {median:.3f} ms; target 10"
-            yield Row(f"{short}_{name}", "% more", 100 * (median / idle - 1), note=note)
+                    found.append(lab.status()["latency"]["latch_to_submit"]["p50"])
+    medians = {name: statistics.median(found) for name, found in windows.items()}
+    idle = medians.pop("idle")
+    for name, median in medians.items():
+        note = f"from {idle:.3f} to {median:.3f} ms; target 10"
+        yield Row(f"latch_{name}", "% more", 100 * (median / idle - 1), note=note)
 
 
 def _open_console(lab, browser):

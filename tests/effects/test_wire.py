@@ -63,6 +63,11 @@ def test_constant_change_goes_out_at_44_hz():
     assert len(times) == 440 and min(b - a for a, b in pairwise(times)) > PERIOD_S - 0.001
 
 
+def test_universes_that_began_apart_fall_into_step():
+    early, late = (sent_at(lambda ms, start=start: max(ms, start).to_bytes(2), 1) for start in (203, 311))
+    assert early[-15:] == late[-15:] and min(b - a for a, b in pairwise(late)) > PERIOD_S - 0.001
+
+
 def test_a_change_goes_out_at_once_and_is_repeated_then_refreshed():
     times = sent_at(lambda ms: bytes([ms >= 500]), 3)
     assert times[3:] == pytest.approx([0.5, 0.523, 0.546, 1.346, 2.146, 2.946], abs=0.003)

@@ -6,6 +6,11 @@ PERIOD_S = 1 / 44
 _REFRESH_S, _REPEATS = 0.8, 2
 
 
+def _towards_the_common_beat(time: float) -> float:
+    """Busy universes fall into step within ten frames, so that one wake of the service sends them all."""
+    return min(math.ceil(time / PERIOD_S - 1e-3) * PERIOD_S, time + PERIOD_S / 10)
+
+
 class Pace:
     def __init__(self) -> None:
         self.due = self._earliest = -math.inf
@@ -19,7 +24,7 @@ class Pace:
         if now < self.due:
             return False
         is_on_the_beat = now - self._earliest < PERIOD_S / 2  # a late timer must not slow the rate
-        self._earliest = (self._earliest if is_on_the_beat else now) + PERIOD_S
+        self._earliest = _towards_the_common_beat((self._earliest if is_on_the_beat else now) + PERIOD_S)
         self._sent, self._repeats = levels, _REPEATS if is_new else max(0, self._repeats - 1)
         self.due = self._earliest if self._repeats else now + _REFRESH_S
         return True
