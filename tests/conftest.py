@@ -1,3 +1,4 @@
+import signal
 import socket
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from hypothesis import settings
 from tests.support.lab import free_port
 from tests.support.tracker import Controller
 
+# A shell's background job ignores Ctrl-C, and so would every program that a test means to interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("quick")
 

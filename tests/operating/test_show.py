@@ -45,7 +45,8 @@ def test_blackout_covers_every_output_and_a_test_pattern(lab):
     lab.post("/screens/left/pattern", show="white")
     assert lab.patch("/show", blackout=True) == lab.get("/show") == {"mute": False, "blackout": True}
     wait_for(lambda: not lit(lab))
-    assert lab.status()["blackout"] and lab.is_healthy() and not lab.image("left", "window").any()
+    lab.wait_until_healthy()
+    assert lab.status()["blackout"] and not lab.image("left", "window").any()
     lab.patch("/show", blackout=False)
     wait_for(lambda: lab.image("left").min() == 255)
     lab.post("/screens/left/pattern", show="off")
