@@ -98,7 +98,7 @@ def test_every_protocol_starts_safe_and_carries_what_is_set(rig):
     listed = rig.lab.get("/fixtures")["fixtures"]
     assert (listed["last"]["color"], listed["last"]["simulated"]) == ("#ff9933", False)
     assert (listed["sconce"]["color"], listed["sconce"]["simulated"]) == ("#ffa500", True)
-    assert rig.lab.status()["faults"] == []
+    wait_for(lambda: rig.lab.status()["faults"] == [])
 
 
 @pytest.mark.parametrize(

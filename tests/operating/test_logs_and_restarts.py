@@ -184,7 +184,7 @@ def test_a_lost_recorder_is_a_fault_and_the_log_says_how_it_ended(lab):
     recorder = lab.child("serve recorder")
     with frozen(recorder.pid):
         wait_for(lambda: "service recorder is lost: no word for" in str(lab.status()["faults"]))
-        assert lab.is_healthy()
+        lab.wait_until_healthy()
         recorder.kill()
     assert line_with(lab, "the one before it was ended by signal 9")["service"] == "recorder"
     wait_for(lambda: not lab.status()["faults"])

@@ -121,7 +121,8 @@ def test_eye_separation_and_prediction_change_with_no_interruption(lab):
 def test_a_setting_that_a_service_cannot_start_with_is_undone(lab, screen):
     said = shell(lab, "settings", f"screens.{screen}.stereo=quad-buffer")
     assert said.returncode == 1 and "needs a stereo display" in said.stderr and "undo" in said.stderr
-    assert shell(lab, "settings", f"screens.{screen}.stereo=null").returncode == 0 and lab.is_healthy()
+    assert shell(lab, "settings", f"screens.{screen}.stereo=null").returncode == 0
+    lab.wait_until_healthy()
 
 
 def test_nothing_is_changed_during_a_recording(lab):

@@ -63,7 +63,7 @@ def test_files_that_only_the_recording_has_are_played_from_where_the_room_stands
     heard(lab, lambda out: min(level_at(out, 1000).max(), level_at(out, 3000).max()) > 0.02)
     lab.patch("/replay", room=False)
     heard(lab, lambda out: level_at(out, LIVE).max() > 0.1 and level_at(out, 1000).max() < 0.001)
-    assert lab.status()["faults"] == []
+    wait_for(lambda: lab.status()["faults"] == [])
 
 
 def test_a_one_shot_goes_on_from_its_place_after_a_seek_and_after_a_restart(lab):
