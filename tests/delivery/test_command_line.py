@@ -95,9 +95,9 @@ def test_a_wall_that_cannot_open_its_window_is_named_and_the_rest_go_on(tmp_path
     site = cave(controller.port, ("front", "left", "right"), left='display = "/nonexistent/socket:0"')
     with running_lab(tmp_path, site, wait=False) as lab:
         wait_for(lambda: lab.url in lab.log)
-        status = lab.status()
-        assert [screen["state"] for screen in status["screens"].values()] == ["running", "vacant", "running"]
-        assert any("screen left: cannot open" in fault for fault in status["faults"])
+        expected = ["running", "vacant", "running"]
+        wait_for(lambda: [screen["state"] for screen in lab.status()["screens"].values()] == expected)
+        wait_for(lambda: any("screen left: cannot open" in fault for fault in lab.status()["faults"]))
         assert "Traceback" not in lab.log
 
 
