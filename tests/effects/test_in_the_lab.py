@@ -86,7 +86,10 @@ def frozen(process):
 
 
 def effects(lab):
-    return psutil.Process(lab.status()["services"]["effects"]["pid"])
+    """For a moment after a restart, the status still names the one before."""
+    return psutil.Process(
+        wait_for(lambda: psutil.pid_exists(pid := lab.status()["services"]["effects"]["pid"]) and pid)
+    )
 
 
 def test_every_protocol_starts_safe_and_carries_what_is_set(rig):
@@ -213,11 +216,12 @@ def test_the_rest_of_the_smoke_has_outlasted_those_restarts(rig):
 
 def test_a_standby_is_silent_until_it_takes_over(rig):
     light(rig)
+    working = effects(rig.lab)
     spare, frames = rig.lab.serve("effects"), len(rig.sacn.frames)
-    wait_for(lambda: any(name.startswith("effects-standby") for name in rig.lab.status()["services"]))
+    wait_for(lambda: any(each.get("pid") == spare.pid for each in rig.lab.status()["services"].values()))
     assert len(rig.sacn.frames) == frames
     with frozen(psutil.Process(rig.lab.process.pid)):
-        effects(rig.lab).terminate()
+        working.terminate()
         wait_for(lambda: rig.lab.status()["services"].get("effects", {}).get("pid") == spare.pid)
     expect_lights_but_no_vest(rig)
     spare.terminate()

@@ -117,6 +117,20 @@ def test_a_cue_script_is_started_by_its_cue_loops_and_stops(lab):
     assert level(lab, "lamp") == 1 and not script.is_running and lab.faults == []
 
 
+def test_a_crash_does_not_play_a_finished_cue_script_again(lab, monkeypatch):
+    async def nothing(*_, **__):
+        """As after `kill -9`, the scene comes back from the log alone."""
+
+    monkeypatch.setattr("cyclorama_world.authority.Authority.checkpoint", nothing)
+    (lamp,) = fixtures(lab, "lamp")
+    lab.run(lab.world.add_cue_script("storm", [lamp.step(0, red=1), lamp.step(0.2, red=0.5)]).start())
+    lamp.set(red=0.25)
+    lab.step(0.2)
+    restart(lab, "world")
+    lab.step(4)
+    assert level(lab, "lamp") == 0.25
+
+
 def test_a_cue_script_can_be_awaited_and_leaves_bound_channels_alone(lab):
     (lamp,) = fixtures(lab, "lamp")
     lamp.bind("green", lab.world.add_dataset("mood", calm=0.25)["calm"])

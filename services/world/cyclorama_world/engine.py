@@ -55,6 +55,17 @@ class Engine:
             if entity.behaviours or entity.slot in self._objects:
                 self._match(entity)
 
+    def start_afresh(self) -> None:
+        """Call once the log has been replayed: what behaviours asked for along the way is out of date."""
+        for slot, names in list(self._objects.items()):
+            for name in list(names):
+                self._drop(slot, name)
+        for stale in (self.requests, self.faults, self._endings):
+            stale.clear()
+        for entity in self._scene.by_slot.values():
+            if entity.behaviours:
+                self._match(entity)
+
     def _match(self, entity: Entity) -> None:
         for name, (spec, _) in list(self._objects.get(entity.slot, {}).items()):
             if entity.behaviours.get(name) != spec:

@@ -111,6 +111,7 @@ class WorldService(Service):
 
     async def run(self) -> None:
         await self._recover()
+        self._engine.start_afresh()
         await self._take_over_equipment()
         bus = self.lab.bus
         await bus.listen(subjects.COMMITS, self._overhear)
