@@ -103,7 +103,11 @@ class Recording:
     @property
     def devices(self) -> list[str]:
         """Those that have readings."""
-        return [topic.partition("/")[2] for topic in self.counts if kind_of(topic) == SENSORS]
+        return self.named(SENSORS)
+
+    def named(self, kind: str) -> list[str]:
+        """Those of a kind that have a topic of their own, such as `art` for `sensors/art`."""
+        return [topic.partition("/")[2] for topic in self.counts if kind_of(topic) == kind]
 
     def read(self, *topics: str, start: int = 0, end: int = FOREVER) -> Iterator[Entry]:
         """In order of time, with both ends. `sensors` stands for all of `sensors/...`."""

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from cyclorama_core.recording.format import CAMERAS, FRAMES, GAPS, MARKERS, SENSORS, SUFFIX, VOICES, kind_of
+from cyclorama_core.recording.format import CAMERAS, FRAMES, GAPS, MARKERS, SUFFIX, VOICES
 from cyclorama_core.recording.index import seal
 from cyclorama_core.recording.reading import Recording
 from cyclorama_proto.errors import Refusal, suggest
@@ -29,10 +29,6 @@ def read_part(path: Path, offset: int) -> FileContent:
 
 def summarise(recording: Recording) -> dict[str, Any]:
     counts = recording.counts
-
-    def named(kind: str) -> list[str]:
-        return [topic.partition("/")[2] for topic in counts if kind_of(topic) == kind]
-
     return {
         "date": recording.about.date,
         "seconds": recording.seconds,
@@ -41,8 +37,8 @@ def summarise(recording: Recording) -> dict[str, Any]:
         "frames": counts.get(FRAMES, 0),
         "markers": counts.get(MARKERS, 0),
         "gaps": counts.get(GAPS, 0),
-        "devices": named(SENSORS),
-        "cameras": named(CAMERAS),
+        "devices": recording.devices,
+        "cameras": recording.named(CAMERAS),
         "voices": VOICES in counts,
     }
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, StrictBool, model_validator
 
-from cyclorama_core.recording.format import CAMERAS, kind_of
+from cyclorama_core.recording.format import CAMERAS
 from cyclorama_core.recording.reading import Recording
 from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.screens import Quality
@@ -92,7 +92,7 @@ class VideoOptions(Span):
     def check(self, recording: Recording) -> None:
         super().check(recording)
         self.size()
-        kept = [topic.partition("/")[2] for topic in recording.counts if kind_of(topic) == CAMERAS]
+        kept = recording.named(CAMERAS)
         if self.camera and self.camera not in kept:
             hint = suggest(self.camera, kept)
             raise Refusal(f"camera: {recording.name} holds no pictures of {self.camera!r}; {hint}")
