@@ -14,6 +14,7 @@ from cyclorama_core.assets.images import JPEG, open_image, to_png
 from cyclorama_core.models.builder import ModelBuilder
 from cyclorama_core.models.folder import Folder
 from cyclorama_core.models.materials import Map, MapName, Material, Sampler
+from cyclorama_core.models.once import once
 from cyclorama_core.models.statements import Statements
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.values import LARGEST, Vec3
@@ -69,11 +70,10 @@ class Libraries:
         self._folder, self._builder = folder, builder
         self._described: dict[str, _Description] = {}
         self._parsed: set[bytes] = set()
-        self.read, self.number = cache(self._read), cache(self._add)
         self._is_normal_map, self._has_holes = cache(_is_normal_map), cache(_file_has_holes)
-        self._masked, self._finish = cache(self._add_masked), cache(self._add_finish)
 
-    def _read(self, written: str) -> None:
+    @once
+    def read(self, written: str) -> None:
         """One name with spaces, or several names."""
         for names in ([written.strip('"')], written.split()[:_MOST_IN_A_LINE]):
             if found := {name: content for name in names if (content := self._folder.read(name)) is not None}:
@@ -90,7 +90,8 @@ class Libraries:
                 except Refusal as refusal:
                     raise Refusal(f"{name}, {refusal}", refusal.reason) from None
 
-    def _add(self, name: str, lit: bool) -> int:
+    @once
+    def number(self, name: str, lit: bool) -> int:
         if name and self._parsed and name not in self._described:
             self._builder.notes.append(f"the material {name[:200]} is white, because nothing describes it")
         described = self._described.get(name, _Description())
@@ -130,7 +131,7 @@ class Libraries:
     def _add_mask(self, described: _Description, material: Material) -> None:
         """Holes in a plain colour."""
         options, name, mask = self._texture(described, "map_d")
-        if self._builder.check_image(name, mask) and (image := self._masked(None, mask)) is not None:
+        if self._builder.check_image(name, mask) and mask and (image := self._masked(None, mask)) is not None:
             material.maps["color"] = _placed(image, options)
             material.alpha = "mask" if material.alpha == "opaque" else "blend"
 
@@ -147,7 +148,8 @@ class Libraries:
             material.roughness = 1.0 if rough else material.roughness
             material.metallic = 1.0 if metal else material.metallic
 
-    def _add_finish(self, rough_file: bytes | None, metal_file: bytes | None) -> int | None:
+    @once
+    def _finish(self, rough_file: bytes | None, metal_file: bytes | None) -> int | None:
         """As in glTF, roughness is green and metal is blue."""
         greys = [self._opened(file).convert("L") if file else None for file in (rough_file, metal_file)]
         white = Image.new("L", max(grey.size for grey in greys if grey), 255)
@@ -168,11 +170,12 @@ class Libraries:
         """The colour map with `map_d` as its alpha, or None if nothing in it is transparent."""
         if "map_d" in described.textures:
             _, name, mask = self._texture(described, "map_d")
-            if mask != picture and self._builder.check_image(name, mask):
+            if mask != picture and self._builder.check_image(name, mask) and mask:
                 return self._masked(picture, mask)
         return image if self._has_holes(picture) else None
 
-    def _add_masked(self, picture_file: bytes | None, mask_file: bytes) -> int | None:
+    @once
+    def _masked(self, picture_file: bytes | None, mask_file: bytes) -> int | None:
         mask = self._opened(mask_file)
         picture = open_image(picture_file) if picture_file else Image.new("RGBA", mask.size, "white")
         mask = mask.resize(picture.size)

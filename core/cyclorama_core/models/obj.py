@@ -5,7 +5,6 @@ and so misreads such files without a word.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -60,17 +59,11 @@ def read_obj(content: bytes, folder: Folder, builder: ModelBuilder) -> None:
     segments = Segments(
         folder, builder, {each.group or each.object for each in settings.pieces}, vertices.points
     )
-
-    @cache
-    def node(name: str, group: str) -> int:
-        if (on_bone := segments.add_node(group or name)) is not None:
-            return on_bone
-        return builder.add_node(group, node(name, "")) if group else builder.add_node(name)
-
     for kind, rows in elements.items():
         for piece, geometry in _geometries(kind, rows, settings, vertices):
             material = libraries.number(piece.material, kind == TRIANGLES)
-            builder.add_part(node(piece.object, piece.group), builder.add_geometry(geometry), material)
+            node = segments.node(piece.object, piece.group)
+            builder.add_part(node, builder.add_geometry(geometry), material)
 
 
 def _elements(statements: Statements, notes: list[str]) -> dict[Corners, Rows]:

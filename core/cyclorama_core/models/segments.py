@@ -8,11 +8,12 @@ import numpy as np
 from cyclorama_core.bodies.files.htr import read_htr
 from cyclorama_core.models.builder import AT_REST, ModelBuilder
 from cyclorama_core.models.folder import Folder
+from cyclorama_core.models.once import once
 from cyclorama_proto.errors import Refusal
 
 
 class Segments:
-    """The skeleton that goes with an OBJ. Without one, it adds nothing."""
+    """The nodes of an OBJ's objects and groups, on the skeleton that goes with it, if there is one."""
 
     def __init__(
         self, folder: Folder, builder: ModelBuilder, groups: Collection[str], points: np.ndarray
@@ -40,12 +41,14 @@ class Segments:
             step, above = (place, parent) if parent < 0 else (place - places[parent], nodes[parent])
             nodes.append(builder.add_node(bone, above, (*step, *AT_REST[3:])))
 
-    def add_node(self, group: str) -> int | None:
-        """For a group's geometry, if it is named after a bone."""
-        if (bone := self._bone_of(group)) is None:
-            return None
-        name = "" if group.lower() in self._order else group
-        return self._builder.add_node(name, self._nodes[bone], (*-self._places[bone], *AT_REST[3:]))
+    @once
+    def node(self, object_name: str, group: str) -> int:
+        """It is on the bone that it is named after. Otherwise, a group is under its object."""
+        name, add_node = group or object_name, self._builder.add_node
+        if (bone := self._bone_of(name)) is None:
+            return add_node(name, self.node(object_name, "")) if group else add_node(name)
+        name = "" if name.lower() in self._order else name
+        return add_node(name, self._nodes[bone], (*-self._places[bone], *AT_REST[3:]))
 
     def _bone_of(self, group: str) -> int | None:
         """A piece may be in several groups, as in `g Hips LeftHand`. The outermost bone carries it."""

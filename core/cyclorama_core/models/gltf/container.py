@@ -2,7 +2,6 @@
 
 import base64
 import struct
-from functools import cache
 from urllib.parse import unquote
 
 import msgspec
@@ -12,6 +11,7 @@ from cyclorama_core.models.folder import Folder
 from cyclorama_core.models.gltf import schema
 from cyclorama_core.models.gltf.fields import pick
 from cyclorama_core.models.limits import check_count
+from cyclorama_core.models.once import once
 from cyclorama_proto.errors import Refusal
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
@@ -59,15 +59,14 @@ class Container:
             raise Refusal(f"it is cut off, or is not glTF: {error}") from None
         self.ignored = sorted(set(preamble.extensions_used) - schema.SUPPORTED)
         self._folder, self._allowance = folder, _MOST_UNPACKED_BYTES
-        self._buffer, self._values = cache(self._read_buffer), cache(self._read_accessor)
-        self.embedded = cache(self._copy_view)
 
     def _spend(self, size: int) -> None:
         self._allowance -= size
         if self._allowance < 0:
             raise Refusal(f"its data unpacks to over {_MOST_UNPACKED_BYTES // 10**6} MB", "too_large")
 
-    def _copy_view(self, index: int) -> bytes:
+    @once
+    def embedded(self, index: int) -> bytes:
         self._spend(len(content := self.view(index)))
         return bytes(content)
 
@@ -79,7 +78,8 @@ class Container:
         except ValueError:
             raise Refusal("some data that is embedded in it is cut off or damaged") from None
 
-    def _read_buffer(self, index: int) -> memoryview:
+    @once
+    def _buffer(self, index: int) -> memoryview:
         buffer = pick(self.document.buffers, index, "buffer")
         name = buffer.uri[:200] if buffer.uri and not buffer.uri.startswith("data:") else f"buffer {index}"
         content = self._binary if buffer.uri is None else self.file(buffer.uri)
@@ -103,7 +103,8 @@ class Container:
             raise Refusal(f"accessor {index}, of {accessor.count} {accessor.type}, does not fit its use")
         return self._values(index)
 
-    def _read_accessor(self, index: int) -> np.ndarray:
+    @once
+    def _values(self, index: int) -> np.ndarray:
         """Unless it is sparse or normalised, this is a view, which costs nothing however large it is."""
         accessor = self.document.accessors[index]
         dtype, shape = (

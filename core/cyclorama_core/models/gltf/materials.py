@@ -1,7 +1,6 @@
 """glTF's materials, textures and samplers."""
 
 import math
-from functools import cache
 from typing import Literal
 from urllib.parse import unquote
 
@@ -11,6 +10,7 @@ from cyclorama_core.models.gltf.container import Container
 from cyclorama_core.models.gltf.fields import pick
 from cyclorama_core.models.gltf.vrm import is_toon
 from cyclorama_core.models.materials import Map, MapName, Material, Sampler, Wrap
+from cyclorama_core.models.once import once
 
 _WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
 _NEAREST = (9728, 9984, 9986)
@@ -30,11 +30,10 @@ def _fraction(factor: float) -> float:
 class Materials:
     def __init__(self, container: Container, builder: ModelBuilder) -> None:
         self._container, self._document, self._builder = container, container.document, builder
-        self.number = cache(self._add)
-        """The model's number for a material of the document, or for the default one."""
-        self._image = cache(self._add_image)
 
-    def _add(self, index: int | None, lit: bool) -> int:
+    @once
+    def number(self, index: int | None, lit: bool) -> int:
+        """The model's number for a material of the document, or for the default one."""
         given = schema.Material() if index is None else pick(self._document.materials, index, "material")
         surface, extensions = given.pbr_metallic_roughness, given.extensions
         if (old := extensions.KHR_materials_pbrSpecularGlossiness) and surface == schema.MetallicRoughness():
@@ -94,7 +93,8 @@ class Materials:
         strength = use.scale if role == "normal" else use.strength
         material.maps[role] = Map(image, 1 if uv_set else 0, rows, sampler, strength)
 
-    def _add_image(self, index: int) -> int | None:
+    @once
+    def _image(self, index: int) -> int | None:
         image = pick(self._document.images, index, "image")
         name = image.name or f"number {index}"
         if image.buffer_view is not None:

@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from cyclorama_core.models.gltf.vrm import expressions_of, humanoid_of
 from cyclorama_core.models.limits import check_count
 from cyclorama_core.models.mesh import SKINNED, TRIANGLES
 from cyclorama_core.models.model import CUBIC, LINEAR, NODE_FLOATS, NONE, STEP, Lamp
+from cyclorama_core.models.once import once
 from cyclorama_proto.errors import Refusal
 
 _PATHS = {"translation": (0, 3), "rotation": (3, 4), "scale": (7, 3)}
@@ -68,8 +68,6 @@ class _Reader:
         """The model's number for each of the document's nodes."""
         self._weights: dict[int, tuple[int, int]] = {}
         self._geometries: dict[str, tuple[int, bool, int] | None] = {}
-        self._shapes, self._skin = cache(self._add_shapes), cache(self._add_skin)
-        self._target_names = cache(self._name_targets)
 
     def read(self) -> dict[str, int]:
         document, notes = self._document, self._builder.notes
@@ -144,7 +142,8 @@ class _Reader:
                     )
                 builder.add_part(place, *shape[:2], skin if shape.joints_needed else (0, 0), weights)
 
-    def _name_targets(self, index: int) -> list[str]:
+    @once
+    def _target_names(self, index: int) -> list[str]:
         mesh = self._document.meshes[index]
         targets = max((len(primitive.targets) for primitive in mesh.primitives), default=0)
         extras = [mesh.extras, *(primitive.extras for primitive in mesh.primitives)]  # older VRMs use these
@@ -166,7 +165,8 @@ class _Reader:
             states[:, first : first + width] = self._container.array(given[path.upper()], width, rows=count)
         return [self._builder.add_node("", number, state) for state in states]
 
-    def _add_shapes(self, mesh: int) -> list[_Shape]:
+    @once
+    def _shapes(self, mesh: int) -> list[_Shape]:
         shapes = []
         check_count(len(self._document.meshes[mesh].primitives), "parts")
         for primitive in self._document.meshes[mesh].primitives:
@@ -187,7 +187,8 @@ class _Reader:
         joints = int(geometry.vertices["joints"].max()) + 1 if geometry.layout == SKINNED else 0
         return self._builder.add_geometry(geometry), lit, joints
 
-    def _add_skin(self, index: int) -> tuple[int, int]:
+    @once
+    def _skin(self, index: int) -> tuple[int, int]:
         skin = pick(self._document.skins, index, "skin")
         pick(self._document.nodes, max(skin.joints), "node")
         binds = np.tile(np.eye(4), (len(skin.joints), 1, 1))
