@@ -19,6 +19,10 @@ T = TypeVar("T")
 Fetch = Callable[[str, Callable[[bytes], Any], Callable[[Any], None], Callable[[str], None]], None]
 """As `AssetLibrary.request`."""
 _CACHE_BYTES = 2_000_000_000
+_TRIM_AFTER_BYTES = _CACHE_BYTES // 20
+"""Trimming looks at every file in the cache, so it follows only the first asset, and then so many bytes."""
+MOST_FETCHED_AT_ONCE = 8
+"""Or commits would queue behind a part of every asset, and the parts would be asked for again meanwhile."""
 
 
 async def fetch_asset(digest: str, ask: Callable[[AssetPart], Awaitable[Asset]]) -> bytes:
@@ -49,6 +53,7 @@ class AssetLibrary:
         self._cache = AssetStore(cache_folder("assets"))
         self._fetching: dict[str, asyncio.Task[bytes]] = {}
         self._own: dict[str, bytes] = {}
+        self._turn, self._untrimmed = asyncio.Semaphore(MOST_FETCHED_AT_ONCE), _TRIM_AFTER_BYTES
 
     def add(self, content: bytes) -> str:
         """An asset that only this process knows. Returns its id."""
@@ -95,8 +100,12 @@ class AssetLibrary:
             return await asyncio.to_thread(self._source.asset, digest)
         content = await asyncio.to_thread(self._cache.get, digest)
         if content is None:
-            content = await self._fetch(digest, self._source)
-            await asyncio.to_thread(self._keep, content)
+            async with self._turn:
+                content = await self._fetch(digest, self._source)
+            self._untrimmed += len(content)
+            if is_due := self._untrimmed >= _TRIM_AFTER_BYTES:
+                self._untrimmed = 0
+            await asyncio.to_thread(self._keep, content, is_due)
         return content
 
     async def _fetch(self, digest: str, bus: Bus) -> bytes:
@@ -105,9 +114,10 @@ class AssetLibrary:
                 return await fetch_asset(digest, partial(self.lender.ask, subjects.GET_ASSET))
         return await fetch_asset(digest, partial(bus.insist, subjects.GET_ASSET))
 
-    def _keep(self, content: bytes) -> None:
+    def _keep(self, content: bytes, and_trim: bool) -> None:
         try:
             self._cache.put(content)
-            self._cache.trim(_CACHE_BYTES)
+            if and_trim:
+                self._cache.trim(_CACHE_BYTES)
         except OSError as error:
             log.warning("cannot cache an asset: %s", error)

@@ -1,6 +1,7 @@
 """Assets on disk, each in a file named by its hash."""
 
 import hashlib
+import os
 import re
 import threading
 import time
@@ -95,8 +96,7 @@ class AssetStore:
     def trim(self, most_bytes: int) -> None:
         """Delete the oldest files beyond a size. For caches only."""
         with suppress(FileNotFoundError):  # another process on this machine is trimming too
-            files = sorted(self._folder.iterdir(), key=lambda file: -file.stat().st_mtime)
-            for file in files:
+            for file in sorted(os.scandir(self._folder), key=lambda file: -file.stat().st_mtime):
                 most_bytes -= file.stat().st_size
                 if most_bytes < 0:
-                    file.unlink()
+                    Path(file).unlink()
