@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from cyclorama_core.service.children import EXIT_RESTART, Child, describe_exit, stop_children
+from cyclorama_core.service.copies import PYTHON
 from cyclorama_proto.site import Site
 
-COMMAND = [sys.executable, "-P", "-m", "cyclorama_cli"]
+COMMAND = [*PYTHON, "cyclorama_cli"]
 
 
 class Post(NamedTuple):

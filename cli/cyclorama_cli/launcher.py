@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
 
@@ -14,18 +15,22 @@ from cyclorama_cli.brokers.keeper import Keeper
 from cyclorama_cli.crew import Crew, drawing, note_stop_signals, posts_at, tell_of_exit
 from cyclorama_cli.data_folder import claim_data_folder
 from cyclorama_core.bus.broker import Broker
+from cyclorama_core.scene.attributes import attributes
 from cyclorama_core.service.children import Child, stop_children
+from cyclorama_core.service.copies import fork_ahead
 from cyclorama_core.service.lifecycle import this_node
 from cyclorama_core.service.ports import listen, local_url, require_token_if_open
 from cyclorama_core.service.process import EXIT_SETUP_ERROR, EXIT_WINDOW_CLOSED
 from cyclorama_core.service.rest_tls import rest_certificate
 from cyclorama_core.site_file import load_site
-from cyclorama_proto.errors import SetupError
+from cyclorama_proto.errors import Refusal, SetupError
 from cyclorama_world.choices import SETTINGS_FILE, WORLD_FILE, read_choices
 from cyclorama_world.repertoire import Repertoire
 
 _PATIENCE_S = 10
 """After this long the address is printed anyway, since the page there says what is missing."""
+_ALWAYS = 5
+"""The services that a lab has whatever its site."""
 
 
 def launch(
@@ -44,6 +49,7 @@ def launch(
     require_token_if_open(host, token)
     scheme = "https" if rest_certificate() else "http"
     listen(host, port, "REST").close()
+    _fork_services(_ALWAYS + len(posts_at(site, node, headless)))
     with claim_data_folder(data, site.token) as folder:
         broker = Node(site.token, folder, folder / "secret", broker_listen, logs=True)
         (folder / "address").write_text(address := broker.address)
@@ -76,6 +82,14 @@ def launch(
         finally:
             crew.stop()
             stop_children([broker.child], patience_s=2)
+
+
+def _fork_services(count: int) -> None:
+    """With what all of them need."""
+    import_module("cyclorama_cli.services")
+    with suppress(Refusal, SetupError):  # each service says what is wrong with a plug-in
+        attributes()
+    fork_ahead(count)
 
 
 def _health(url: str) -> tuple[bool, list[str]]:
@@ -125,5 +139,5 @@ def _supervise(broker: Child, crew: Crew, url: str, match_site: Callable[[], Non
                 lacking = f"Still waiting: {'; '.join(waiting_for)}.\n" if waiting_for else ""
                 print(f"{lacking}Cyclorama is at {url} (Ctrl-C stops it)", flush=True)
                 _mention_show(url)
-        time.sleep(0.25 if announced else 0.1)
+        time.sleep(0.1)
     return 0

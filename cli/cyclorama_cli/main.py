@@ -14,6 +14,7 @@ from cyclorama_cli.brokers.commands import add_link_commands
 from cyclorama_cli.calibration.commands import calibrate_app
 from cyclorama_cli.emulate import emulate
 from cyclorama_cli.machine.commands import add_machine_commands
+from cyclorama_cli.operating import sending
 from cyclorama_cli.operating.commands import add_commands
 from cyclorama_cli.options import USUAL_LEVEL_DB, USUAL_URL, Level, Url
 from cyclorama_cli.recorder.commands import add_recorder_commands
@@ -101,6 +102,7 @@ def up(
     study: Annotated[bool, typer.Option("--study", envvar="CYCLORAMA_STUDY", help=_STUDY_HELP)] = False,
 ) -> None:
     """Run a whole lab on this machine, until Ctrl-C."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would spin, and the launcher forks
     from cyclorama_cli.launcher import launch
     from cyclorama_core.plugins import registry
 
@@ -183,9 +185,7 @@ def screens(
     pattern: Annotated[Pattern, typer.Argument(case_sensitive=False)] = Pattern.GRID, url: Url = USUAL_URL
 ) -> None:
     """Show a test pattern on every screen of the running lab, until it is turned off."""
-    from cyclorama_cli.rest_client import send_json
-
-    send_json(url, "POST", "/screens/pattern", {"show": pattern})
+    sending.screens("pattern", [f"show={pattern}"], url)
 
 
 @test_app.command()

@@ -13,6 +13,7 @@ from cyclorama_cli.warm_up import PARTICIPANT, RENDERING, start_over_if_compiled
 from cyclorama_core.bus.broker import Broker
 from cyclorama_core.display.driver import WindowClosed
 from cyclorama_core.plugins import registry
+from cyclorama_core.service import copies
 from cyclorama_core.service.attendant import Attendant
 from cyclorama_core.service.children import stop_children
 from cyclorama_core.service.lifecycle import this_node
@@ -20,6 +21,7 @@ from cyclorama_core.service.process import EXIT_WINDOW_CLOSED, give_way, log_to_
 from cyclorama_core.service.serving import serve
 from cyclorama_core.site_file import load_site
 from cyclorama_proto.errors import SetupError, checked
+from cyclorama_proto.link import Destination
 from cyclorama_proto.site import Site
 
 
@@ -44,6 +46,8 @@ class Options:
 def run_service(name: str, options: Options) -> int:
     if name == "broker":
         return _run_broker(options)
+    if name == "world" and copies.is_copy and not Destination.of(options.world):
+        copies.fork_ahead(1)  # for the script, which a standby or a guest might never need
     broker, known_as = Broker.from_environment(), f"{name}-{options.screen}" if options.screen else name
     log_to_terminal(name)
     with Attendant(broker, str(name), str(known_as), this_node()).attending() as attendant:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from cyclorama_core.files import cache_folder
-from tests.support.lab import running_lab
+from tests.support.lab import command_of, running_lab
 from tests.support.sites import desktop
 
 pytestmark = pytest.mark.long
@@ -57,7 +57,7 @@ def test_an_installed_copy_compiles_what_is_missing_and_runs_metro(wheel, tmp_pa
     with running_lab(tmp_path, site, environment=environment, command=up, wait=False) as lab:
         lab.wait_until_healthy(600)
         assert any(cache.glob(f"kernels/*/{UNCOMPILED}/*.nbc"))
-        assert str(tmp_path / "venv") in " ".join(lab.child("script_runner").cmdline()[-2:-1])
+        assert str(tmp_path / "venv") in command_of(lab.child("script_runner")).split()[-2]
         assert "train" in lab.get("/entities")
         assert len(np.unique(lab.image("window").reshape(-1, 3), axis=0)) > 1000
         assert lab.http.get(f"{lab.url}/console/pages/overview.js").status_code == 200

@@ -49,10 +49,17 @@ def frozen(pid):
         os.kill(pid, signal.SIGCONT)
 
 
+def is_alive(pid):
+    try:
+        return bool(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def command_of(process):
     """Nothing, if it has ended since it was listed."""
     try:
-        return " ".join(process.cmdline())
+        return " ".join(process.cmdline()).rstrip()
     except psutil.NoSuchProcess:
         return ""
 

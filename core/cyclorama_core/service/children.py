@@ -1,10 +1,8 @@
 """Child processes that are restarted when they die, and that never outlive their parent."""
 
-import ctypes
 import os
 import secrets
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -13,6 +11,8 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
+from cyclorama_core.service.copies import Copy, die_with_parent, has_copy_for
+
 EXIT_RESTART = 4
 """The operator has asked for it, so it is started again at once."""
 SUPERVISED, LAST_EXIT = "CYCLORAMA_SUPERVISED", "CYCLORAMA_LAST_EXIT"
@@ -20,23 +20,18 @@ SUPERVISED, LAST_EXIT = "CYCLORAMA_SUPERVISED", "CYCLORAMA_LAST_EXIT"
 SEAT = "CYCLORAMA_SEAT"
 """A variable that a process shares only with those before it, which have all ended."""
 MOST_LOG_BYTES = 1_000_000
-_PR_SET_PDEATHSIG = 1
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 30.0
-
-
-def _die_with_parent() -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def spawn(command: Sequence[str], environment: Mapping[str, str], **streams: Any) -> subprocess.Popen[bytes]:
     """Call this from the main thread: Linux ends a child with the thread that started it."""
-    return subprocess.Popen(
+    return (Copy if has_copy_for(command) else subprocess.Popen)(
         command,
         env={**os.environ, **environment},
         # Ctrl-C then reaches only the parent, which stops things in order. A new session would do that
         # too, but Linux schedules sessions equally, whatever their priority.
         process_group=0 if sys.platform != "win32" else None,
-        preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+        preexec_fn=die_with_parent if sys.platform == "linux" else None,
         **streams,
     )
 

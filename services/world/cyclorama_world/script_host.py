@@ -8,7 +8,6 @@ import asyncio
 import json
 import logging
 import subprocess
-import sys
 import time
 from dataclasses import dataclass
 from itertools import islice
@@ -17,6 +16,7 @@ from typing import Any
 
 from cyclorama_core.secrecy import without_secrets
 from cyclorama_core.service.children import describe_exit, spawn
+from cyclorama_core.service.copies import PYTHON
 from cyclorama_core.service.lifecycle import Lab
 from cyclorama_core.service.relaying import relayed_output
 from cyclorama_proto.errors import Refusal
@@ -144,15 +144,7 @@ class ScriptHost:
             self._spare = self._start()
 
     def _start(self) -> _Process:
-        command = [
-            sys.executable,
-            "-u",
-            "-P",
-            "-m",
-            "cyclorama_world.script_runner",
-            str(self._script),
-            str(self._folder),
-        ]
+        command = [*PYTHON, "cyclorama_world.script_runner", str(self._script), str(self._folder)]
         with relayed_output(SCRIPT_SERVICE) as output:
             return spawn(command, self._environment, stdin=subprocess.PIPE, **output)
 

@@ -12,7 +12,8 @@ import nats
 from nats.js.errors import NotFoundError
 
 from tests.support.faults.catalogue import LOCAL_SCREENS
-from tests.support.faults.rig import GUEST, HOST, MOVING, STARTING_S, is_alive
+from tests.support.faults.rig import GUEST, HOST, MOVING, STARTING_S
+from tests.support.lab import is_alive
 
 _MOVES = 5
 _OF_A_BUSY_MACHINE = re.compile("the clock of node|cannot keep up")

@@ -12,7 +12,7 @@ import psutil
 from cyclorama_core.files import cache_folder
 from tests.support.faults.users import Eye, Person, Writer
 from tests.support.hosts import network
-from tests.support.lab import CYCLORAMA, NULL_DRIVER, clean_environment, wait_for
+from tests.support.lab import CYCLORAMA, NULL_DRIVER, clean_environment, command_of, wait_for
 from tests.support.sites import cave
 
 HOST, GUEST = "test", "far"
@@ -60,13 +60,6 @@ rate = 5
 [hosting]
 """
 _GUEST_SITE = cave(_HEAD_PORT, **_SMALL).replace('"test"', '"away"').replace(".front", ".window")
-
-
-def is_alive(pid):
-    try:
-        return bool(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def _has_settled(lab):
@@ -185,7 +178,7 @@ class Rig:
         for host in self.net.hosts:
             for pid in host.pids():
                 with suppress(psutil.NoSuchProcess):
-                    if words := (process := psutil.Process(pid)).cmdline():
+                    if words := command_of(process := psutil.Process(pid)).split():
                         yield f"{host.name}.{_job_of(words)}", process
 
     def process(self, job):
