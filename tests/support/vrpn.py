@@ -39,8 +39,8 @@ class Speaker:
     def pose(self, sender, sensor, pose, seconds=0.0):
         return self.say(sender, POSE, struct.pack(">ii7d", sensor, sensor, *pose), seconds)
 
-    def button(self, sender, button, down):
-        return self.say(sender, CHANGE, struct.pack(">ii", button, down))
+    def button(self, sender, button, down, seconds=0.0):
+        return self.say(sender, CHANGE, struct.pack(">ii", button, down), seconds)
 
     def buttons(self, sender, *states):
         return self.say(sender, STATES, struct.pack(f">i{len(states)}i", len(states), *states))

@@ -148,6 +148,28 @@ def test_a_server_whose_clock_barely_runs_is_not_believed_for_long():
     assert all(0 <= arrival - each <= 250 for arrival, each in zip(arrivals, found, strict=True))
 
 
+@pytest.mark.parametrize(
+    ("posed", "sent", "arrival", "expected"),
+    [
+        (1, 14, 30, 14),
+        (0, 14, 30, 14),  # by the head's poses, as for a box on the same server
+        (None, 14, 30, 30),
+        (1, 40, 30, 30),  # in the future
+        (1, -5000, 30, 30),  # on another clock
+        (1, 4990, 5000, 5000),  # the offset may have drifted since the last pose
+    ],
+)
+def test_a_press_that_is_read_late_has_its_own_time_while_poses_tell_the_servers_clock(
+    posed, sent, arrival, expected
+):
+    rig, times = Fed(), []
+    rig.bank.on_button = lambda event: times.append((event.timestamp - NS) / MS)
+    for each in () if posed is None else (0, 10):
+        rig.feed(rig.pose("T", posed, STANDING, 100 + each / 1000), NS + each * MS)
+    rig.feed(rig.button("W", 0, 1, 100 + sent / 1000), NS + arrival * MS)
+    assert times == [pytest.approx(expected, abs=0.01)]
+
+
 @pytest.mark.parametrize("driver", ["vrpn", "vicon", "motion-analysis", "intersense"])
 async def test_each_emulator_is_read_with_its_controls(driver):
     async with emulating(driver, bodies=5, clock_error=2) as emulator:

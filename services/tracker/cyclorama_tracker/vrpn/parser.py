@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cyclorama_core.clock import NS
 from cyclorama_proto.sensors import AXES, AXIS_COUNT, BUTTON_COUNT, BUTTONS, HEARD, MAX_AXES, MAX_BUTTONS
 from cyclorama_tracker.states import SensorStates
 from cyclorama_tracker.vrpn import wire
-from cyclorama_tracker.vrpn.poses import SENDER_CLOCK, UNWANTED, read_poses
+from cyclorama_tracker.vrpn.poses import SENDER_CLOCK, UNWANTED, happened_at, read_poses
 from cyclorama_tracker.vrpn.settings import SENSORS_PER_TRACKER, Parts
 
 _LARGEST_PIECE = 1 << 16
@@ -42,8 +43,8 @@ class Parser:
         """A wanted device that has answered a ping. Not all do."""
         self._kept = 0
         self._types, self._devices = np.full((2, wire.MOST_IDS), UNWANTED, np.int64)
-        clocks, states = np.zeros(len(self._states.table), SENDER_CLOCK), self._states
-        self._tables = (self._types, self._devices, self._rows, clocks, states.table, states.fresh)
+        self._clocks, states = np.zeros(len(self._states.table), SENDER_CLOCK), self._states
+        self._tables = (self._types, self._devices, self._rows, self._clocks, states.table, states.fresh)
 
     def feed(self, data: bytes, arrival: int) -> None:
         """Take the stream's next piece, of up to 64 kB. Raises `NotVrpn` if it cannot be followed."""
@@ -56,10 +57,14 @@ class Parser:
             at = read_poses(self._buffer, at, end, arrival, *self._tables)
             if end - at < wire.HEADER_SIZE:
                 break
-            length, _, _, sender, kind = wire.HEADER.unpack_from(buffer, at)
+            length, seconds, microseconds, sender, kind = wire.HEADER.unpack_from(buffer, at)
             if (following := at + wire.padded_length(length)) > end:
                 break
-            if self._take(sender, kind, bytes(buffer[at + wire.HEADER_SIZE : at + length]), arrival):
+            payload, sent = (
+                bytes(buffer[at + wire.HEADER_SIZE : at + length]),
+                seconds * NS + microseconds * 1000,
+            )
+            if self._take(sender, kind, payload, sent, arrival):
                 at = following
             else:
                 self._states.flush()
@@ -68,7 +73,7 @@ class Parser:
         if self._kept:
             buffer[: self._kept] = buffer[at:end]
 
-    def _take(self, sender: int, kind: int, payload: bytes, arrival: int) -> bool:
+    def _take(self, sender: int, kind: int, payload: bytes, sent: int, arrival: int) -> bool:
         """Returns False for a pose that must wait until the frame before it has been passed on."""
         if kind < 0:
             self._learn(sender, kind, payload)
@@ -79,10 +84,10 @@ class Parser:
         if kind == wire.ANALOG and (values := wire.read_counted(payload, "d")) is not None:
             self._set_axes(device, values, arrival)
         elif kind == wire.BUTTON_STATES and (values := wire.read_counted(payload, "i")) is not None:
-            self._set_buttons(device, 0, values, arrival)
+            self._set_buttons(device, 0, values, sent, arrival)
         elif kind == wire.BUTTON_CHANGE and len(payload) == wire.CHANGE_PAYLOAD.size:
             button, state = wire.CHANGE_PAYLOAD.unpack(payload)
-            self._set_buttons(device, button, [state], arrival)
+            self._set_buttons(device, button, [state], sent, arrival)
         elif kind == wire.PONG:
             self.answering = device
         elif kind != wire.PING:
@@ -105,7 +110,7 @@ class Parser:
             table[row, AXES : AXES + len(values)] = values
             table[row, AXIS_COUNT], table[row, HEARD], self._states.fresh[row] = len(values), arrival, True
 
-    def _set_buttons(self, device: int, start: int, states: Sequence[float], arrival: int) -> None:
+    def _set_buttons(self, device: int, start: int, states: Sequence[float], sent: int, arrival: int) -> None:
         table, changed = self._states.table, False
         for row, first in self._buttons[device]:
             before = pressed = int(table.item(row, BUTTONS))
@@ -115,6 +120,7 @@ class Parser:
                     pressed, count = pressed & ~(1 << bit) | bool(state) << bit, max(count, bit + 1)
             table[row, BUTTONS], table[row, BUTTON_COUNT], table[row, HEARD] = pressed, count, arrival
             self._states.fresh[row] = True
-            changed |= pressed != before
+            if pressed != before:
+                table[row, HEARD], changed = happened_at(self._clocks, row, sent, arrival), True
         if changed:  # at once, or a press and its release in the same piece would cancel
             self._states.flush()

@@ -37,6 +37,19 @@ def _measured_at(clock: Any, sent: int, arrival: int) -> int:
     return int(sent + clock.offset)
 
 
+def happened_at(clocks: NDArray[np.void], row: int, sent: int, arrival: int) -> int:
+    """When a sensor's button changed, by its own poses' offset or else by that of the latest on the server.
+
+    It is the arrival, unless poses are coming and the stamp is on their clock.
+    """
+    for each in (row, int(clocks["sent"].argmax())):
+        offset, last_sent, *_ = clocks.item(each)
+        is_live = last_sent and arrival - last_sent - offset <= _LONGEST_GAP_NS + _LONGEST_DELAY_NS
+        if is_live and 0 <= arrival - sent - offset <= _LONGEST_DELAY_NS:
+            return int(sent + offset)
+    return arrival
+
+
 @kernel(
     "i8(u1[::1], i8, i8, i8, i8[::1], i8[::1], i8[:, ::1], C[::1], f8[:, ::1], b1[::1])",
     allocates=False,
