@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cyclorama_core.clock import NS, SiteClock
+from cyclorama_core.service.latency import lull_after
 from cyclorama_participant.barrier import Barrier
 from cyclorama_participant.pacer import Pacer
 from cyclorama_proto.frames import WallReady
@@ -95,6 +96,14 @@ def test_without_a_refresh_the_display_time_follows_the_measured_latency(drawing
     assert pacer.frame_rate() == pytest.approx(rate, abs=0.1)
     assert np.abs(swapped - expected).max() < MS / 2
     assert (pacer.dropped > 10) == (rate < 60)
+
+
+@pytest.mark.parametrize("since_swap_ms", [0, 3, 9, 16])
+def test_a_report_waits_until_the_walls_have_swapped_and_is_over_before_the_next_frame(since_swap_ms):
+    pacer, *_, swapped = pace(2)
+    wait = lull_after(0.25, pacer.swaps, now := int(swapped[-1]) + since_swap_ms * MS)
+    assert 0.25 <= wait < 0.25 + 1 / 60
+    assert 2 * MS < (now + wait * NS - swapped[-1]) % PERIOD < 5 * MS
 
 
 delays = st.lists(st.tuples(st.integers(0, 50 * MS), st.integers(0, 50 * MS)), min_size=1)

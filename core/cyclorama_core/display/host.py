@@ -14,14 +14,14 @@ from cyclorama_core.plugins import registry
 from cyclorama_core.plugins.commands import Commands, command
 from cyclorama_core.scene.store import SceneChange
 from cyclorama_core.sensors.driver import Controls
-from cyclorama_core.service.latency import Durations
+from cyclorama_core.service.latency import Durations, lull_after
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Capture, Picture
 from cyclorama_proto.errors import Refusal, SetupError
 from cyclorama_proto.site import Screen
 
 _RECENT_SWAPS = 60
-_CAPTURE_PATIENCE_S, _MOST_DEFERRED_S = 8.0, 0.04
+_CAPTURE_PATIENCE_S = 8.0
 _CAPTURE_SHARE = 0.1
 """Reading pictures back gets at most this much of the time, however many are asked for."""
 
@@ -194,12 +194,7 @@ class ScreenHost:
         return round((len(swaps) - 1) * NS / max(1, span + overdue), 1)
 
     def lull_after(self, seconds: float) -> float:
-        """Seconds, at least so many, until a little after a swap, when every screen has had its own."""
-        if len(swaps := self._swaps) < 2:
-            return seconds
-        period = max(1, (swaps[-1] - swaps[0]) / (len(swaps) - 1))
-        wait = (swaps[-1] + period / 5 - self._clock.local() - seconds * NS) % period
-        return seconds + min(wait / NS, _MOST_DEFERRED_S)
+        return lull_after(seconds, self._swaps, self._clock.local())
 
     def faults(self) -> list[str]:
         return [f"screen {self.name}: {fault}" for fault in self.driver.faults()]

@@ -29,7 +29,7 @@ class Pacer:
         self._due = 0
         self._preparing = self._drawing = 0
         self._recent_drawing: deque[int] = deque([0], maxlen=_RECENT)
-        self._swaps: deque[int] = deque(maxlen=_RECENT)
+        self.swaps: deque[int] = deque(maxlen=_RECENT)
 
     def next_frame(self, now: int) -> Schedule:
         if self._is_led:
@@ -50,12 +50,12 @@ class Pacer:
         self._preparing += (preparing - self._preparing) // 8
         self._drawing += (drawing - self._drawing) // 8
         self._recent_drawing.append(drawing)
-        if self._swaps:
-            self.dropped += max(0, round((swapped - self._swaps[-1]) / self.period) - 1)
-        self._swaps.append(swapped)
+        if self.swaps:
+            self.dropped += max(0, round((swapped - self.swaps[-1]) / self.period) - 1)
+        self.swaps.append(swapped)
         if self._follows_refresh:  # the slack lets it follow a display that runs a little fast
             self._due = max(self._due - self.period // 100, swapped)
 
     def frame_rate(self) -> float:
-        span = self._swaps[-1] - self._swaps[0] if self._swaps else 0
-        return round((len(self._swaps) - 1) * NS / span, 1) if span else 0.0
+        span = self.swaps[-1] - self.swaps[0] if self.swaps else 0
+        return round((len(self.swaps) - 1) * NS / span, 1) if span else 0.0

@@ -11,6 +11,7 @@ from cyclorama_core.display.driver import Stage
 from cyclorama_core.display.host import ScreenHost
 from cyclorama_core.scene.replica import Replica
 from cyclorama_core.scene.store import SceneChange
+from cyclorama_core.service.latency import lull_after
 from cyclorama_core.service.lifecycle import Lab, Service, first_of
 from cyclorama_core.service.process import favour_the_loop, settle_memory
 from cyclorama_core.video.tuning import BusTuner
@@ -179,16 +180,12 @@ class ParticipantService(Service):
         self._stage.highlighted = self._pipeline.hands.highlighted
 
     def _after_frame(self, loop: FrameLoop) -> None:
-        now = self.lab.clock.now()
-        self._outbox.send_poses(self._pipeline, now)
+        self._outbox.send_poses(self._pipeline, self.lab.clock.now())
         if not self._replay.showing:
             self._pipeline.hands.hover()
         self._stage.highlighted = self._pipeline.hands.highlighted
         self._packets.frame_shown(loop.frame)
         self._frame_over.set()
-        if now >= self._latency_due:  # here, where sorting cannot land between a latch and its draw
-            self._latency = {stage: durations.spread() for stage, durations in loop.latency.items()}
-            self._latency_due = now + NS // 2
 
     async def _notice_silence(self) -> None:
         while True:
@@ -196,10 +193,16 @@ class ParticipantService(Service):
             self._sensors.read()  # after a long stall, what has arrived meanwhile is not silence
             self._sensors.expire()
 
+    def lull_after(self, seconds: float) -> float:
+        return lull_after(seconds, self._pacer.swaps, self.lab.clock.now()) if self._loop else seconds
+
     def report(self) -> Report:
         loop, scene = self._loop, self._pipeline.scene
         if loop is None:
             return Report("participant", "starting")
+        if (now := self.lab.clock.now()) >= self._latency_due:
+            self._latency = {stage: durations.spread() for stage, durations in loop.latency.items()}
+            self._latency_due = now + NS // 2
         local = {screen.name: Lock("running", screen.frame) for screen in self._screens.values()}
         faults = [f"{label}: {why}" for label, why in self._pipeline.graph.faults.items()]
         faults += filter(None, [self._pipeline.streams.fault, *self._pipeline.bodies.faults()])
