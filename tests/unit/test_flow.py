@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 from cyclorama_core.clock import NS, SiteClock
+from cyclorama_core.dataflow.plan import Step, make_plan
 from cyclorama_participant.processors.prediction import Prediction
 from cyclorama_proto.edits import Bind, Derive, Put, SetDataset, SetProcessor, Update
+from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Motion, PoseRows
-from cyclorama_proto.scene import ProcessorSpec
+from cyclorama_proto.scene import MAX_ENTITIES, ProcessorSpec
 from cyclorama_proto.values import IDENTITY, UNROTATED, from_angles
 from tests.support.pipeline import Offline
 from tests.support.sites import cave
@@ -141,6 +143,21 @@ def test_two_attributes_that_follow_each_other_settle(lab):
     assert len(lab.derived) == 1
 
 
+def test_a_plan_opens_each_loop_once_without_starting_its_search_again(lab, monkeypatch):
+    pairs = [(f"a{n}", f"b{n}") for n in range(100)]
+    lab.edit(*(Put(name, {}) for pair in pairs for name in pair))
+    lab.edit(*(Bind(one, "color", f"{other}.color") for pair in pairs for one, other in (pair, pair[::-1])))
+    reads = []
+    counted = property(
+        lambda step: reads.append(1) or vars(step)["after"], lambda step, to: vars(step).update(after=to)
+    )
+    monkeypatch.setattr(Step, "after", counted, raising=False)
+    plan = make_plan(lab.pipeline.graph.sources(), lambda name: [name])
+    assert len(reads) < 15 * len(plan.steps) and plan.broken == {}
+    opened = {step.label for step in plan.steps if not step.after}
+    assert all(f"binding {a}/color" in opened and f"binding {b}/color" not in opened for a, b in pairs)
+
+
 def test_a_site_without_a_wand_has_one_at_rest():
     lab = Timed(main="")
     lab.edit(Put("lamp", {}), Bind("lamp", "visible", "main.wand.trigger"))
@@ -194,6 +211,42 @@ def test_what_is_moved_seldom_is_shown_smoothly_and_comes_to_rest(lab, rate, jit
     assert np.diff(shown[60:220]) * 60 == pytest.approx(10, rel=0.03)
     assert 10 * 180 / 60 - shown[180] < 10 * (1.5 / rate + jitter_s + 0.001)
     assert shown[-1] == pytest.approx(end)
+
+
+def move(lab, slots, rows, age=0):
+    motion = PoseRows(np.array(slots, np.uint32).tobytes(), np.array(rows, np.float32).tobytes())
+    lab.pipeline.smoother.receive(
+        Motion(lab.pipeline.scene.revision - age, lab.time, False, motion), lab.time
+    )
+
+
+@pytest.mark.parametrize(
+    ("slots", "rows"),
+    [
+        ([], []),
+        ([MAX_ENTITIES + 1], [*IDENTITY, 1]),
+        ([9], [*IDENTITY, 0]),
+        ([9], [np.nan, *IDENTITY[1:], 1]),
+        ([9], [np.inf, -np.inf, *IDENTITY[2:], 1]),
+        ([9], [*IDENTITY, np.inf]),
+    ],
+)
+def test_unsound_motion_is_refused(lab, slots, rows):
+    with pytest.raises(Refusal):
+        move(lab, slots, rows)
+
+
+def test_motion_from_before_a_placement_is_dropped(lab):
+    lab.edit(Put("moved", {}), Put("placed", {}))
+    lab.edit(Update("placed", {"position": (-5, 0, 0)}))
+    move(
+        lab,
+        [lab.pipeline.scene.find(name).slot for name in ("moved", "placed")],
+        [3, *IDENTITY[1:], 1] * 2,
+        1,
+    )
+    lab.run(1)
+    assert (lab.world_pose("moved")[0], lab.world_pose("placed")[0]) == (3, -5)
 
 
 def test_placing_is_a_jump(lab):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
 from itertools import pairwise
 from typing import Literal
 
@@ -118,19 +118,14 @@ def leave_out(steps: list[Step], is_elsewhere: Callable[[Binding], bool]) -> lis
 
 
 def _in_order(steps: dict[str, Step], broken: dict[str, str]) -> Iterator[Step]:
-    while True:
-        try:
-            order = list(
-                TopologicalSorter({label: step.after for label, step in steps.items()}).static_order()
-            )
-            break
-        except CycleError as error:
-            loop = error.args[1]
-            if not _open_loop(loop, steps):
+    places, clear = {label: place for place, label in enumerate(steps)}, set[str]()
+    for start in places:
+        while start in steps and (loop := _loop_behind(start, steps, clear)):
+            if not _open_loop(loop, steps, places):
                 for label in set(loop):
                     broken[label] = f"it would follow itself, with no attribute between: {' → '.join(loop)}"
                     del steps[label]
-    for label in order:
+    for label in TopologicalSorter({label: step.after for label, step in steps.items()}).static_order():
         if label in broken:
             continue
         step = steps[label]
@@ -144,12 +139,30 @@ def _in_order(steps: dict[str, Step], broken: dict[str, str]) -> Iterator[Step]:
         yield step
 
 
-def _open_loop(loop: list[str], steps: dict[str, Step]) -> bool:
+def _loop_behind(start: str, steps: dict[str, Step], clear: set[str]) -> list[str] | None:
+    """Labels, each of which feeds the next. It adds to `clear` the steps that have no loop behind them.
+
+    `graphlib` would search the whole flow again for each loop.
+    """
+    path = {} if start in clear else {start: iter(sorted(steps[start].after))}
+    while path:
+        feeder = next(path[next(reversed(path))], None)
+        if feeder is None:
+            clear.add(path.popitem()[0])
+        elif feeder in path:
+            labels = list(path)
+            return [feeder, *reversed(labels[labels.index(feeder) :])]
+        elif feeder in steps and feeder not in clear:
+            path[feeder] = iter(sorted(steps[feeder].after))
+    return None
+
+
+def _open_loop(loop: list[str], steps: dict[str, Step], places: Mapping[str, int]) -> bool:
     """Let one step read an attribute as the last frame left it, so the loop goes round once a frame."""
     links = [(feeder, fed) for feeder, fed in pairwise(loop) if isinstance(steps[feeder], BindingStep)]
     if not links:
         return False
-    feeder, fed = min(links, key=lambda link: list(steps).index(link[1]))
+    feeder, fed = min(links, key=lambda link: places[link[1]])
     steps[fed].after.remove(feeder)
     for label in loop:
         steps[label].timing = "lazy"

@@ -24,6 +24,7 @@ _SENSOR_FIELDS: dict[str, Kind] = {
     "origin": "vector",
     "opposite": "pose",
 }
+_SENSOR_KINDS: dict[str, Kind] = {"": "pose", **_SENSOR_FIELDS, **dict.fromkeys(AXIS_NAMES, "number")}
 
 
 class Source(NamedTuple):
@@ -105,16 +106,10 @@ class Sources:
         kind = self.devices[device]
         if sensor not in kind.rows:
             raise Refusal(f"{device} has no sensor {sensor!r}; {suggest(sensor, kind.rows)}")
-        fields: dict[str, Kind] = {
-            "": "pose",
-            **_SENSOR_FIELDS,
-            **dict.fromkeys(AXIS_NAMES, "number"),
-            **dict.fromkeys(kind.bits, "flag"),
-        }
-        if field not in fields:
+        if not (found := "flag" if field in kind.bits else _SENSOR_KINDS.get(field)):
             hint = suggest(field, [*kind.buttons[:4], *AXIS_NAMES[:2], *_SENSOR_FIELDS])
             raise Refusal(f"{device}.{sensor} has no button or axis {field!r}; {hint}")
-        return Source("sensor", f"{device}.{sensor}", field, fields[field])
+        return Source("sensor", f"{device}.{sensor}", field, found)
 
     def _attribute(self, entity: str, field: str) -> Source:
         if field in _POSE_FIELDS:

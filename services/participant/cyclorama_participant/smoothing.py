@@ -1,5 +1,7 @@
 """Interpolates the motion lane's poses, so that what is moved ten times a second is shown smoothly."""
 
+import math
+
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
@@ -48,7 +50,10 @@ class Smoother:
         self._shown_at = 0
 
     def receive(self, motion: Motion, now: int) -> None:
-        slots, poses = self._scene.admit(motion)
+        scene, (slots, poses) = self._scene, motion.rows.unpack()
+        is_current = motion.revision >= scene.revision and not (motion.bound or motion.simulated)
+        if not (is_current and _is_an_authors(slots, poses, scene.writers)):
+            slots, poses = scene.admit(motion)
         timing = timing_of(motion.timing, len(motion.rows.slots) // 4)
         if len(timing) > len(slots):
             timing = timing[np.isin(motion.rows.unpack()[0], slots)]
@@ -65,6 +70,22 @@ class Smoother:
         """Write the poses for that time into the scene."""
         scene, elapsed, self._shown_at = self._scene, now - self._shown_at, now
         _show(*self._tables, scene.rows, scene.writers, scene.local, now, elapsed)
+
+
+@kernel(types.b1(read_only(types.u4[::1]), read_only(types.f4[:, ::1]), types.u1[:, ::1]), allocates=False)
+def _is_an_authors(slots: Slots, poses: Poses, writers: NDArray[np.uint8]) -> bool:
+    """Whether `Scene.admit` would pass it whole. That takes ten numpy calls, for every message."""
+    for index, slot in enumerate(slots):
+        if slot > MAX_ENTITIES or not poses[index, 7] > 0:
+            return False
+        if not writers[slot, 0] == writers[slot, 1] == writers[slot, 2] == AUTHOR:
+            return False
+        total = 0.0
+        for column in range(8):
+            total += poses[index, column]
+        if not math.isfinite(total):
+            return False
+    return len(slots) > 0
 
 
 @inside_kernels
