@@ -10,6 +10,7 @@ from cyclorama_proto.control import Command, Outcome
 from cyclorama_proto.errors import Refusal, checked, suggest
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
+_descriptions: dict[object, dict[str, Any]] = {}
 
 
 def command(method: _Method) -> _Method:
@@ -29,18 +30,26 @@ class Commands:
             for name, member in vars(ancestor).items()
             if getattr(member, "is_command", False)
         }
-        self._callers: dict[str, TypeAdapter[Any]] = {
-            name: TypeAdapter(method) for name, method in self._methods.items()
-        }
-        self._description = {
-            name: {"doc": inspect.getdoc(method), "arguments": self._callers[name].json_schema()}
-            for name, method in sorted(self._methods.items())
-        }
+        self._description = {name: _described(method) for name, method in sorted(self._methods.items())}
+        self._callers: dict[str, TypeAdapter[Any]] = {}
 
     async def run(self, order: Command) -> Outcome:
         if order.name == "describe":
             return Outcome(self._description)
+        if order.name not in self._methods:
+            raise Refusal(f"no command {order.name!r}; {suggest(order.name, self._methods)}", "unknown")
         if order.name not in self._callers:
-            raise Refusal(f"no command {order.name!r}; {suggest(order.name, self._callers)}", "unknown")
+            self._callers[order.name] = TypeAdapter(self._methods[order.name])
         result = checked(self._callers[order.name].validate_python, order.arguments)
         return Outcome(await result if inspect.isawaitable(result) else result)
+
+
+def _described(method: Callable[..., Any]) -> dict[str, Any]:
+    """Once for all the objects of a class, since a device can be added between two frames."""
+    function = getattr(method, "__func__", method)
+    if function not in _descriptions:
+        _descriptions[function] = {
+            "doc": inspect.getdoc(method),
+            "arguments": TypeAdapter(method).json_schema(),
+        }
+    return _descriptions[function]
