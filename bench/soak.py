@@ -21,6 +21,8 @@ from tests.support.hosts import why_no_hosts
 MINUTES = 30
 _RECOVERY_S, _MEMORY_MB, _DESCRIPTORS, _DISK_MB = 5, 20, 4, 32
 _SAMPLES_A_FAULT = 3
+_RASTERISER = {"LIBGL_ALWAYS_SOFTWARE": "1", "LP_NUM_THREADS": "0"}
+"""Mesa's null driver never frees a texture that has been drawn."""
 
 
 def run(minutes=MINUTES):
@@ -28,7 +30,7 @@ def run(minutes=MINUTES):
     if reason := why_no_hosts():
         raise SystemExit(f"The soak needs root, iproute2, util-linux and TUN: {reason}")
     count, outcomes = max(minutes, len(FAULTS)) if minutes >= MINUTES else minutes, []
-    with tempfile.TemporaryDirectory() as folder, running_rig(folder) as rig:
+    with tempfile.TemporaryDirectory() as folder, running_rig(folder, driver=_RASTERISER) as rig:
         await_health(rig)
         growth, disk_mb, began = Growth(), _disk_mb(rig), time.monotonic()
         for number, fault in enumerate(islice(cycle(FAULTS), count)):
@@ -65,7 +67,8 @@ def _samples(rig):
         if name.endswith(".script") and process.pid != script:
             name += "-spare"  # it connects and loads when it takes over, which is no leak
         with suppress(psutil.NoSuchProcess):
-            yield Sample(name, process.pid, process.memory_info().rss / 1e6, process.num_fds())
+            memory = process.memory_info()  # the kernel drops files' pages at will, which would hide a leak
+            yield Sample(name, process.pid, (memory.rss - memory.shared) / 1e6, process.num_fds())
 
 
 def _growth_rows(growth, number_of_samples):

@@ -81,7 +81,8 @@ def _job_of(words):
 
 
 class Rig:
-    def __init__(self, folder, stack, has_guest, brokers):
+    def __init__(self, folder, stack, has_guest, brokers, driver):
+        self._driver = driver
         self.folder, self._stack, self.net = folder, stack, stack.enter_context(network())
         self.mended_at = None
         """When a fault ended, if it has more to do after that."""
@@ -118,7 +119,7 @@ class Rig:
     def _environment(self, host):
         home = self.folder / host.name
         probes = {"PYTHONPATH": str(Path(__file__).with_name("planted")), "EYE_NOTES": str(self.folder)}
-        return NULL_DRIVER | probes | {"CLOCK_STEPS": str(home / "steps"), "TMPDIR": str(home / "tmp")}
+        return self._driver | probes | {"CLOCK_STEPS": str(home / "steps"), "TMPDIR": str(home / "tmp")}
 
     def _start(self, host, *words, **environment):
         home, environment = (
@@ -205,7 +206,7 @@ class Rig:
 
 
 @contextmanager
-def running_rig(folder, has_guest=True, brokers=1):
+def running_rig(folder, has_guest=True, brokers=1, driver=NULL_DRIVER):
     """It is not healthy yet."""
     with ExitStack() as stack:
-        yield Rig(Path(folder), stack, has_guest, brokers)
+        yield Rig(Path(folder), stack, has_guest, brokers, driver)
