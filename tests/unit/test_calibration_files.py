@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cyclorama_cli.calibration.points import parse_grid, parse_points, read_points, screen_corners
+from cyclorama_cli.calibration.points import parse_grid, parse_points, parse_pose, read_points, screen_corners
 from cyclorama_cli.calibration.site_editor import edit, update_site_file
 from cyclorama_core.site_file import load_site, parse_site
 from cyclorama_proto.errors import Refusal, SetupError
@@ -95,6 +95,23 @@ def test_the_default_points_are_the_corners_within_reach_each_once():
     corners = screen_corners(load_site("cyberstage"))
     assert sorted(each.position for each in corners) == [(x, 0, z) for x in (-1.5, 1.5) for z in (-1.5, 1.5)]
     assert screen_corners(parse_site(cave(1), Path()))[-1].name == "the centre of the floor"
+
+
+def test_a_corner_where_projectors_blend_is_not_asked_for():
+    site = 'name = "wall"\n'
+    for name, left, right in (("a", -2, 0.3), ("b", -0.3, 2)):
+        site += f"[screens.{name}]\nlower_left = [{left}, 0, -2]\nlower_right = [{right}, 0, -2]\n"
+        site += f"upper_left = [{left}, 2, -2]\nresolution = [230, 200]\nsoft_edges = true\n"
+    corners = screen_corners(parse_site(site, Path()))
+    assert sorted(each.position for each in corners) == [(x, y, -2) for x in (-2, 2) for y in (0, 2)]
+
+
+def test_a_pose_is_typed_or_pasted_from_a_step():
+    assert parse_pose("(-1.5, 0, 2).") == parse_pose("-1.5 0 2") == (-1.5, 0, 2, 0, 0, 0, 1)
+    assert parse_pose("0 1 0  180 0 0") == pytest.approx((0, 1, 0, 0, 1, 0, 0))
+    for text, words in (("1 2", "not 2 numbers"), ("1 2 up", "expected a number"), ("1 2 3 1e999 0 0", "")):
+        with pytest.raises(ValueError, match=words or None):
+            parse_pose(text)
 
 
 def test_a_grid_is_typed_as_three_numbers_thrice():

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cyclorama_cli.room import wording
-from cyclorama_core.pose.algebra import add, subtract
+from cyclorama_core.pose.algebra import add, dot, scale, subtract
 from cyclorama_proto.coordinates import METRES
 from cyclorama_proto.distortion import Grid
 from cyclorama_proto.errors import Refusal, checked
-from cyclorama_proto.site import Site
-from cyclorama_proto.values import ORIGIN, Vec3, to_vector
+from cyclorama_proto.site import Screen, Site
+from cyclorama_proto.values import ORIGIN, Pose, Vec3, from_angles, to_vector
 
 _LARGEST_FILE, MOST_POINTS = 1 << 16, 64
 _FURTHEST_M, _REACH_M, _MOST_CORNERS, _SAME_PLACE_M = 100, 2.3, 8, 0.02
@@ -30,16 +30,18 @@ class Landmark(NamedTuple):
 
 def screen_corners(site: Site) -> list[Landmark]:
     """Those within reach, spread as widely as can be. Too few are made up with the floor's centre."""
-    corners: list[Landmark] = []
-    for name, screen in site.screens.items():
-        if screen.projection == "flat" and screen.mounted_on == "room":
-            lower_left, lower_right, upper_left = screen.corners
-            places = (lower_left, lower_right, add(lower_right, subtract(upper_left, lower_left)), upper_left)
-            for corner, place in zip(
-                ("lower left", "lower right", "upper right", "upper left"), places, strict=True
-            ):
-                if place[1] <= _REACH_M:
-                    corners.append(Landmark(f"the {corner} corner of screen {name}", place))
+    flat = {
+        name: screen
+        for name, screen in site.screens.items()
+        if screen.projection == "flat" and screen.mounted_on == "room"
+    }
+    corners = [
+        Landmark(f"the {corner} corner of screen {name}", place)
+        for name, screen in flat.items()
+        for corner, place in _corners(screen).items()
+        if place[1] <= _REACH_M
+        and not (screen.soft_edges and any(_fades_into(place, other) for other in flat.values()))
+    ]
     chosen = corners[:1]
 
     def clearance(corner: Landmark) -> float:
@@ -56,13 +58,41 @@ def screen_corners(site: Site) -> list[Landmark]:
     )
 
 
+def _corners(screen: Screen) -> dict[str, Vec3]:
+    lower_left, lower_right, upper_left = screen.corners
+    return {
+        "lower left": lower_left,
+        "lower right": lower_right,
+        "upper right": add(lower_right, subtract(upper_left, lower_left)),
+        "upper left": upper_left,
+    }
+
+
+def _fades_into(place: Vec3, screen: Screen) -> bool:
+    """Whether it is on that screen, away from its corners. Where projectors blend, nothing marks it."""
+    origin, *ends = screen.corners
+    nearest = origin
+    for side in (subtract(end, origin) for end in ends):
+        share = dot(subtract(place, origin), side) / dot(side, side)
+        nearest = add(nearest, scale(side, min(1.0, max(0.0, share))))
+    to_a_corner = min(math.dist(place, corner) for corner in _corners(screen).values())
+    return math.dist(place, nearest) < _SAME_PLACE_M < to_a_corner
+
+
 def parse_grid(low: str, high: str, counts: str) -> Grid:
     def numbers(text: str) -> Vec3:
-        return to_vector([_number(word) for word in re.split(r"\s*[,;x]\s*|\s+", text.strip("[]() "))])
+        return to_vector(_numbers(text))
 
     table = {key: checked(numbers, text, f"--{key}") for key, text in (("low", low), ("high", high))}
     whole = [int(count) if count.is_integer() else count for count in checked(numbers, counts, "--counts")]
     return checked(Grid.model_validate, {**table, "counts": whole})
+
+
+def parse_pose(text: str) -> Pose:
+    """A place, and optionally yaw, pitch and roll."""
+    if len(numbers := _numbers(text)) not in (3, 6):
+        raise ValueError(f"expected X Y Z, or X Y Z YAW PITCH ROLL, not {len(numbers)} numbers")
+    return to_vector(numbers[:3]) + from_angles(*to_vector(numbers[3:] or ORIGIN))
 
 
 def read_points(path: Path) -> list[Landmark]:
@@ -127,6 +157,10 @@ def _point(cells: list[str], columns: list[tuple[int, float]] | None) -> Landmar
     words = list(filter(None, numbered.values()))
     name = " ".join(words if is_bare else words[:1])
     return Landmark("".join(filter(str.isprintable, name))[:80], position)
+
+
+def _numbers(text: str) -> list[float]:
+    return [_number(word) for word in re.split(r"\s*[,;x]\s*|\s+", text.strip("[]() ").removesuffix(")."))]
 
 
 def _number(word: str) -> float:

@@ -46,6 +46,8 @@ class EmulatorOptions(Settings):
     garbage: _Share = 0.0
     controls: bool = False
     """Work the buttons and the stick."""
+    askew: bool = False
+    """The tracker is not aligned to the room, and the wand's sensor is behind its tip."""
     seed: int = 0
 
 
@@ -63,7 +65,9 @@ class Emulator(ABC):
         self.options = options
         self.port: int = self.usual_port if options.port is None else options.port
         self.rate: float = options.rate or self.usual_rate
-        self.performer = Performer(options.bodies, self.has_skeleton, options.noise, options.seed)
+        self.performer = Performer(
+            options.bodies, self.has_skeleton, options.noise, options.seed, options.askew
+        )
         self._random, self._frames = Random(options.seed), 0
 
     @abstractmethod

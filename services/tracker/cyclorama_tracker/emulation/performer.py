@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Literal
 
-from cyclorama_core.pose.algebra import add, compose, from_turn, multiply, rotate, scale
+from cyclorama_core.pose.algebra import add, compose, from_turn, invert, multiply, rotate, scale
 from cyclorama_proto.coordinates import from_site
 from cyclorama_proto.skeleton import FINGERS, JOINTS, SIDES
 from cyclorama_proto.values import UNROTATED, Pose, Quat, Vec3, from_angles
@@ -13,6 +13,9 @@ from cyclorama_proto.values import UNROTATED, Pose, Quat, Vec3, from_angles
 BUTTONS = 6
 _RADIANS_OF_NOISE_PER_METRE = 5.0  # as for a target whose markers are 20 cm apart
 _HIPS_BELOW_HEAD = 0.65
+# What calibration should find of a tracker that is askew.
+_TRACKER_IN_ROOM: Pose = (0.3, 0.0, -0.4, *from_angles(yaw=20))
+_TIP_FROM_SENSOR: Pose = (0.0, 0.0, -0.15, *UNROTATED)
 # From each joint's parent, in a T pose that faces -Z. The left side mirrors the right.
 _BONES: dict[str, Vec3] = {
     "spine": (0, 0.1, 0),
@@ -80,8 +83,13 @@ class Moment:
 class Performer:
     """Shifts about near the middle of the room, and leaves the controls as they are set."""
 
-    def __init__(self, bodies: int = 2, skeleton: bool = False, noise: float = 0.0, seed: int = 0) -> None:
+    def __init__(
+        self, bodies: int = 2, skeleton: bool = False, noise: float = 0.0, seed: int = 0, askew: bool = False
+    ) -> None:
         self.buttons, self.axes = (False,) * BUTTONS, (0.0, 0.0)
+        self.tip: Pose | None = None
+        """Where the wand's tip is held still, if it is."""
+        self._is_askew = askew
         self._props, self.has_skeleton = range(bodies - 2), skeleton
         self._noise, self._random = noise, Random(seed)
 
@@ -90,9 +98,14 @@ class Performer:
         look = from_angles(yaw=20 * math.sin(0.5 * seconds), pitch=6 * math.sin(0.8 * seconds))
         head = (x, 1.65 + 0.02 * math.sin(1.3 * seconds), z, *look)
         wand = (x + 0.25, 1.2, z - 0.4, *from_angles(yaw=10 * math.sin(0.3 * seconds), pitch=3))
-        bodies = [head, wand, *(_prop(index, seconds) for index in self._props)]
+        bodies = [head, self.tip or wand, *(_prop(index, seconds) for index in self._props)]
         grip = 0.5 - 0.5 * math.cos(seconds)
         joints = _skeleton(head, seconds, grip) if self.has_skeleton else {}
+        if self._is_askew:
+            room = invert(_TRACKER_IN_ROOM)
+            bodies[1] = compose(bodies[1], invert(_TIP_FROM_SENSOR))
+            bodies = [compose(room, pose) for pose in bodies]
+            joints = {joint: compose(room, pose) for joint, pose in joints.items()}
         if self._noise:
             bodies = [self._shaken(pose) for pose in bodies]
             joints = {joint: self._shaken(pose) for joint, pose in joints.items()}
