@@ -92,6 +92,11 @@ def _fork_services(count: int) -> None:
     fork_ahead(count)
 
 
+def _in_brief(faults: list[str], most: int = 5) -> str:
+    more = len(faults) - most
+    return "; ".join(faults[:most]) + (f"; and {more} more, which `cyclorama status` lists" * (more > 0))
+
+
 def _health(url: str) -> tuple[bool, list[str]]:
     """Whether the lab is ready, and if not, what it waits for."""
     try:
@@ -136,7 +141,7 @@ def _supervise(broker: Child, crew: Crew, url: str, match_site: Callable[[], Non
             ever_ready, waiting_for = _health(url)
             if not announced and (ever_ready or (waiting_for and time.monotonic() > patience)):
                 announced = True
-                lacking = f"Still waiting: {'; '.join(waiting_for)}.\n" if waiting_for else ""
+                lacking = f"Still waiting: {_in_brief(waiting_for)}.\n" if waiting_for else ""
                 print(f"{lacking}Cyclorama is at {url} (Ctrl-C stops it)", flush=True)
                 _mention_show(url)
         time.sleep(0.1)

@@ -16,7 +16,7 @@ from cyclorama_cli.emulate import emulate
 from cyclorama_cli.machine.commands import add_machine_commands
 from cyclorama_cli.operating import sending
 from cyclorama_cli.operating.commands import add_commands
-from cyclorama_cli.options import USUAL_LEVEL_DB, USUAL_URL, Level, Url
+from cyclorama_cli.options import MACHINES, OPERATING, RECORDINGS, ROOM, USUAL_LEVEL_DB, USUAL_URL, Level, Url
 from cyclorama_cli.recorder.commands import add_recorder_commands
 from cyclorama_cli.study.commands import study_app
 from cyclorama_cli.terminal import plain
@@ -31,10 +31,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 test_app = typer.Typer(help="Try out the equipment of a running lab.", no_args_is_help=True)
-app.add_typer(test_app, name="test")
-app.add_typer(calibrate_app, name="calibrate")
-app.add_typer(token_app, name="token")
-app.add_typer(study_app, name="study")
+app.add_typer(test_app, name="test", rich_help_panel=ROOM)
+app.add_typer(calibrate_app, name="calibrate", rich_help_panel=ROOM)
+app.add_typer(token_app, name="token", rich_help_panel=OPERATING)
+app.add_typer(study_app, name="study", rich_help_panel=RECORDINGS)
 
 
 class Pattern(StrEnum):
@@ -115,7 +115,7 @@ def up(
     raise typer.Exit(launch(world, site, host, port, data, headless, broker_listen, worlds))
 
 
-@app.command()
+@app.command(rich_help_panel=MACHINES)
 def serve(
     service: ServiceName,
     world: Annotated[str, typer.Option(envvar="CYCLORAMA_WORLD", help=_WORLD_HELP)] = "metro",
@@ -160,7 +160,7 @@ def check(
     print("\n".join(describe_file(file, draw)))
 
 
-@app.command("import")
+@app.command("import", rich_help_panel=ROOM)
 def import_(
     file: Annotated[
         Path,
@@ -240,7 +240,7 @@ def reset(url: Url = USUAL_URL) -> None:
     fetch(url, "POST", "/scene/reset")
 
 
-@app.command()
+@app.command(rich_help_panel=ROOM)
 def devices(
     once: Annotated[bool, typer.Option("--once", help="Print the table once, as it is for a pipe.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print each device's whole status once.")] = False,
@@ -252,7 +252,7 @@ def devices(
     watch_devices(url, once, as_json)
 
 
-app.command()(emulate)
+app.command(rich_help_panel=ROOM)(emulate)
 add_commands(app)
 add_machine_commands(app)
 add_link_commands(app)

@@ -104,8 +104,9 @@ def test_the_test_pattern_is_asked_for_as_json():
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             heard.append((self.path, self.headers["Content-Type"], body))
-            self.send_response(204)
+            self.send_response(200)
             self.end_headers()
+            self.wfile.write(b'{"results": {"front": null}, "missed": {}}')
 
     with HTTPServer(("127.0.0.1", 0), Lab) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import typer
 
-from cyclorama_cli.options import USUAL_URL, Json, Url
+from cyclorama_cli.options import MACHINES, USUAL_URL, Json, Url
 from cyclorama_cli.terminal import plain, print_json, print_table
 from cyclorama_proto.errors import SetupError
 
@@ -125,4 +125,4 @@ def print_links(found: dict[str, Any], *kinds: str, before: str = "") -> bool:
 
 def add_link_commands(app: typer.Typer) -> None:
     for command in (invite, revoke, link, unlink, links):
-        app.command()(command)
+        app.command(rich_help_panel=MACHINES)(command)

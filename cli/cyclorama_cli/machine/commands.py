@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from cyclorama_cli.options import USUAL_URL, Json, Url
+from cyclorama_cli.options import MACHINES, USUAL_URL, Json, Url
 from cyclorama_cli.terminal import plain, print_json
 from cyclorama_proto.errors import SetupError
 
@@ -103,4 +103,4 @@ def machines(
 
 def add_machine_commands(app: typer.Typer) -> None:
     for command in (join, leave, machines):
-        app.command()(command)
+        app.command(rich_help_panel=MACHINES)(command)

@@ -9,7 +9,7 @@ import typer
 
 from cyclorama_cli.operating.arguments import pairs_of, path_of
 from cyclorama_cli.operating.sending import send_app
-from cyclorama_cli.options import USUAL_URL, Json, Url
+from cyclorama_cli.options import OPERATING, USUAL_URL, Json, Url
 from cyclorama_cli.terminal import plain, print_json, print_table
 from cyclorama_proto.errors import SetupError
 
@@ -172,5 +172,5 @@ def _spell(value: object) -> str:
 
 def add_commands(app: typer.Typer) -> None:
     for command in (status, logs, restart, show, microphones, world, settings):
-        app.command()(command)
-    app.add_typer(send_app, name="send")
+        app.command(rich_help_panel=OPERATING)(command)
+    app.add_typer(send_app, name="send", rich_help_panel=OPERATING)

@@ -7,6 +7,7 @@ import typer
 
 from cyclorama_cli.operating.arguments import pairs_of, path_of, value_of
 from cyclorama_cli.options import USUAL_URL, Url
+from cyclorama_cli.room.wording import listed
 from cyclorama_proto.errors import SetupError
 
 send_app = typer.Typer(help="Send a signal, a cue or a command to the running lab.", no_args_is_help=True)
@@ -49,10 +50,8 @@ def screens(command: _Command, arguments: _Pairs = None, url: Url = USUAL_URL) -
     """The same command to every screen."""
     reply = _send(url, "POST", path_of("screens", command), pairs_of(arguments))
     _print({name: result for name, result in reply["results"].items() if result is not None} or None)
-    if reply["missed"]:
-        raise SetupError(
-            "\n".join(f"screen {name} missed it: {why}" for name, why in reply["missed"].items())
-        )
+    if missed := reply["missed"]:
+        raise SetupError(f"{listed(missed)} missed it: {listed(missed.values(), most=2)}")
 
 
 @send_app.command()

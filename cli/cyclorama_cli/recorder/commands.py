@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from cyclorama_cli.operating.arguments import pairs_of, path_of
-from cyclorama_cli.options import USUAL_URL, Json, Url
+from cyclorama_cli.options import RECORDINGS, USUAL_URL, Json, Url
 from cyclorama_cli.recorder.export_commands import Force, export, given, report
 from cyclorama_cli.terminal import plain, print_json
 from cyclorama_proto.errors import SetupError
@@ -169,5 +169,5 @@ def delete(
 
 def add_recorder_commands(app: typer.Typer) -> None:
     for command in (record, mark, replay, export, report):
-        app.command()(command)
-    app.add_typer(recordings_app, name="recordings")
+        app.command(rich_help_panel=RECORDINGS)(command)
+    app.add_typer(recordings_app, name="recordings", rich_help_panel=RECORDINGS)

@@ -39,7 +39,7 @@ def screen_fault(name: str, screen: _Entry, stalled_s: float | None, node: str |
         case "unknown":
             return f"screen {name}: {stalled}{where}, because the participant is not running"
         case "vacant":
-            hint = f"; it needs `cyclorama serve render`{where}" if node and stalled_s is None else ""
+            hint = f"; it needs `cyclorama join`{where}" if node and stalled_s is None else ""
             since = "" if stalled_s is None else f"{stalled}{where}; "
             return f"screen {name}: {since}no render service draws it{hint}"
         case "joining":
