@@ -196,7 +196,7 @@ class Run(Asking):
                 self._subject.state = state
                 with suppress(Refusal):  # which has ended the run already, if the store turns it down
                     await self._keep_subject()
-            log.info("the run of %s has %s", self.subject, state)
+            print(f"the run of {self.subject} has {state}", flush=True)  # as stderr, it would be a warning
         finally:
             self._begun.set()
             self._ended.set()
