@@ -43,7 +43,7 @@ def stand_at(site: Site, width: float, height: float) -> Stand:
         room = float(np.ptp(corners[..., 0]))
         return Stand(add(eyes, (0.0, -0.2, -room / 3)), scale=min(1.0, 0.95 * room / width))
     ahead = max(_AHEAD_PER_WIDTH * width, _AHEAD_PER_HEIGHT * height)
-    # It looks the same from further off, and there a click lands on what is under the cursor.
+    # It looks the same from further off. A mouse aims there where no ray stops, as in a cloud of points.
     scale = CURSOR_DISTANCE / math.hypot(ahead, width / 3) if has_a_mouse(site, person) else 1.0
     return Stand(add(eyes, (0.0, 0.0, -ahead * scale)), scale=scale)
 
