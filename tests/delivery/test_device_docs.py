@@ -11,7 +11,7 @@ from cyclorama_core.site_file import parse_site
 from cyclorama_participant.processors.language.vocabulary import FUNCTIONS, PARTS
 from cyclorama_proto.edits import SetProcessor
 from cyclorama_proto.scene import ProcessorSpec
-from tests.delivery.test_docs import ROOT, blocks
+from tests.support.docs import DOCS, blocks
 from tests.support.pipeline import Offline
 from tests.support.sites import cave
 from tests.unit.test_expressions import expression
@@ -21,12 +21,12 @@ PROCESSORS = "one_euro hemisphere pose_dead_zone offset dead_zone prediction ges
 
 
 def missing_from(page, words):
-    text = (ROOT / "docs" / page).read_text()
+    text = (DOCS / page).read_text()
     return [word for word in words if not re.search(rf"`\.?{word}\b", text)]
 
 
 def test_every_driver_has_a_row_that_says_what_it_was_tested_against():
-    rows = re.findall(r"^\| (\[`.*?) \|", (ROOT / "docs" / "devices.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| (\[`.*?) \|", (DOCS / "devices.md").read_text(), re.MULTILINE)
     assert sorted(re.findall("`(.*?)`", " ".join(rows))) == registry.names("sensor_drivers")
 
 
@@ -51,7 +51,7 @@ def test_the_site_files_are_valid(page):
 
 
 def test_the_processors_examples_are_accepted():
-    lab, text = Offline(cave(1)), (ROOT / "docs" / "processors.md").read_text()
+    lab, text = Offline(cave(1)), (DOCS / "processors.md").read_text()
     inputs = {"head": "main.head", "wand": "main.wand", "stick": "main.wand.y"}
     formulas = re.findall(r"^\| `(.*)` \| (number|text|vector|pose) \|", text, re.MULTILINE)
     specs = [expression(formula, output, **inputs) for formula, output in formulas]

@@ -18,16 +18,13 @@ from cyclorama_proto import bodies
 from cyclorama_tracker.udp import UdpSettings
 from scripts import references
 from scripts.references.markdown import anchor
+from tests.support.docs import blocks, script_of
 from tests.support.lab import CYCLORAMA, NULL_DRIVER, clean_environment, running_lab, wait_for
 from tests.support.pipeline import Offline
 from tests.support.sites import desktop
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(ROOT.glob("docs/*.md"))
-
-
-def blocks(page, language):
-    return re.findall(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
 def keys_missing(page, *models):
@@ -93,8 +90,7 @@ def test_the_example_of_a_saved_world_loads():
 
 
 def test_the_world_of_the_authors_guide_runs(tmp_path):
-    first, *pieces = blocks("guide-authors.md", "python")
-    (tmp_path / "world.py").write_text(first.replace("world.run()", "\n".join([*pieces, "world.run()"])))
+    (tmp_path / "world.py").write_text(script_of(*blocks("guide-authors.md", "python")))
     (tmp_path / "statue.obj").write_text("v -1 -1 0\nv 1 -1 0\nv 0 2 0\nf 1 2 3\n")
     with Simulation(tmp_path / "world.py", frame_rate=20) as lab:
         lab.click((0, 1, -4))
@@ -116,8 +112,7 @@ def test_the_tutorial_from_start_to_finish(tmp_path):
     with running_lab(tmp_path, desktop(), "orchard/world.py", NULL_DRIVER) as lab:
         assert "gem" in lab.get("/entities")
         for count, newest in enumerate(["crown", "apple 2", "apple 2", "again"]):
-            script = tree.replace("world.run()", "\n".join([*pieces[:count], "world.run()"]))
-            (tmp_path / "orchard" / "world.py").write_text(script)
+            (tmp_path / "orchard" / "world.py").write_text(script_of(tree, *pieces[:count]))
             wait_for(lambda newest=newest: newest in lab.get("/entities"))
         lab.post("/entities/crown/signals/press")
         wait_for(lambda: lab.get("/entities/apple 1")["position"][1] < 0.2)
