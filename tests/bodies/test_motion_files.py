@@ -27,15 +27,21 @@ def read(text, name="take.bvh", **overrides):
 
 
 @pytest.mark.parametrize("name", BVH)
-def test_joints_are_within_a_millimetre_of_an_independent_readers(shared_data, name):
-    path = shared_data / "motion" / "bvh" / f"{name}.bvh"
-    capture, root = read(path.read_bytes()), bvhio.readAsHierarchy(str(path))
+def test_joints_are_within_a_millimetre_of_an_independent_readers(shared_data, tmp_path, name):
+    """The other reader is slow, so it is given only the frames that are compared."""
+    content = (shared_data / "motion" / "bvh" / f"{name}.bvh").read_bytes()
+    capture, (hierarchy, motion) = read(content), content.decode().split("MOTION")
+    _, period, *lines = filter(str.strip, motion.splitlines())
+    frames = np.linspace(0, capture.poses.shape[2] - 1, 8).astype(int).tolist()
+    chosen = [lines[frame + capture.first_frame] for frame in frames]
+    (tmp_path / "few.bvh").write_text("\n".join([f"{hierarchy}MOTION", "Frames: 8", period, *chosen]))
+    root = bvhio.readAsHierarchy(str(tmp_path / "few.bvh"))
     bones = {bone.Name: bone for bone, _, _ in root.layout()}
     turn = Rotation.from_euler("y", capture.heading, degrees=True) * Rotation.from_quat(
         raising(capture.vertical)
     )
-    for frame in np.linspace(0, capture.poses.shape[2] - 1, 8).astype(int).tolist():
-        root.loadPose(frame + capture.first_frame)
+    for place, frame in enumerate(frames):
+        root.loadPose(place)
         theirs = np.array([list(bones[bone].PositionWorld) for bone in capture.bones.values()])
         ours = capture.poses[[JOINT_ROWS[joint] for joint in capture.bones], :3, frame]
         errors = turn.apply(theirs * capture.metres_per_unit) + capture.shift - ours

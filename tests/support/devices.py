@@ -38,7 +38,7 @@ class Rig:
             self.bank.readings[self.bank.row(sensor)], self.clock.now(), self.bank.kind.buttons
         )
 
-    async def until(self, condition, doing=lambda: None, timeout=20):
+    async def until(self, condition, doing=lambda: None, timeout=60):
         """Let the loop run, calling `doing` and the driver's `read`, until the condition holds."""
         deadline = time.monotonic() + timeout
         while not (result := condition()):

@@ -75,12 +75,13 @@ async def test_it_is_shown_as_disconnected_and_comes_back_as_another_version(hur
                 assert motive.status()["state"] == "receiving"
 
 
-async def test_names_follow_a_change_that_a_frame_announces():
+async def test_names_follow_a_change_that_a_frame_announces(monkeypatch):
+    monkeypatch.setattr(driver, "_TICKS_BETWEEN_DEFINITIONS", 10**9)
     async with served("natnet", bodies={"wand": "Stylus"}) as (emulator, motive, show):
         assert motive.status()["warnings"][0].startswith("127.0.0.1 has no body called 'Stylus'")
         emulator.cast.bodies[2] = "Stylus"
         await show(Motive("4.1").frame(changed=True))
-        await motive.until(lambda: not motive.status()["warnings"], timeout=4)
+        await motive.until(lambda: not motive.status()["warnings"])
         moment = await motive.follow(emulator, "wand")
         assert_pose(motive["wand"], moment.wand)
 

@@ -14,6 +14,7 @@ from cyclorama_tracker.glove.emulator import CLOSED
 from cyclorama_tracker.serial_line import driver as serial_driver
 from cyclorama_tracker.serial_line import port as serial_port
 from tests.support.devices import assert_pose, device, emulating
+from tests.support.lab import free_port
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
 TRACKERS = ["fastrak", "isotrak", "liberty", "patriot", "flock", "motionstar", "logitech"]
@@ -161,7 +162,7 @@ async def test_a_tracker_left_streaming_is_taken_over_and_stopped_at_the_end():
 
 
 async def test_a_motionstar_that_goes_away_is_set_up_again():
-    async with emulating("motionstar") as emulator:
+    async with emulating("motionstar", port=free_port()) as emulator:
         settings = emulator.device_settings()
     with device("motionstar", **settings) as rig:
         for seconds in 1, 5:
@@ -243,7 +244,9 @@ async def test_a_box_that_speaks_only_of_changes_keeps_its_state_and_loses_no_pr
         with device("button-box", buttons=["start", "Fire"], port=emulator.path) as rig:
             await rig.until(lambda: not rig.driver.trouble)
             emulator.reply(b"Hello\r\nstart 1\nstart 0\nFIRE down, a1 0.5\n")
-            await rig.until(lambda: rig.bank.samples > 6)
+            await rig.until(lambda: rig["box"].axes)
+            heard = rig.bank.samples
+            await rig.until(lambda: rig.bank.samples > heard + 1)
             assert rig.events == [(0, True), (0, False), (1, True)]
             assert (rig["box"].buttons, rig["box"].axes) == ({"start": False, "Fire": True}, [0, 0.5])
             assert rig.status()["not_understood"] == "hello"

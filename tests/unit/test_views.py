@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -26,9 +28,14 @@ def beyond(corners):
     return lower_left + 0.3 * across + 0.6 * up - 0.2 * np.cross(across, up)
 
 
+@cache
+def five_screens():
+    return Offline(cave(1, CAVE, main=""))
+
+
 @given(inside, rotations, inside, rotations)
 def test_each_screen_is_a_window_for_each_eye(head, look, room, turn):
-    lab = Offline(cave(1, CAVE, main=""))
+    lab = five_screens()
     lab.edit(Update("main.head", {"position": head, "rotation": look}))
     lab.edit(Update("main.room", {"position": room, "rotation": turn}))
     lab.frame()

@@ -273,7 +273,7 @@ async def test_a_held_button_outlasts_a_silent_server():
 
 async def test_a_server_that_goes_away_is_shown_so_and_is_read_again_when_it_is_back():
     async with AsyncExitStack() as stack:
-        async with emulating("vrpn") as emulator:
+        async with emulating("vrpn", port=free_port()) as emulator:
             rig = stack.enter_context(device("vrpn", **emulator.device_settings()))
             emulator.performer.buttons = (True,)
             await rig.follow(emulator, "head")
