@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from cyclorama_core.assets import packing
+from cyclorama_core.pose.algebra import cross, length, scale, subtract
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.screens import Screen
 from cyclorama_proto.site import Site
@@ -96,9 +97,9 @@ def overlaps(site: Site, name: str) -> Iterator[tuple[str, np.ndarray]]:
         return screen.soft_edges, screen.mounted_on, site.viewer_of(name), eyes
 
     def axes(screen: Screen) -> np.ndarray:
-        across, up = np.subtract(screen.corners[1:], screen.corners[0])
-        normal = np.cross(across, up)
-        return np.column_stack([across, up, normal / np.linalg.norm(normal)])
+        across, up = (subtract(corner, screen.corners[0]) for corner in screen.corners[1:])
+        normal = cross(across, up)
+        return np.array([across, up, scale(normal, 1 / length(normal))]).T
 
     own = site.screens[name]
     for other, screen in site.screens.items() if own.soft_edges else ():
