@@ -66,11 +66,16 @@ def test_an_unreadable_membership_is_named(tmp_path, content, words):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "words"), [([], "has joined no lab"), (["x" * 900], "not an invitation")]
+    ("arguments", "piped", "words"),
+    [
+        ([], "", "no invitation was given"),
+        (["x" * 900], "", "not an invitation"),
+        ([], "x", "not an invitation"),
+    ],
 )
-def test_joining_without_an_invitation_says_what_to_do(tmp_path, arguments, words):
+def test_joining_without_an_invitation_says_what_to_do(tmp_path, arguments, piped, words):
     command = [CYCLORAMA, "join", *arguments, "--data", tmp_path]
-    done = subprocess.run(command, input="", env=clean_environment(), capture_output=True, text=True)
+    done = subprocess.run(command, input=piped, env=clean_environment(), capture_output=True, text=True)
     assert done.returncode == 1 and words in done.stderr and not list(tmp_path.iterdir())
 
 

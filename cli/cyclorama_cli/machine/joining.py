@@ -52,11 +52,6 @@ def join(
     """`given` is an invitation, a file that holds one, or `-`. Without it, the one that was kept serves."""
     from_environment = os.environ.pop("CYCLORAMA_INVITATION", None)  # the services have no use for it
     kept = membership = read_membership(folder)
-    if not (given or from_environment or kept or sys.stdin.isatty()):
-        raise SetupError(
-            "this machine has joined no lab. On the main one, run `cyclorama invite machine NAME`, "
-            "and give what it prints to `cyclorama join`"
-        )
     if given or from_environment or not membership:
         membership = _accept(_read(given or from_environment or "-"), kept)
     membership.wishes.update(dict.fromkeys(kinds, "on"))
@@ -88,6 +83,11 @@ def _read(given: str) -> Invitation:
         return Invitation.parse(given, "machine")
     with sys.stdin.buffer if given == "-" else Path(given).open("rb") as file:
         content = file.read(4 * MOST_CHARACTERS)
+    if not content:
+        raise SetupError(
+            "no invitation was given. On the main machine, run `cyclorama invite machine NAME`, "
+            "and give what it prints to `cyclorama join`"
+        )
     return Invitation.parse(content.decode(detect_encoding(content), errors="replace"), "machine")
 
 
