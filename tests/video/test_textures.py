@@ -115,6 +115,13 @@ def test_a_lost_source_shows_the_placeholder_and_comes_back(room):
         assert image[80:120, :, 0].std() > 20
 
 
+@pytest.mark.parametrize("more", [{}, {"crop": (0, 0, 0.5, 1)}])
+def test_without_the_placeholder_a_lost_source_leaves_the_entity_as_it_is(room, more):
+    Feed(room.stage)
+    screen(room, color="blue", video={"source": "cam", "placeholder": False}, **more)
+    assert (quarters(room) == (0, 0, 255)).all()
+
+
 def test_damaged_pictures_are_a_fault_until_a_good_one_comes(room):
     feed = Feed(room.stage)
     feed.send("cam", VideoPicture(1, 8, 8, "jpeg", b"\xff\xd8 nothing"))

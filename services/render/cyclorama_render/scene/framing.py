@@ -13,6 +13,7 @@ from cyclorama_proto.video import LONGEST_SIDE, Channel
 
 _UP_AXIS = {"panel": 1, "box": 1, "plane": 2}
 _BY_THE_BARE_PICTURE = frozenset(["crop", "background", "live_face"])
+"""These are about the camera's own picture, without bars."""
 _QUARTER_TURN = np.array([[0, -1], [1, 0]])
 """From a place in the upright picture to that in the stored one, about their middles and with v down."""
 

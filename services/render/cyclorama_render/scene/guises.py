@@ -8,7 +8,6 @@ from cyclorama_core.assets.colors import linear
 from cyclorama_core.bodies.attributes import BODY, FIT
 from cyclorama_core.models.mesh import Corners, Geometry
 from cyclorama_core.scene.solids import SIZE, form_of
-from cyclorama_proto.mixed_reality import WHOLE
 from cyclorama_proto.values import Vec3, srgb, triple
 from cyclorama_render import attributes as a
 from cyclorama_render.effects import Effects, effects_of
@@ -95,8 +94,6 @@ def guise_of(name: str, values: Mapping[str, Any], stream: Geometry | None) -> G
         return None
     picture = framing_of(name, values) or _picture(values)
     mixing, casting = mixing_of(values, picture is not None), _casting(form[0], values)
-    if isinstance(picture, Framing) and (mixing.background or mixing.face or mixing.crop != WHOLE):
-        picture = Framing(picture.channel)  # these are about the camera's own picture, without bars
     worn = None if BODY.of(values) is None else casting
     # A real thing has a real shadow already.
     casts_shadow = values.get(a.CASTS_SHADOW.name, not mixing.occluder)
