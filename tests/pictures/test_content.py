@@ -1,5 +1,7 @@
 """Pictures of what a world can hold, drawn by real GL."""
 
+import threading
+
 import numpy as np
 import pytest
 
@@ -170,3 +172,24 @@ def test_a_billboard_is_met_where_it_is_seen(room):
     room.put("sign", shape="panel", position=(5, 1.5, 0), billboard="upright")
     room.frame()
     assert room.pipeline.rays.cast((0, 1.5, 0), (0.9975, 0, 0.0707)).distance == pytest.approx(5.01, abs=0.01)
+
+
+def test_a_short_job_passes_a_long_one_but_only_a_few_are_begun_at_once(room):
+    from cyclorama_render.gl.loader import MOST_BEGUN
+
+    loader, begun, counts, done, go = room.driver()._studio.loader, set(), [], [], threading.Event()
+
+    def job(name, steps):
+        go.wait()
+        begun.add(name)
+        for _ in range(steps):
+            counts.append(len(begun))
+            yield
+        begun.remove(name)
+        return name
+
+    for name, steps in enumerate([100, 1, *[10] * 20]):
+        loader.submit(job(name, steps), done.append, pytest.fail)
+    go.set()
+    room.image()
+    assert (done[0], sorted(done), max(counts)) == (1, list(range(22)), MOST_BEGUN)
