@@ -66,6 +66,19 @@ def test_a_mirror_shows_what_is_in_front_of_it_and_not_what_is_behind(room):
     assert not room.image()[..., 1].any()
 
 
+def test_of_many_mirrors_those_that_look_largest_show_the_scene(room):
+    for number in range(12):  # small ones in sight, and large ones behind the viewer
+        room.put(f"tile{number}", shape="panel", size=0.1, position=(number / 5 - 1, 0.2, -1.5), mirror=1)
+        room.put(f"back{number}", shape="panel", size=3, position=(0, 1.5, 4 + number / 10), mirror=1)
+    room.put("mirror", shape="panel", size=2, position=AHEAD, mirror=1)
+    room.put("ball", shape="sphere", size=0.4, position=(0.8, 2, 1), color="red", unlit=True)
+    expected = pixel_of((0.8, 2, -4), HEAD, CAVE["front"], (200, 200))
+    assert centre_of(room.image(), RED) == pytest.approx(expected, abs=1)
+    for name in [name for name, each in room.editor.scene.by_name.items() if "mirror" in each.values]:
+        room.patch(name, visible=False)
+    assert not room.image().any()
+
+
 def test_a_panorama_is_the_backdrop_the_light_and_what_metal_reflects(room):
     pixels = np.zeros((64, 128, 3))
     pixels[:, :64], pixels[:, 64:] = (255, 0, 0), (0, 0, 255)  # to the left and to the right

@@ -11,6 +11,7 @@ EFFECTS_UNIFORM, EFFECTS_ROWS = 17, 4
 """Where `effects.glsl` has its rows of four floats, and their number."""
 PERIOD_S = 3600
 """Shaders get world time within this, and all that they move repeats after it. So floats last for ever."""
+_NAMES = frozenset(each.name for each in (RELIEF, RIPPLES, DRIFT, ADDITIVE))
 _NOISE_CELLS = 256
 """After so many, the shaders' noise repeats."""
 
@@ -26,6 +27,8 @@ def _repeating(rate: float, length: float = 1) -> float:
 
 
 def effects_of(values: Mapping[str, Any]) -> Effects:
+    if _NAMES.isdisjoint(values):
+        return Effects()
     relief, ripples, drift = RELIEF.of(values), RIPPLES.of(values), DRIFT.of(values)
     switches = {"RELIEF": relief, "RIPPLES": ripples, "DRIFT": drift, "ADDITIVE": ADDITIVE.of(values)}
     switches["SWIRL"] = drift and drift["swirl"]

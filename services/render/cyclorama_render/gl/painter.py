@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from ctypes import c_void_p
+from itertools import islice
 
 import numpy as np
 from OpenGL import GL
@@ -200,7 +201,7 @@ class Painter:
     def _reflect(self, draw_list: DrawList, world: Poses, view: View, room: tuple[int, int]) -> list[int]:
         """Draw what the mirrors show, each into a layer. Returns their slots."""
         most = _MOST_MIRRORS[self._quality]
-        mirrors = draw_list.mirrors.in_view(view, world, self._passes.gatherer.viewer)[:most]
+        mirrors = list(islice(draw_list.mirrors.in_view(view, world, self._passes.gatherer.viewer), most))
         if not mirrors:
             return []
         if room not in self._reflections:

@@ -177,9 +177,10 @@ class DrawList:
         self.overlays.pop(slot, None)
         if guise and self._wardrobe.guises.keys[guise].mixing.overlay:
             self.overlays[slot] = self._scene.by_slot[slot].id
-        first, count, _ = self._tables.outfits[guise].item()
-        parts = self._tables.items.table["place"][first : first + count]
-        self.mirrors.set(slot, body if a.MIRROR.of(values) else None, parts)
+        self.mirrors.remove(slot)
+        if body and a.MIRROR.of(values):
+            first, count, _ = self._tables.outfits[guise].item()
+            self.mirrors.add(slot, body, self._tables.items.table["place"][first : first + count])
 
     def advance(self, highlighted: list[int], postures: bytes) -> None:
         """Take in what has been loaded, the bodies, and what streams, motors and clips make of the time."""

@@ -1,6 +1,7 @@
 """Chooses the mirrors that a view shows, and finds their planes."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,34 +44,49 @@ class Mirrors:
     def __init__(self, solids: Solids) -> None:
         self.slabs: dict[int, _Slab] = {}
         self._solids = solids
-        self._listed: tuple[np.ndarray, list[list[int]]] | None = None
-        """What was shown, and those of its rows that are mirrors."""
+        self._listed: tuple[np.ndarray, np.ndarray, _Slab] | None = None
+        """What was shown; those of its rows that are mirrors; and their slabs, stacked."""
 
-    def set(self, slot: int, body: Body | None, parts: np.ndarray) -> None:
-        """With no body, it is no mirror."""
-        if self.slabs.pop(slot, None) or body:
+    def add(self, slot: int, body: Body, parts: np.ndarray) -> None:
+        if len(parts):
+            self.slabs[slot], self._listed = _broadest(body, parts), None
+
+    def remove(self, slot: int) -> None:
+        if self.slabs.pop(slot, None):
             self._listed = None
-        if body and len(parts):
-            self.slabs[slot] = _broadest(body, parts)
 
-    def in_view(self, view: View, world: Poses, viewer: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    def _shown(self) -> tuple[np.ndarray, _Slab]:
+        if self._listed is None or self._listed[0] is not self._solids.shown():
+            shown = self._solids.shown()
+            rows = shown[np.isin(shown[:, 1], list(self.slabs))]
+            slabs = [self.slabs[source] for source in rows[:, 1].tolist()]
+            matrices = np.reshape([each.matrix for each in slabs], (-1, 3, 4))
+            self._listed = shown, rows, _Slab(matrices, np.reshape([each.halves for each in slabs], (-1, 3)))
+        return self._listed[1:]
+
+    def in_view(self, view: View, world: Poses, viewer: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Each one's slot and its plane, which faces the eye. Those that look largest come first."""
-        solids, matrix, eye, found = self._solids, matrix_of(view), view[16:19], []
-        if self._listed is None or self._listed[0] is not solids.shown():
-            shown = solids.shown()
-            self._listed = shown, shown[np.isin(shown[:, 1], list(self.slabs))].tolist()
+        (rows, slabs), matrix, eye = self._shown(), matrix_of(view), view[16:19]
+        (slots, sources), poses = rows.T, world[rows[:, 0]].astype(np.float64)
+        turning = self._solids.turning_of[sources]
+        for at in np.flatnonzero(turning != FIXED).tolist():
+            poses[at, 3:7] = facing(tuple(viewer - poses[at, :3]), turning[at] == STAYS_UPRIGHT)
+        sized: Any = (slabs.matrix * (self._solids.size_of[sources] * poses[:, 7:])[..., None]).swapaxes(0, 1)
+        turns: Any = poses.T[3:7, :, None]
+        placed = np.stack(rotate(turns, sized), axis=1)
+        axes, centres = placed[..., :3], placed[..., 3] + poses[:, :3]
+        reaches = np.linalg.norm(axes * slabs.halves[:, None], axis=(1, 2))
+        reaches[reaches == 0] = np.inf
         sides = matrix[3] + np.concatenate([matrix[:2], -matrix[:2]])
         sides /= np.linalg.norm(sides[:, :3], axis=1, keepdims=True)
-        for slot, source in self._listed[1]:
-            (x, y, z, i, j, k, w, scale), slab = world[slot].tolist(), self.slabs[source]
-            if (turning := solids.turning_of[source]) != FIXED:
-                i, j, k, w = facing(tuple(viewer - (x, y, z)), turning == STAYS_UPRIGHT)
-            rows = slab.matrix * (solids.size_of[source, :, None] * scale)
-            placed = np.array(rotate((i, j, k, w), tuple(rows)))
-            axes, centre = placed[:, :3], placed[:, 3] + (x, y, z)
-            reach = np.linalg.norm(axes * slab.halves) or np.inf
-            if (sides @ [*centre, 1]).min() > -reach:
-                plane = _plane(axes, slab.halves, centre, eye) - (0, 0, 0, _CLEARANCE * scale)
-                if plane @ view[16:] > 0:
-                    found.append((np.linalg.norm(eye - centre) / reach, slot, plane))
-        return [(slot, plane) for _, slot, plane in sorted(found)]
+        is_seen = (centres @ sides[:, :3].T + sides[:, 3]).min(axis=1) > -reaches
+        order = np.lexsort((slots, np.linalg.norm(eye - centres, axis=1) / reaches))
+        for at in order[is_seen[order]].tolist():
+            plane = _plane(axes[at], slabs.halves[at], centres[at], eye) - (
+                0,
+                0,
+                0,
+                _CLEARANCE * poses[at, 7],
+            )
+            if plane @ view[16:] > 0:
+                yield int(slots[at]), plane
