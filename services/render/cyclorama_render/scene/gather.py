@@ -26,7 +26,7 @@ class Gatherer:
         self.viewer, self.counts = self._lens["viewer"][0], self._lens.view("i8")[-6:]
         """Instances, those that are blended, extras, commands, runs, and those that are opaque."""
         self.overflowed = False
-        self._buckets, self._states = np.zeros(0, np.int32), np.zeros(0, np.int32)
+        self._buckets, self._states = np.zeros(0, np.uint32), np.zeros(0, np.uint32)
         self._make_room(1024)
 
     def _make_room(self, room: int) -> None:
@@ -35,7 +35,7 @@ class Gatherer:
         self.commands = np.zeros((room, COMMAND_WORDS), np.uint32)
         self.runs = np.zeros((room, 3), np.int32)
         """A state, its first command, and their number."""
-        self._found, self._touched = np.zeros(room, FOUND), np.zeros(room, np.int32)
+        self._found, self._firsts = np.zeros(room, FOUND), np.zeros(room, np.uint32)
 
     @property
     def focal(self) -> float:
@@ -56,8 +56,8 @@ class Gatherer:
         """A coarser level is used while it strays by no more than `tolerance` pixels."""
         tables, items = self._tables, self._tables.items.table
         if len(self._buckets) < len(items) * LEVELS * SIDES or len(self._states) < calls * SIDES:
-            self._buckets = np.zeros(len(items) * LEVELS * SIDES, np.int32)
-            self._states = np.zeros(2 * calls * SIDES, np.int32)
+            self._buckets = np.zeros(len(items) * LEVELS * SIDES, np.uint32)
+            self._states = np.zeros(2 * calls * SIDES, np.uint32)
         self._settings[:] = len(views), width, tolerance, 0, 0, shadows, mirrored
         scene: list[Any] = [world, solids.size_of, solids.turning_of, tables.looks, tables.finishes]
         scene += [tables.outfits, items, tables.placed.table]
@@ -70,6 +70,6 @@ class Gatherer:
         if blended := int(self.counts[1]):
             far_first = self._found[len(self._found) - blended :]
             far_first[:] = far_first.take(far_first["nearness"].argsort(kind="stable"))
-        scene += [self._lens, self._found, self._buckets, self._touched, self._states]
+        scene += [self._lens, self._found, self._buckets, self._firsts, self._states]
         scene += [self.instances, self.extras, self.commands, self.runs]
         write_commands(*scene)

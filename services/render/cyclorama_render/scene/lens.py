@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from cyclorama_core.models.posing import PLACED
 from cyclorama_core.pose.algebra import add, dot, facing, length, read_vector, rotate, scale, subtract
 from cyclorama_core.pose.kernels import inside_kernels
-from cyclorama_core.pose.lanes import Lanes, below_zero
+from cyclorama_core.pose.lanes import Lanes, below_zero, prefetch
 from cyclorama_core.scene.solids import FIXED, STAYS_UPRIGHT
 from cyclorama_proto.motion import Poses
 from cyclorama_proto.values import Quat, Vec3
@@ -16,8 +16,12 @@ from cyclorama_render.scene.tables import FINISH, ITEM, LOOK, OUTFIT
 
 CULLED, CLOCKWISE, SIDES = 1, 2, 4
 """A run's state is its call times SIDES, plus these."""
-FOUND = np.dtype([("slot", "u4"), ("source", "u4"), ("item", "i4"), ("bucket", "i4"), ("nearness", "f4")])
-"""A bucket is an item, a level and a state of the sides. All in one are drawn by one command."""
+AHEAD, MANY_ITEMS = 12, 1000
+"""How many turns of a loop before its use an item is expected, if there are too many to stay in the cache."""
+FOUND = np.dtype(
+    [*((name, "u4") for name in ("slot", "source", "item", "row", "bucket", "state")), ("nearness", "f4")]
+)
+"""`row` is in `placed`. A bucket is an item, a level and a state of the sides, and takes one command."""
 LENS = np.dtype(
     [
         ("planes", "f4", (4, 8)),  # x, y, z and w, of the four sides of two views
@@ -31,6 +35,14 @@ LENS = np.dtype(
 RECORDS: dict[str, Any] = {"look": LOOK, "finish": FINISH, "outfit": OUTFIT, "item": ITEM, "placed": PLACED}
 RECORDS |= {"found": FOUND, "lens": LENS}
 SCENE = "f4[:, ::1], f4[:, ::1], u1[::1], look[::1], finish[::1], outfit[::1], item[::1], placed[::1]"
+
+
+@inside_kernels
+def expect(items: Any, number: int) -> None:
+    """With thousands of guises, waiting for each one's item would take longer than all else."""
+    address = np.int64(items.ctypes.data) + np.int64(number) * items.itemsize
+    prefetch(address)
+    prefetch(address + 64)
 
 
 @inside_kernels
@@ -62,6 +74,13 @@ def in_sight(planes: tuple[Lanes, ...], centre: Vec3, radius: float) -> bool:
         planes[3] + radius + planes[0] * centre[0] + planes[1] * centre[1] + planes[2] * centre[2]
     )
     return not (outside & 15 and outside >> 4)
+
+
+@inside_kernels
+def size_in_world(world: Poses, slot: int, size_of: Any, source: int) -> Vec3:
+    """In single precision."""
+    zoom = world[slot, 7]
+    return size_of[source, 0] * zoom, size_of[source, 1] * zoom, size_of[source, 2] * zoom
 
 
 @inside_kernels

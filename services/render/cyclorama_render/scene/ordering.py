@@ -5,18 +5,21 @@ from typing import Any
 import numpy as np
 
 from cyclorama_core.models.model import LEVELS
-from cyclorama_core.pose.algebra import read_vector, scale
 from cyclorama_core.pose.kernels import inside_kernels, kernel
 from cyclorama_proto.motion import Poses
-from cyclorama_proto.values import Vec3
-from cyclorama_render.scene.lens import RECORDS, SCENE, SIDES, is_own_head, rotation_of
+from cyclorama_proto.values import Quat, Vec3
+from cyclorama_render.scene.lens import (
+    AHEAD,
+    MANY_ITEMS,
+    RECORDS,
+    SCENE,
+    SIDES,
+    expect,
+    is_own_head,
+    rotation_of,
+    size_in_world,
+)
 from cyclorama_render.scene.tables import HAS_EXTRAS, UNMOVED
-
-
-@inside_kernels
-def _state(items: Any, bucket: int, lens: Any) -> int:
-    item = items[bucket // (LEVELS * SIDES)]
-    return (item.shadow_call if lens.shadows else item.call) * SIDES + bucket % SIDES  # type: ignore[no-any-return]
 
 
 @inside_kernels
@@ -28,17 +31,17 @@ def _command(items: Any, bucket: int, first: int, count: int, commands: Any, at:
 
 @inside_kernels
 def _order_opaque(
-    items: Any, lens: Any, found: Any, buckets: Any, touched: Any, states: Any, commands: Any, runs: Any
+    items: Any, lens: Any, found: Any, buckets: Any, firsts: Any, states: Any, commands: Any, runs: Any
 ) -> None:
-    """A counting sort. It leaves each bucket's first instance in `buckets`."""
-    lens.commands = lens.runs = 0
+    """A counting sort. It leaves each bucket's first instance in `buckets`, and first entry in `firsts`."""
+    filled = lens.runs = 0
     for index in range(lens.instances - lens.blended):
-        bucket = found[index].bucket
-        if not buckets[bucket]:
-            touched[lens.commands] = bucket
-            lens.commands += 1
-            states[_state(items, bucket, lens)] += 1
-        buckets[bucket] += 1
+        entry = found[index]
+        is_first = not buckets[entry.bucket]  # which a branch could not predict
+        firsts[filled] = index
+        filled += is_first
+        states[entry.state] += is_first
+        buckets[entry.bucket] += 1
     first = 0
     for state in range(len(states)):
         size = states[state]
@@ -46,38 +49,49 @@ def _order_opaque(
             runs[lens.runs, 0], runs[lens.runs, 1], runs[lens.runs, 2] = state, first, size
             lens.runs, states[state], first = lens.runs + 1, first, first + size
     instance = 0
-    for bucket in touched[: lens.commands]:
-        state, count = _state(items, bucket, lens), buckets[bucket]
+    for index in range(filled):
+        if index + AHEAD < filled:
+            expect(items, found[firsts[index + AHEAD]].item)
+        entry = found[firsts[index]]
+        bucket, state, count = entry.bucket, entry.state, buckets[entry.bucket]
         _command(items, bucket, instance, count, commands, states[state])
         states[state], buckets[bucket], instance = states[state] + 1, instance, instance + count
     for run in range(lens.runs):
         states[runs[run, 0]] = 0
-    lens.opaque_runs = lens.runs
+    lens.commands, lens.opaque_runs = filled, lens.runs
 
 
 @inside_kernels
 def _order_blended(items: Any, lens: Any, found: Any, commands: Any, runs: Any) -> None:
     for index in range(lens.blended):
         at = len(found) - lens.blended + index
-        bucket = found[at].bucket
+        bucket, state = found[at].bucket, found[at].state
         if index and bucket == found[at - 1].bucket:
             commands[lens.commands - 1, 1] += 1
             continue
         _command(items, bucket, lens.instances - lens.blended + index, 1, commands, lens.commands)
-        if not index or runs[lens.runs - 1, 0] != _state(items, bucket, lens):
-            runs[lens.runs, 0], runs[lens.runs, 1], runs[lens.runs, 2] = (
-                _state(items, bucket, lens),
-                lens.commands,
-                0,
-            )
+        if not index or runs[lens.runs - 1, 0] != state:
+            runs[lens.runs, 0], runs[lens.runs, 1], runs[lens.runs, 2] = state, lens.commands, 0
             lens.runs += 1
         runs[lens.runs - 1, 2] += 1
         lens.commands += 1
 
 
 @inside_kernels
+def _matrix(turn: Quat, size: Vec3) -> Any:
+    """Its rows, in single precision."""
+    i, j, k, w = np.float32(turn[0]), np.float32(turn[1]), np.float32(turn[2]), np.float32(turn[3])
+    (x, y, z), one, i2, j2, k2 = size, np.float32(1), i + i, j + j, k + k
+    return (
+        ((one - j * j2 - k * k2) * x, (i * j2 - w * k2) * y, (i * k2 + w * j2) * z),
+        ((i * j2 + w * k2) * x, (one - i * i2 - k * k2) * y, (j * k2 - w * i2) * z),
+        ((i * k2 - w * j2) * x, (j * k2 + w * i2) * y, (one - i * i2 - j * j2) * z),
+    )
+
+
+@inside_kernels
 def _put_row(instance: Any, at: int, row: Vec3, shift: float, matrix: Any, is_moved: bool) -> None:
-    a, b, c = np.float32(row[0]), np.float32(row[1]), np.float32(row[2])
+    a, b, c = row
     if is_moved:
         for column in range(4):
             own = a * matrix[column] + b * matrix[4 + column] + c * matrix[8 + column]
@@ -87,7 +101,7 @@ def _put_row(instance: Any, at: int, row: Vec3, shift: float, matrix: Any, is_mo
 
 
 @kernel(
-    f"void({SCENE}, lens[::1], found[::1], i4[::1], i4[::1], i4[::1],"
+    f"void({SCENE}, lens[::1], found[::1], u4[::1], u4[::1], u4[::1],"
     " f4[:, ::1], f4[:, ::1], u4[:, ::1], i4[:, ::1])",
     allocates=False,
     **RECORDS,
@@ -104,7 +118,7 @@ def write_commands(
     lenses: Any,
     found: Any,
     buckets: Any,
-    touched: Any,
+    firsts: Any,
     states: Any,
     instances: Any,
     extras: Any,
@@ -112,33 +126,30 @@ def write_commands(
     runs: Any,
 ) -> None:
     lens = lenses[0]
-    _order_opaque(items, lens, found, buckets, touched, states, commands, runs)
+    _order_opaque(items, lens, found, buckets, firsts, states, commands, runs)
     filled, opaque, lens.extras = lens.commands, lens.instances - lens.blended, 0
     _order_blended(items, lens, found, commands, runs)
     for index in range(lens.instances):
         entry, at = found[index if index < opaque else len(found) - lens.instances + index], index
+        if len(items) > MANY_ITEMS and index + AHEAD < opaque:
+            expect(items, found[index + AHEAD].item)
         if index < opaque:
             at = buckets[entry.bucket]
             buckets[entry.bucket] += 1
         slot, look, item = entry.slot, looks[entry.source], items[entry.item]
-        row = (look.placed or outfits[look.guise].placed) + item.place
-        place = placed[row]
-        i, j, k, w = rotation_of(world, slot, turning_of[entry.source], lens)
-        x, y, z = scale(read_vector(size_of, entry.source, 0), world[slot, 7])
-        rows = (
-            ((1 - 2 * (j * j + k * k)) * x, 2 * (i * j - k * w) * y, 2 * (i * k + j * w) * z),
-            (2 * (i * j + k * w) * x, (1 - 2 * (i * i + k * k)) * y, 2 * (j * k - i * w) * z),
-            (2 * (i * k - j * w) * x, 2 * (j * k + i * w) * y, (1 - 2 * (i * i + j * j)) * z),
-        )
+        place = placed[entry.row]
+        size = size_in_world(world, slot, size_of, entry.source)
+        rows = _matrix(rotation_of(world, slot, turning_of[entry.source], lens), size)
         is_moved = look.placed or not item.flags & UNMOVED
-        _put_row(instances[at], 0, rows[0], world[slot, 0], place.matrix, is_moved)
-        _put_row(instances[at], 4, rows[1], world[slot, 1], place.matrix, is_moved)
-        _put_row(instances[at], 8, rows[2], world[slot, 2], place.matrix, is_moved)
+        instance = instances[np.uint32(at)]
+        _put_row(instance, 0, rows[0], world[slot, 0], place.matrix, is_moved)
+        _put_row(instance, 4, rows[1], world[slot, 1], place.matrix, is_moved)
+        _put_row(instance, 8, rows[2], world[slot, 2], place.matrix, is_moved)
         for channel in range(4):
-            instances[at, 12 + channel] = look.color[channel] * item.color[channel]
+            instance[12 + channel] = look.color[channel] * item.color[channel]
         if looks[slot].lit_up:
             for channel in range(12, 15):
-                instances[at, channel] = 1.25 * instances[at, channel] + 0.08
+                instance[channel] = 1.25 * instance[channel] + 0.08
         if item.flags & HAS_EXTRAS:
             finish, lens.extras = finishes[entry.source], max(lens.extras, at + 1)
             extras[at, 0] = item.metallic if finish.metallic < 0 else finish.metallic
@@ -148,7 +159,7 @@ def write_commands(
                 extras[at, 4 + channel] = item.glow[channel] + finish.glow[channel]
             extras[at, 7], extras[at, 8] = finish.mirror, looks[slot].mirror_layer
             extras[at, 9], extras[at, 10], extras[at, 11] = place.joints, place.weights, 0
-            if place.to_folds and is_own_head(world, slot, (x, y, z), placed[row + place.to_head], lens):
+            if place.to_folds and is_own_head(world, slot, size, placed[entry.row + place.to_head], lens):
                 extras[at, 11] = place.joints + place.to_folds
-    for bucket in touched[:filled]:
-        buckets[bucket] = 0
+    for index in firsts[:filled]:
+        buckets[found[index].bucket] = 0

@@ -9,19 +9,20 @@ from cyclorama_core.models.model import LEVELS
 from cyclorama_core.models.posing import PLACED
 from cyclorama_core.scene.tables import slot_table
 
+# Rows are unsigned, which spares the kernels a test for an index that counts from the end.
 LOOK = np.dtype(
-    [("guise", "i4"), ("placed", "i4"), ("color", "f4", 4), ("lit_up", "i4"), ("mirror_layer", "i4")]
+    [("guise", "u4"), ("placed", "u4"), ("color", "f4", 4), ("lit_up", "i4"), ("mirror_layer", "i4")]
 )
 """An entity's. `placed` is 0 unless it has a pose of its own. Mirror layers count from 1."""
 FINISH = np.dtype(
     [("metallic", "f4"), ("roughness", "f4"), ("thickness", "f4"), ("mirror", "f4"), ("glow", "f4", 3)]
 )
 """What few entities need beside. A metallic or a roughness below 0 leaves the material's."""
-OUTFIT = np.dtype([("first", "i4"), ("items", "i4"), ("placed", "i4")])
+OUTFIT = np.dtype([("first", "u4"), ("items", "u4"), ("placed", "u4")])
 """A guise's items, and where its model's rest pose is."""
 ITEM = np.dtype(
     [
-        ("place", "i4"),  # in its model's pose
+        ("place", "u4"),  # in its model's pose
         ("lead", "i4"),  # how far back the first item with the same geometry and call is
         ("call", "i4"),
         ("shadow_call", "i4"),  # or 0
