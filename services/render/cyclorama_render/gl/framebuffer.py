@@ -2,13 +2,11 @@
 
 from OpenGL import GL
 
-from cyclorama_core.models.materials import Sampler
 from cyclorama_proto.errors import SetupError
-from cyclorama_render.gl.textures import new_texture
+from cyclorama_render.gl.textures import ONE_LEVEL, new_texture
 
 Area = tuple[int, int, int, int]
 """Left, bottom, width and height."""
-_PLAIN = Sampler(("clamp", "clamp"), mipmaps="none")
 _SCRATCH_UNIT = 15
 """No shader reads this one, so a texture can be bound to it to be set up."""
 
@@ -54,7 +52,7 @@ class Framebuffer:
 
     def _make_texture(self, layout: int) -> None:
         GL.glActiveTexture(GL.GL_TEXTURE0 + _SCRATCH_UNIT)
-        self.texture = new_texture(self.target, _PLAIN)
+        self.texture = new_texture(self.target, ONE_LEVEL)
         if self.target == GL.GL_TEXTURE_2D_ARRAY:
             GL.glTexStorage3D(self.target, 1, layout, *self.size, self.layers)
         else:

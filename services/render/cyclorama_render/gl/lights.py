@@ -11,7 +11,7 @@ from cyclorama_render.attributes import IMAGE, SKY
 from cyclorama_render.gl.framebuffer import Framebuffer, bind_texture
 from cyclorama_render.gl.passes import Passes
 from cyclorama_render.gl.programs import Programs
-from cyclorama_render.gl.supplies import Backdrop, Supplies
+from cyclorama_render.gl.supplies import SkyImage, Supplies
 from cyclorama_render.scene.draw_list import DrawList
 from cyclorama_render.scene.lighting import CASCADES, LIGHTING, MOST_SPOT_SHADOWS, light_sky
 from cyclorama_render.scene.views import View, room_scale, spot_view, sun_views
@@ -25,12 +25,12 @@ _JUMP = 1.5
 class Lights:
     def __init__(self, passes: Passes, programs: Programs, supplies: Supplies, shadow_pixels: int) -> None:
         """With no `shadow_pixels`, there are no shadows."""
-        self._passes, self._programs, self._backdrops = passes, programs, supplies.backdrops
+        self._passes, self._programs, self._sky_images = passes, programs, supplies.sky_images
         self._pixels = shadow_pixels
         self._maps: Framebuffer | None = None
         self._blocks = np.zeros(1, LIGHTING)
         self._block: Any = self._blocks[0]
-        self._lit_by: tuple[dict[str, Any] | None, Backdrop | None] | None = None
+        self._lit_by: tuple[dict[str, Any] | None, SkyImage | None] | None = None
         self._image: str | None = None
         self._exposure, self._sun_casts, self._has_lamps = 1.0, False, False
         self._viewer: tuple[np.ndarray, float] | None = None
@@ -42,12 +42,12 @@ class Lights:
     def prepare(self, draw_list: DrawList, world: Poses) -> None:
         """The sun's shadows are drawn now, about where the viewer last was, so the latch need not wait."""
         values = draw_list.sky or {}
-        sky, backdrop = SKY.of(values), self._backdrop(None if "shape" in values else IMAGE.of(values))
-        if self._lit_by is None or self._lit_by[0] is not sky or self._lit_by[1] is not backdrop:
-            self._set_sky(sky, backdrop)
+        sky, sky_image = SKY.of(values), self._sky_image(None if "shape" in values else IMAGE.of(values))
+        if self._lit_by is None or self._lit_by[0] is not sky or self._lit_by[1] is not sky_image:
+            self._set_sky(sky, sky_image)
         has_lamps = bool(draw_list.lamps.slots)
         casts = self._sun_casts or (has_lamps and bool(self._pixels))
-        switches = {"HAZE": sky, "PANORAMA": backdrop, "LAMPS": has_lamps, "SHADOWS": casts}
+        switches = {"HAZE": sky, "PANORAMA": sky_image, "LAMPS": has_lamps, "SHADOWS": casts}
         switches["HALOS"] = sky and sky.get("halos")
         defines = frozenset(name for name, is_on in switches.items() if is_on)
         self._passes.calls.set_lighting(defines)
@@ -58,28 +58,28 @@ class Lights:
         if self._sun_casts and self._viewer:
             self._cast_sun(draw_list, world, *self._viewer)
 
-    def _backdrop(self, image: str | None) -> Backdrop | None:
+    def _sky_image(self, image: str | None) -> SkyImage | None:
         """The old one stays until the new is there."""
         if image != self._image:
             if image:
-                self._backdrops.hold(image)
+                self._sky_images.hold(image)
             if self._image:
-                self._backdrops.let_go(self._image)
+                self._sky_images.let_go(self._image)
             self._image = image
         before = self._lit_by[1] if self._lit_by else None
-        still_there = any(before is each for each in self._backdrops.ready.values())
-        return self._backdrops.ready.get(image, before if still_there else None) if image else None
+        still_there = any(before is each for each in self._sky_images.ready.values())
+        return self._sky_images.ready.get(image, before if still_there else None) if image else None
 
-    def _set_sky(self, sky: dict[str, Any] | None, backdrop: Backdrop | None) -> None:
-        self._lit_by = sky, backdrop
-        self._exposure = light_sky(self._block, sky, backdrop.horizon if backdrop else None)
+    def _set_sky(self, sky: dict[str, Any] | None, sky_image: SkyImage | None) -> None:
+        self._lit_by = sky, sky_image
+        self._exposure = light_sky(self._block, sky, sky_image.horizon if sky_image else None)
         self._sun_casts = bool(
             self._pixels and sky and sky.get("shadows", True) and self._block["sunlight"].any()
         )
         self._block["cascades"] = 0
-        if backdrop:
-            bind_texture(_PANORAMA_UNIT, GL.GL_TEXTURE_2D, backdrop.picture)
-            bind_texture(_BLURRED_UNIT, GL.GL_TEXTURE_2D_ARRAY, backdrop.blurred)
+        if sky_image:
+            bind_texture(_PANORAMA_UNIT, GL.GL_TEXTURE_2D, sky_image.picture)
+            bind_texture(_BLURRED_UNIT, GL.GL_TEXTURE_2D_ARRAY, sky_image.blurred)
         self._upload()
 
     def latch(self, draw_list: DrawList, world: Poses, viewer: np.ndarray, view: View) -> None:

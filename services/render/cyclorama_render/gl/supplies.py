@@ -37,7 +37,7 @@ T = TypeVar("T")
 _KEPT_FOR_S = 10.0
 
 
-class Backdrop(NamedTuple):
+class SkyImage(NamedTuple):
     picture: int
     blurred: int
     horizon: np.ndarray
@@ -64,11 +64,11 @@ class Supplies:
         self.face_finder = FaceFinder()
         self.bodies = Shelf[Source, Body | None](self._load_body, self._free_body, _kept_for_s)
         self.pictures = Shelf[Picture, int](self._load_picture, self._free_picture, _kept_for_s)
-        self.backdrops = Shelf[str, Backdrop | None](self._load_backdrop, self._free_backdrop, _kept_for_s)
+        self.sky_images = Shelf[str, SkyImage | None](self._load_sky_image, self._free_sky_image, _kept_for_s)
         self.costumes = Shelf[Casting, Costume | None](
             self._load_costume, lambda _: None, lambda _: _KEPT_FOR_S
         )
-        self._shelves = (self.bodies, self.pictures, self.backdrops, self.costumes)
+        self._shelves = (self.bodies, self.pictures, self.sky_images, self.costumes)
 
     def sweep(self) -> None:
         for shelf in self._shelves:
@@ -190,14 +190,14 @@ class Supplies:
 
         return (yield from upload_image(letter(lettering), anisotropy=self._anisotropy))
 
-    def _load_backdrop(self, digest: str, deliver: Callable[[Backdrop | None], None]) -> None:
-        def job(content: bytes) -> Job[Backdrop]:
+    def _load_sky_image(self, digest: str, deliver: Callable[[SkyImage | None], None]) -> None:
+        def job(content: bytes) -> Job[SkyImage]:
             panorama = read_panorama(content)
             picture = yield from upload_image(panorama.picture, Sampler(("repeat", "clamp")))
-            return Backdrop(picture, upload_layers(panorama.blurred), panorama.horizon)
+            return SkyImage(picture, upload_layers(panorama.blurred), panorama.horizon)
 
         self.fetch(digest, job, deliver, partial(deliver, None))
 
-    def _free_backdrop(self, backdrop: Backdrop | None) -> None:
-        if backdrop:
-            GL.glDeleteTextures([backdrop.picture, backdrop.blurred])
+    def _free_sky_image(self, sky_image: SkyImage | None) -> None:
+        if sky_image:
+            GL.glDeleteTextures([sky_image.picture, sky_image.blurred])

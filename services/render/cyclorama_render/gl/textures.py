@@ -8,6 +8,7 @@ from cyclorama_core.models.materials import Sampler
 from cyclorama_render.gl.loader import Job
 
 CLAMPED = Sampler(("clamp", "clamp"))
+ONE_LEVEL = Sampler(("clamp", "clamp"), mipmaps="none")
 _STRIP_BYTES = 1 << 20
 """A driver may hold a lock on all textures while it takes one in, so large ones go in strips."""
 _WRAPS = {"repeat": GL.GL_REPEAT, "clamp": GL.GL_CLAMP_TO_EDGE, "mirror": GL.GL_MIRRORED_REPEAT}

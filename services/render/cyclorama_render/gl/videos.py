@@ -9,17 +9,15 @@ import numpy as np
 from OpenGL import GL
 
 from cyclorama_core.display.driver import Stage
-from cyclorama_core.models.materials import Sampler
 from cyclorama_core.video.stills import Pixels, Still
 from cyclorama_core.video.videos import is_live
 from cyclorama_proto.video import LOST, Channel
 from cyclorama_render.gl.framebuffer import Cover, bind_texture
 from cyclorama_render.gl.loader import Job
 from cyclorama_render.gl.programs import Programs
-from cyclorama_render.gl.textures import new_texture
+from cyclorama_render.gl.textures import CLAMPED, ONE_LEVEL, new_texture
 from cyclorama_render.scene.framing import Framing
 
-_PLAIN = Sampler(("clamp", "clamp"), mipmaps="none")
 _BLANK = Still(-2, (np.zeros((1, 1, 4), np.uint8),))
 _PLANAR = frozenset(["PLANAR"])
 
@@ -47,7 +45,7 @@ class _Planes:
 
     def __init__(self) -> None:
         GL.glActiveTexture(GL.GL_TEXTURE0)
-        self.textures = [new_texture(GL.GL_TEXTURE_2D, _PLAIN) for _ in range(3)]
+        self.textures = [new_texture(GL.GL_TEXTURE_2D, ONE_LEVEL) for _ in range(3)]
         self._shapes: list[tuple[int, ...]] = [()] * 3
         self._still: Still | None = None
 
@@ -86,7 +84,7 @@ class VideoTextures:
 
     def blank(self) -> Job[int]:
         yield from ()
-        sampler = Sampler(("clamp", "clamp")) if self._has_mipmaps else _PLAIN
+        sampler = CLAMPED if self._has_mipmaps else ONE_LEVEL
         texture = new_texture(GL.GL_TEXTURE_2D, sampler, self._anisotropy)
         self._make_room((1, 1), _BLANK.planes[0])
         return texture

@@ -5,14 +5,11 @@ from typing import Any
 
 from OpenGL import GL
 
-from cyclorama_core.models.materials import Sampler
 from cyclorama_render.gl.framebuffer import bind_texture
 from cyclorama_render.gl.loader import Job
 from cyclorama_render.gl.programs import Programs
-from cyclorama_render.gl.textures import new_texture
+from cyclorama_render.gl.textures import ONE_LEVEL, new_texture
 from cyclorama_render.mixed.mixing import BACKGROUND_UNIT, MIXING_UNIFORM, Mixing, Search
-
-_EXACT = Sampler(("clamp", "clamp"), mipmaps="none")
 
 
 def bind_picture(picture: Any, mixing: Mixing, textures: Mapping[Any, int]) -> None:
@@ -27,7 +24,7 @@ def bind_picture(picture: Any, mixing: Mixing, textures: Mapping[Any, int]) -> N
 def texture_for_a_head() -> Job[int]:
     """Its one texel is the head's left, top, width and height."""
     yield from ()
-    texture = new_texture(GL.GL_TEXTURE_2D, _EXACT)
+    texture = new_texture(GL.GL_TEXTURE_2D, ONE_LEVEL)
     GL.glTexImage2D(GL.GL_TEXTURE_2D, 0, GL.GL_RGBA32F, 1, 1, 0, GL.GL_RGBA, GL.GL_FLOAT, bytes(16))
     return texture
 

@@ -8,18 +8,16 @@ from OpenGL import GL
 
 from cyclorama_core.assets.images import open_image
 from cyclorama_core.display.calibration import MOST_OVERLAPS, Calibration
-from cyclorama_core.models.materials import Sampler
 from cyclorama_proto.screens import Screen
 from cyclorama_render.gl.framebuffer import Area, bind_texture
 from cyclorama_render.gl.loader import Job
 from cyclorama_render.gl.programs import Programs
-from cyclorama_render.gl.textures import upload_image
+from cyclorama_render.gl.textures import ONE_LEVEL, upload_image
 from cyclorama_render.output.cube import field_of_view
 from cyclorama_render.output.patterns import Pattern
 
 LABEL_UNIT = 3
 _FLIP, _EYE, _GAMMAS, _FIELD_OF_VIEW, _OVERLAP_COUNT, _OVERLAPS, _TO_ROOM = 0, 1, 2, 3, 4, 5, 30
-_UNFILTERED = Sampler(("clamp", "clamp"), mipmaps="none")
 
 
 class Loaded(NamedTuple):
@@ -33,7 +31,7 @@ def upload_calibration(calibration: Calibration) -> Job[Loaded]:
     masks = []
     for veil in (calibration.blend, calibration.black_level):
         masks.append(
-            (yield from upload_image(open_image(veil.file.tobytes()), _UNFILTERED, False)) if veil else 0
+            (yield from upload_image(open_image(veil.file.tobytes()), ONE_LEVEL, False)) if veil else 0
         )
     GL.glBindBuffer(GL.GL_COPY_WRITE_BUFFER, buffer := int(GL.glGenBuffers(1)))
     content = (
