@@ -1,7 +1,7 @@
 """Motors that pass through given values: tweens, keyframes and spline paths."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -26,6 +26,14 @@ from cyclorama_proto.values import (
 
 Ease = Literal["linear", "in", "out", "smooth"]
 Repeat = Literal["once", "loop", "back-and-forth"]
+_Curves = Sequence[Callable[[Rows], Rows]]
+_EASES: _Curves = (lambda t: t, lambda t: t**2, lambda t: t * (2 - t), lambda t: t**2 * (3 - 2 * t))
+_REPEATS: _Curves = (
+    lambda laps: np.minimum(laps, 1),
+    lambda laps: laps % 1,
+    lambda laps: 1 - abs(laps % 2 - 1),
+)
+"""In the order of their names."""
 _SAMPLES_PER_SPAN = 16
 
 
@@ -59,6 +67,13 @@ def _track(
     return [*header, *times, *(number for key in keys for number in key)]
 
 
+def _chosen(curves: _Curves, choices: Rows, shares: Rows) -> Rows:
+    """Most batches are of one mind, and then only that curve is worked out."""
+    if not np.count_nonzero(choices != choices[0]):
+        return curves[int(choices[0])](shares)
+    return np.asarray(np.choose(choices.astype(int), [curve(shares) for curve in curves]))
+
+
 def _follow(parameters: Rows, seconds: Seconds) -> Rows:
     """Interpolates between keys. Easing spreads over the whole track."""
     # Within a batch the width and the number of parameters are the same, and so the number of keys is too.
@@ -70,11 +85,9 @@ def _follow(parameters: Rows, seconds: Seconds) -> Rows:
     )
     times, keys = parameters[4 : 4 + count], parameters[4 + count :].reshape(count, -1, len(seconds))
     laps, each = seconds / times[-1], np.arange(len(seconds))
-    done = np.choose(repeat.astype(int), [np.minimum(laps, 1), laps % 1, 1 - np.abs(laps % 2 - 1)])
-    moment = times[-1] * np.choose(
-        ease.astype(int), [done, done**2, done * (2 - done), done**2 * (3 - 2 * done)]
-    )
-    later = np.clip((times < moment).sum(axis=0), 1, count - 1)
+    done = _chosen(_REPEATS, repeat, laps)
+    moment = times[-1] * _chosen(_EASES, ease, done)
+    later = np.minimum(np.maximum((times < moment).sum(axis=0), 1), count - 1)
     start, end = times[later - 1, each], times[later, each]
     before, after = keys[later - 1, :, each].T, keys[later, :, each].T
     share = (moment - start) / np.maximum(end - start, 1e-12)
