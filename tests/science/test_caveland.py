@@ -13,11 +13,22 @@ from tests.support.declared import declare, view_from
 from tests.support.screens import drawn_room, wall
 
 
-@pytest.fixture(scope="module")
-def caves():
-    with Simulation("caveland", frame_rate=10, guests=["far"]) as simulation:
+def entered(guests):
+    with Simulation("caveland", frame_rate=10, guests=guests) as simulation:
         simulation.move_head((0, 1.6, 0))
         yield simulation
+        assert not simulation.faults
+
+
+@pytest.fixture(scope="module")
+def caves():
+    yield from entered([])
+
+
+@pytest.fixture(scope="module")
+def visited():
+    """A guest's site would make each of the long walks cost two thirds more."""
+    yield from entered(["far"])
 
 
 @pytest.fixture
@@ -88,7 +99,8 @@ def test_whoever_steps_into_the_lava_is_back_at_the_start(lab):
     lab.step_until(lambda: math.dist(feet(lab), plan.START) < 0.2, timeout=2)
 
 
-def test_the_side_cave_sleeps_until_somebody_comes_who_may_be_a_guest(lab):
+def test_the_side_cave_sleeps_until_somebody_comes_who_may_be_a_guest(visited):
+    lab = visited
     put(lab, plan.START)
     zone, spheres = lab.script["side_cave"], lab.script["spheres"].spheres
     assert not zone.is_awake and not lab["main.pump"].visible
@@ -152,8 +164,8 @@ def test_the_tour_goes_everywhere_on_the_ground_and_ends_where_it_began(lab):
     assert not tour.is_running and lab["main.room"].parent is None and math.dist(feet(lab), plan.START) < 0.3
 
 
-def test_the_tour_goes_on_until_the_last_has_left_it(lab):
-    tour = lab.script["tour"]
+def test_the_tour_goes_on_until_the_last_has_left_it(visited):
+    lab, tour = visited, visited.script["tour"]
     for person in ("main", "far.main"):
         lab.click(button=1, by=person)
     lab.step_until(lambda: feet(lab)[0] < -2, timeout=30)

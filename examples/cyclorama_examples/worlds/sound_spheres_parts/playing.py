@@ -55,7 +55,7 @@ class Sphere:
         was_filling, self.is_filling = self.is_filling, not pumpers.isdisjoint(self.aimers)
         if self.is_busy:
             return
-        if self.body.scale >= BURSTS_AT or not self.body.visible:
+        if (air := self.body.scale) >= BURSTS_AT or not self.body.visible:
             self.is_busy = True
             self._world.after(0.001)(self.burst)
         elif self.is_filling and not was_filling:
@@ -63,7 +63,7 @@ class Sphere:
             self.glide(BURSTS_AT + 0.1, PUMPING)
         elif was_filling and not self.is_filling:
             self.glide(1, LEAKING)
-        elif self.body.scale <= 1 and not self.is_filling:
+        elif air <= 1 and not self.is_filling:
             self.hush()
 
     async def burst(self) -> None:
