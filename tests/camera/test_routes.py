@@ -44,15 +44,15 @@ def look(lab, **query):
     return decoded(response.content)
 
 
-def slide_show(lab, name, colors, seconds=1):
-    with making(lab.data / "recordings" / f"{name}.mcap", frame_rate=50) as author:
+def slide_show(lab, name, colors, seconds=1, frame_rate=50):
+    with making(lab.data / "recordings" / f"{name}.mcap", frame_rate=frame_rate) as author:
         hum = author.asset(sound_file(tone(440)))
         playing = {"started": 0.0, "at": 0.0, "prompt": False}
         values = {"sound": {"loop": True}, "sound_file": hum, "sound_seconds": 1.0, "playing": playing}
         author.put("hum", (-0.5, 1.6, 0), **values)
         for color in colors:
             author.put("sign", (0, 1.6, -1), model=author.asset(square(color)), unlit=True)
-            for _ in range(50 * seconds):
+            for _ in range(frame_rate * seconds):
                 author.frame()
 
 
@@ -183,7 +183,7 @@ def test_a_replay_is_heard_from_its_viewpoint_while_it_plays(lab):
         after = int(response.headers["x-end"])
         return np.frombuffer(response.content, "<i2").reshape(-1, 2).std(axis=0)
 
-    slide_show(lab, "hum", [RED], seconds=200)
+    slide_show(lab, "hum", [RED], seconds=200, frame_rate=10)
     lab.put("/replay", recording="hum")
     assert not loudness().any()
     lab.patch("/replay", playing=True)
@@ -196,8 +196,25 @@ def test_a_replay_is_heard_from_its_viewpoint_while_it_plays(lab):
     assert lab.http.get("/replay/stereo").status_code == 409
 
 
+@pytest.fixture(scope="module")
+def left_alone(lab):
+    """The seconds from a last request until the processes have ended. Tests that ask nothing fill them."""
+    asked = time.monotonic()
+    look(lab)
+    processes = viewers(lab)
+    assert processes
+
+    def lifetime():
+        wait_for(lambda: not any(map(psutil.Process.is_running, processes)))
+        return time.monotonic() - asked
+
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(lifetime)
+
+
+@pytest.mark.usefixtures("left_alone")
 def test_a_video_is_exported_and_a_long_one_is_cancelled(lab, tmp_path):
-    slide_show(lab, "film", [RED, BLUE], seconds=30)
+    slide_show(lab, "film", [RED, BLUE], seconds=30, frame_rate=10)
     long = lab.post("/exports", kind="mp4", recordings=["film"], options={"width": 1920, "frame_rate": 120})
     wait_for(lambda: lab.get(f"/exports/{long['id']}")["state"] == "running")
     lab.call("DELETE", f"/exports/{long['id']}")
@@ -208,15 +225,6 @@ def test_a_video_is_exported_and_a_long_one_is_cancelled(lab, tmp_path):
     with av.open(path) as movie:
         colors = [np.argmax(middle(each.to_ndarray(format="rgb24"))) for each in movie.decode(video=0)]
     assert colors == [0] * 5 + [2] * 5
-
-
-def test_the_processes_end_when_nobody_asks(lab):
-    asked = time.monotonic()
-    look(lab)
-    processes = viewers(lab)
-    assert processes
-    wait_for(lambda: not any(map(psutil.Process.is_running, processes)))
-    assert time.monotonic() - asked > IDLE_S - 1
 
 
 def test_without_opengl_it_says_so(tmp_path):
@@ -230,3 +238,7 @@ def test_without_opengl_it_says_so(tmp_path):
         job = lab.post("/exports", kind="mp4", recordings=["film"])
         assert "no OpenGL" in wait_for(lambda: lab.get(f"/exports/{job['id']}")["fault"])
         assert lab.is_healthy()
+
+
+def test_the_processes_end_when_nobody_asks(left_alone):
+    assert left_alone.result() > IDLE_S - 1
