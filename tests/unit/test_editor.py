@@ -157,6 +157,15 @@ def test_nesting_has_a_limit(lab):
         lab.edit(Put("n0", {}), *(Put(f"n{depth + 1}", {"parent": f"n{depth}"}) for depth in range(5000)))
 
 
+def test_the_limit_counts_what_is_under_an_entity_that_gets_a_parent(lab):
+    lab.edit(Put("n0", {}), *(Put(f"n{depth + 1}", {"parent": f"n{depth}"}) for depth in range(98)))
+    with pytest.raises(Refusal, match="over 100 levels deep"):
+        lab.edit(Update("n0", {"parent": "cup"}))
+    lab.edit(Update("n0", {"parent": "table"}))
+    with pytest.raises(Refusal, match="over 100 levels deep"):
+        lab.edit(Put("floor", {}), Update("table", {"parent": "floor"}))
+
+
 def declare(lab, *changes):
     lab.submit(Edit(list(changes), SCRIPT, declares=True))
 

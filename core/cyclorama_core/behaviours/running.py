@@ -1,6 +1,6 @@
 """Computes the motors that are running: one entity's for a reader, or all of them in batches for a frame."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,8 @@ from cyclorama_proto.scene import POSE_PARTS, BehaviourSpec, Entity, Run
 _Kind = tuple[str, tuple[str, ...], int]
 """Motors that agree in type, in what they write and in their number of parameters share a batch."""
 _STARTED, _DURATION, _PARAMETERS = range(3)
-_PLACING = {"position", "rotation", "scale"}
+PLACING = frozenset(("position", "rotation", "scale"))
+LOOKS = frozenset(WIDTHS) - PLACING
 
 
 def _evaluate(type_name: str, writes: tuple[str, ...], table: Rows, seconds: float) -> dict[str, Rows]:
@@ -45,12 +46,13 @@ def run_values(spec: BehaviourSpec, run: Run, seconds: float) -> dict[str, Any]:
     return values
 
 
-def values_at(entity: Entity, seconds: float) -> dict[str, Any]:
-    """A motor that fails writes nothing here; `RunningMotors` reports it."""
+def values_at(entity: Entity, seconds: float, wanted: Set[str] = WIDTHS.keys()) -> dict[str, Any]:
+    """Of the motors that write anything wanted. One that fails writes nothing; `RunningMotors` reports it."""
     values: dict[str, Any] = {}
     for spec in entity.behaviours.values():
         try:
-            values |= run_values(spec, spec.run, seconds) if spec.run else {}
+            if spec.run and not wanted.isdisjoint(spec.run.writes):
+                values |= run_values(spec, spec.run, seconds)
         except Exception:
             continue
     return values
@@ -136,5 +138,5 @@ class RunningMotors:
 
     def place(self, local: Poses, seconds: float) -> None:
         """Write every motor's position, rotation and scale into a table."""
-        for attribute, slots, rows in self.outputs(seconds, _PLACING):
+        for attribute, slots, rows in self.outputs(seconds, PLACING):
             local[slots, PART_COLUMNS[POSE_PARTS[attribute][0]]] = rows.T

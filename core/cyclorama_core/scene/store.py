@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from cyclorama_core.behaviours.running import RunningMotors, values_at
+from cyclorama_core.behaviours.running import LOOKS, PLACING, RunningMotors, values_at
 from cyclorama_core.pose.algebra import nest
 from cyclorama_core.scene.attributes import attributes
 from cyclorama_core.scene.echoes import find_echoes
@@ -59,6 +59,7 @@ class Scene:
         self.children: dict[int, set[int]] = {}
         self.flow, self.ledger = Flow(), Ledger()
         self.bindings: dict[tuple[str, str], Binding] = {}
+        self._bound: set[str] = set()
         self.motors = RunningMotors()
         self.rows = 1
         """How much of each table has ever been used."""
@@ -117,8 +118,7 @@ class Scene:
                 self._epochs[slots, part] = [entity.epochs[part] for entity in entities]
 
         if commit.flow is not None:
-            reassigned |= {binding.entity for binding in self.flow.bindings + commit.flow.bindings}
-            self.flow, self.bindings = commit.flow, by_target(commit.flow.bindings)
+            reassigned |= self._rewire(commit.flow, commit.entities)
         if owners := [self.by_name[name] for name in reassigned if name in self.by_name]:
             writers = [[writer_of(entity, part, self.bindings) for part in PARTS] for entity in owners]
             self.writers[[entity.slot for entity in owners]] = writers
@@ -129,6 +129,15 @@ class Scene:
         self.ledger = commit.ledger or (Ledger() if commit.whole else self.ledger)
         moved = list({entity.slot for entities in placed for entity in entities})
         return SceneChange(commit.entities, removed, moved, reshaped, commit.flow is not None)
+
+    def _rewire(self, flow: Flow, changed: list[Entity]) -> set[str]:
+        """Returns the names whose writers may have changed. An entity may be new to an equal binding."""
+        names: set[str] = set()
+        if flow.bindings != self.flow.bindings:
+            names = {binding.entity for binding in {*flow.bindings} ^ {*self.flow.bindings}}
+            self.bindings, self._bound = by_target(flow.bindings), {each.entity for each in flow.bindings}
+        self.flow = flow
+        return names | self._bound.intersection(entity.name for entity in changed)
 
     def _is_behind(self, commit: Commit, entity: Entity, part: int) -> bool:
         """A snapshot has newer motion than this replica, except of what this replica writes itself."""
@@ -201,7 +210,7 @@ class Scene:
     def placement(self, entity: Entity) -> Placement:
         row = self.local[entity.slot].tolist()
         if entity.behaviours:
-            driven = values_at(entity, self.seconds)
+            driven = values_at(entity, self.seconds, PLACING)
             for part, columns in zip(PARTS, PART_COLUMNS, strict=True):
                 if part in driven:
                     row[columns] = np.ravel(driven[part]).tolist()
@@ -212,7 +221,7 @@ class Scene:
         if not entity.behaviours:
             return entity.values
         return entity.values | {
-            key: value for key, value in values_at(entity, self.seconds).items() if key not in PARTS
+            key: value for key, value in values_at(entity, self.seconds, LOOKS).items() if key in LOOKS
         }
 
     def lineage(self, entity: Entity) -> Iterator[Entity]:
@@ -244,7 +253,8 @@ class Scene:
     def view(self, entity: Entity) -> EntityView:
         local = as_typed(self.placement(entity))
         world = local if entity.parent == ROOT else as_typed(self.world_placement(entity.slot))
-        bound = [self.bindings.get((entity.name, attribute)) for attribute in attributes()]
+        followers = attributes() if entity.name in self._bound else ()
+        bound = [self.bindings.get((entity.name, attribute)) for attribute in followers]
         return EntityView(
             entity.id,
             entity.name,

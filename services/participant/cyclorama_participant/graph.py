@@ -4,8 +4,10 @@ import logging
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import Any
 
+from cyclorama_core.dataflow.footing import is_wired_alike, names_in
 from cyclorama_core.dataflow.plan import BindingStep, ProcessorStep, Step, leave_out, make_plan
 from cyclorama_core.dataflow.processor import Processor, Tick
 from cyclorama_core.dataflow.sources import Source, Sources
@@ -16,7 +18,7 @@ from cyclorama_participant.readers import Reader, Readers
 from cyclorama_participant.sensors import SensorDatabase
 from cyclorama_proto.edits import Derive
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.scene import GUEST, POSE_PARTS, Binding, ProcessorSpec
+from cyclorama_proto.scene import GUEST, POSE_PARTS, Binding, Flow, ProcessorSpec
 from cyclorama_proto.sensors import SCALE, TIMESTAMP, TRACKED, Reading
 from cyclorama_proto.site import Site
 
@@ -38,9 +40,12 @@ class Graph:
         self._processors: dict[str, tuple[ProcessorSpec, Processor]] = {}
         self._failed: dict[str, tuple[object, str]] = {}
         self._steps: dict[str, Step] = {}
+        self._places: dict[str, int] = {}
         self._eager: list[_Task] = []
         self._lazy: list[_Task] = []
         self._head: Reader | None = None
+        self._planned, self._named = Flow(), set[str]()
+        """The flow that the steps are of, and the entities that they rest on, with those above them."""
         self.muted: set[str] = set()
         """Sensors and processors whose buttons and axes it reads as at rest."""
 
@@ -48,9 +53,16 @@ class Graph:
         return Sources(self._site, self._sensors.kinds, self._scene.flow, self._scene.by_name)
 
     def changed(self, change: SceneChange) -> None:
-        if change.rewired or change.reshaped:
+        if (change.rewired or change.reshaped) and self._upsets_the_plan(change):
             self._compile()
+        elif change.rewired:
+            self.readers.take_datasets()
         self._run(self._eager)
+
+    def _upsets_the_plan(self, change: SceneChange) -> bool:
+        if any(entity.name in self._named for entity in chain(change.entities, change.removed)):
+            return True
+        return change.rewired and not is_wired_alike(self._planned, self._scene.flow)
 
     def mute(self, sensors: set[str]) -> None:
         if sensors != self.muted:
@@ -84,8 +96,12 @@ class Graph:
     def _compile(self) -> None:
         scene = self._scene
         plan = make_plan(self.sources(), lambda name: (each.name for each in scene.lineage(scene.find(name))))
+        self._planned, self._named = scene.flow, names_in(scene.flow)
+        for name in [name for name in self._named if name in scene.by_name]:
+            self._named.update(each.name for each in scene.lineage(scene.by_name[name]))
         plan.steps = leave_out(plan.steps, self._is_a_guests)
         self._steps, self.faults = {step.label: step for step in plan.steps}, plan.broken
+        self._places = {label: place for place, label in enumerate(self._steps)}
         self._failed = {
             label: failure
             for label, failure in self._failed.items()
@@ -93,6 +109,7 @@ class Graph:
         }
         self._eager, self._lazy, self._head = [], [], None
         self.readers.derived.clear()
+        self.readers.dataset_values.clear()
         on_sample: dict[str, dict[str, _Task]] = {device: {} for device in self._sensors.banks}
         tasks: dict[str, _Task] = {}
         kept, self._processors = self._processors, {}
@@ -127,7 +144,7 @@ class Graph:
             if (label := waiting.pop()) not in found:
                 found.add(label)
                 waiting += self._steps[label].after
-        return [label for label in self._steps if label in found]
+        return sorted(found, key=self._places.__getitem__)
 
     def _instance(
         self, step: ProcessorStep, kept: dict[str, tuple[ProcessorSpec, Processor]]

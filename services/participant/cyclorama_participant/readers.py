@@ -31,6 +31,8 @@ class Readers:
         """Bound values as they were last computed, which the world may not have committed yet."""
         self.bodies: dict[int, Body] = {}
         """By slot."""
+        self.dataset_values: dict[tuple[str, str], list[Any]] = {}
+        """Each in a list of one, which its readers share."""
         self._scene, self._sensors, self._tick = scene, sensors, tick
 
     def of(self, source: Source | None) -> Reader:
@@ -46,9 +48,18 @@ class Readers:
             return self._attribute(source)
         if source.owner == "absent":
             return float if source.kind == "number" else bool
-        value = self._scene.flow.datasets[source.name].values[source.field]
-        value = tuple(value) if isinstance(value, list) else value
-        return self._as_reading(lambda: (*value, 1.0)) if source.kind == "pose" else lambda: value
+        cell = self.dataset_values.setdefault(key := (source.name, source.field), [None])
+        cell[0] = self._in_dataset(*key)
+        return self._as_reading(lambda: (*cell[0], 1.0)) if source.kind == "pose" else lambda: cell[0]
+
+    def take_datasets(self) -> None:
+        """Call when only their values have changed."""
+        for key, cell in self.dataset_values.items():
+            cell[0] = self._in_dataset(*key)
+
+    def _in_dataset(self, name: str, field: str) -> Any:
+        value = self._scene.flow.datasets[name].values[field]
+        return tuple(value) if isinstance(value, list) else value
 
     def _sensor(self, source: Source) -> Reader:
         (bank, reading), field = self._sensors.find(source.name), source.field
@@ -97,8 +108,9 @@ class Readers:
 
     def _body(self, slot: int, field: str) -> Reader:
         """An entity without a body stands at rest, with every joint at its origin."""
-        bodies, at_rest = self.bodies, new_figure()
+        bodies = self.bodies
         if field == "posture":
+            at_rest = new_figure()
             return lambda: bodies[slot].figure if slot in bodies else at_rest
         if field == "growth":
             return lambda: bodies[slot].growth if slot in bodies else 1.0

@@ -44,26 +44,54 @@ class Declaration(Struct):
         return Flow(bindings, self.processors, {name: Dataset(each) for name, each in self.datasets.items()})
 
 
+class _Tree:
+    """Finds declared entities' children without looking through all."""
+
+    def __init__(self, entities: dict[str, _Declared]) -> None:
+        self._entities = entities
+        self._ever_under: dict[str, set[str]] = {}
+
+    def note(self, name: str, values: dict[str, Any]) -> None:
+        if isinstance(parent := values.get("parent"), str):
+            self._ever_under.setdefault(parent, set()).add(name)
+
+    def _children(self, name: str) -> list[str]:
+        candidates = self._entities.keys() & self._ever_under.get(name, ())
+        return [each for each in candidates if self._entities[each].values.get("parent") == name]
+
+    def targets(self, name: str, children: bool) -> list[_Declared]:
+        names = self._children(name) if children else [name]
+        return [self._entities.setdefault(each, _Declared()) for each in names]
+
+    def forget(self, name: str) -> None:
+        waiting = [name]
+        while waiting:
+            del self._entities[name := waiting.pop()]
+            waiting += self._children(name)
+
+
 def fold(changes: Iterable[Change]) -> tuple[Declaration, list[Change]]:
     """The state that some changes leave, and those of them, such as signals, that leave none."""
     declaration = Declaration()
     events: list[Change] = []
-    entities = declaration.entities
+    entities, tree = declaration.entities, _Tree(declaration.entities)
     for change in changes:
         match change:
             case Put(name, values):
                 entities[name] = _Declared(True, dict(values))
+                tree.note(name, values)
             case Update(name, values):
                 entities.setdefault(name, _Declared()).values.update(values)
+                tree.note(name, values)
             case Delete(name) if name in entities and entities[name].made:
-                _forget(entities, name)
+                tree.forget(name)
             case Bind(name, attribute, source):
                 _set(entities.setdefault(name, _Declared()).bindings, attribute, source)
             case Attach(name, label, spec, to_children):
-                for target in _targets(entities, name, to_children):
+                for target in tree.targets(name, to_children):
                     _set(target.behaviours, label, spec)
             case Tune(name, label, settings, to_children):
-                for target in _targets(entities, name, to_children):
+                for target in tree.targets(name, to_children):
                     if before := target.behaviours.get(label):
                         target.behaviours[label] = replace(before, settings=before.settings | settings)
             case SetProcessor(name, processor):
@@ -79,12 +107,6 @@ def fold(changes: Iterable[Change]) -> tuple[Declaration, list[Change]]:
     return declaration, events
 
 
-def _targets(entities: dict[str, _Declared], name: str, children: bool) -> list[_Declared]:
-    if children:
-        return [declared for declared in entities.values() if declared.values.get("parent") == name]
-    return [entities.setdefault(name, _Declared())]
-
-
 def _is_made(declaration: Declaration, name: Any) -> bool:
     return isinstance(name, str) and name in declaration.entities and declaration.entities[name].made
 
@@ -94,14 +116,6 @@ def _set(table: dict[str, Any], key: str, value: object) -> None:
         table.pop(key, None)
     else:
         table[key] = value
-
-
-def _forget(entities: dict[str, _Declared], name: str) -> None:
-    gone = {name}
-    while gone:
-        for each in gone:
-            del entities[each]
-        gone = {each for each, declared in entities.items() if declared.values.get("parent") in gone}
 
 
 def _differing(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

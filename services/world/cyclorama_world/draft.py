@@ -30,6 +30,7 @@ class Draft:
         self.changed: dict[int, Entity] = {}
         self.removed: set[int] = set()
         self.reshaped = False
+        self.came_or_went: set[str] = set()
         self._scene, self._assets, self._fitter = scene, assets, fitter
         self._slots = chain(free_slots, count(scene.rows))
         self._created: dict[str, int] = {}
@@ -71,6 +72,7 @@ class Draft:
         entity = Entity(self.next_id, slot, name, ROOT, origin, UNPLACED, (self.revision,) * 3, {})
         self.changed[slot], self._created[name] = entity, slot
         self.next_id += 1
+        self.came_or_went.add(name)
         self.reshaped = True
         return entity
 
@@ -144,8 +146,22 @@ class Draft:
                 and entity.name.endswith((".head", ".wand"))
             ):
                 raise Refusal("parent: a head or a wand stays in its room; move the room instead")
+            if not self._fits_at(entity, len(above)):
+                raise Refusal(f"parent: what is under it would be over {MAX_DEPTH} levels deep, the limit")
             entity.parent, self.reshaped = slot, True
             self._adopted.setdefault(slot, set()).add(entity.slot)
+
+    def _fits_at(self, entity: Entity, depth: int) -> bool:
+        """With all that is under it."""
+        level = self._parents_among([entity])
+        if not level or depth < len(list(self.lineage(entity.name))):
+            return True
+        while level and (depth := depth + 1) < MAX_DEPTH:
+            level = self._parents_among(child for each in level for child in self.children(each))
+        return not any(map(self.children, level))
+
+    def _parents_among(self, entities: Iterable[Entity]) -> list[Entity]:
+        return [each for each in entities if each.slot in self._scene.children or each.slot in self._adopted]
 
     def delete(self, entity: Entity) -> Iterator[str]:
         """Remove an entity and all that is under it, yielding the names. People step off instead."""
@@ -167,6 +183,7 @@ class Draft:
                     waiting.append(child)
             self.removed.add(doomed.slot)
             self.changed.pop(doomed.slot, None)
+            self.came_or_went.add(doomed.name)
             yield doomed.name
 
     def drop_dangling_references(self) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Protocol
 
 from cyclorama_core.dataflow.extracts import feeding
+from cyclorama_core.dataflow.footing import is_wired_alike, names_in
 from cyclorama_core.dataflow.plan import MAX_STEPS, make_plan, processor_label
 from cyclorama_core.dataflow.sources import Sources
 from cyclorama_core.scene.store import Scene, SceneChange
@@ -53,6 +54,7 @@ class Editor:
         self._spares = SpareRules(site, self._devices, self._site_flow)
         self._free_slots: set[int] = set()
         self._broken: dict[str, str] | None = None
+        self._named: set[str] | None = None
 
     def prepare(self, edit: Edit, time: WorldTime) -> tuple[Commit, list[Signal]]:
         """The signals are to be sent once the commit is."""
@@ -74,7 +76,7 @@ class Editor:
         # The site file is the truth about the room, even where it breaks something stored.
         # People come and go, and a host's world changes, whatever that breaks.
         if edit.origin not in (SITE, GUEST, HOST):
-            if flow or draft.reshaped or self._bodies.loses_one(draft):
+            if transaction.wired or self._may_break_flow(flow, draft):
                 self._check_flow(flow or scene.flow, draft, transaction.wired)
             self._bodies.check(draft, partial(self._sources, flow or scene.flow, draft), is_loaded)
         self._physics.check(draft, is_loaded)
@@ -82,6 +84,14 @@ class Editor:
         header = (scene.id, draft.revision, draft.next_id, transaction.declared, transaction.time)
         commit = Commit(*header, entities, removed, flow, edit=edit.id, ledger=transaction.ledger)
         return commit, transaction.signals
+
+    def _may_break_flow(self, flow: Flow | None, draft: Draft) -> bool:
+        """A new parent can close a loop, but only through a binding, which is allowed."""
+        if (flow and not is_wired_alike(self.scene.flow, flow)) or self._bodies.loses_one(draft):
+            return True
+        if draft.came_or_went and self._named is None:
+            self._named = names_in(self.scene.flow)
+        return not draft.came_or_went.isdisjoint(self._named or ())
 
     def _declare(self, edit: Edit, transaction: Transaction) -> list[Change]:
         """Returns the changes that are not part of a declaration, and are simply made."""
@@ -114,7 +124,7 @@ class Editor:
         self._bodies.changed(change)
         self._physics.changed(change)
         if change.rewired or (change.reshaped and self._broken):
-            self._broken = None
+            self._broken = self._named = None
         return change
 
     def _sources(self, flow: Flow, draft: Draft) -> Sources:
@@ -126,7 +136,8 @@ class Editor:
     def _drop_stranded_processors(self, transaction: Transaction) -> None:
         """Those that lay between deleted entities go with them, as a slider's do."""
         stored, draft = self.scene.flow, transaction.draft
-        served = feeding(stored, (each for each in stored.bindings if each.entity not in draft)).processors
+        gone = {name for name in draft.came_or_went if name not in draft}
+        served = feeding(stored, (each for each in stored.bindings if each.entity in gone)).processors
         if served and (flow := transaction.flow()):
             broken = self._problems(flow, draft).keys() - transaction.wired - self._already_broken().keys()
             for name, spec in served.items():

@@ -1,5 +1,6 @@
 """The rules for each kind of change."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from copy import copy
 from typing import Any
@@ -40,7 +41,9 @@ class Transaction:
         self.fixtures: Mapping[str, Fixture] = {}
         self.wired: set[str] = set()
         """The labels of the steps that this edit sets."""
-        self.bindings = dict(scene.bindings)
+        self.bindings, self._stored_bindings = dict(scene.bindings), scene.bindings
+        self._bound: defaultdict[str, list[str]] | None = None
+        """Each entity's attributes that may be among those, from the first deletion on."""
         self.processors, self.datasets = dict(scene.flow.processors), dict(scene.flow.datasets)
         self.devices = rules.still_good(scene.flow.devices) if origin == SITE else scene.flow.devices
         self.spares = spares.still_worn(scene.flow)
@@ -58,7 +61,8 @@ class Transaction:
         return flow if self.wired or flow != self._stored else None
 
     def _flow_now(self) -> Flow:
-        bindings = list(dict.fromkeys(self.bindings.values()))
+        is_as_stored = self.bindings == self._stored_bindings
+        bindings = self._stored.bindings if is_as_stored else list(dict.fromkeys(self.bindings.values()))
         return Flow(bindings, self.processors, self.datasets, self.devices, self.spares)
 
     def settle_spares(self) -> None:
@@ -149,13 +153,20 @@ class Transaction:
             self._attachments.take_over(entity, attribute)
         self.draft.assign(entity, values)
 
-    def remove(self, entity: Entity) -> None:
-        gone = set(self.draft.delete(entity))
-        for key in [key for key in self.bindings if key[0] in gone]:
-            del self.bindings[key]
+    def remove(self, entity: Entity) -> set[str]:
+        """With all that is under it, and their bindings."""
+        if self._bound is None:
+            self._bound = defaultdict(list)
+            for name, attribute in self.bindings:
+                self._bound[name].append(attribute)
+        for name in (gone := set(self.draft.delete(entity))):
+            for attribute in self._bound.pop(name, ()):
+                self.bindings.pop((name, attribute), None)
+        return gone
 
     def rewire(self, bindings: list[Binding]) -> None:
         """Put these in place of all bindings, unchecked."""
+        self._bound = None
         self.bindings.clear()
         self.bindings.update(by_target(bindings))
 
@@ -169,6 +180,8 @@ class Transaction:
                 del self.bindings[entity.name, attribute]
             self._attachments.take_over(entity, attribute)
             self.bindings[entity.name, attribute] = binding
+            if self._bound is not None:
+                self._bound[entity.name].append(attribute)
         self.draft.hand_over(entity, POSE_PARTS.get(binding.attribute, ()))
         self.wired.add(binding_label(binding))
 

@@ -105,9 +105,7 @@ def dismiss(transaction: Transaction, people: Iterable[str], held: Iterable[str]
     for room in filter(
         None, (draft.get(f"{person}.{part}") for part in PARTS_OF_A_PERSON for person in people)
     ):
-        gone.update(draft.delete(room))
-    for key in [key for key in transaction.bindings if key[0] in gone]:
-        del transaction.bindings[key]
+        gone |= transaction.remove(room)
     flow = Flow(list(dict.fromkeys(transaction.bindings.values())), transaction.processors)
     rest = without(flow, reads_from(gone))
     transaction.processors = rest.processors

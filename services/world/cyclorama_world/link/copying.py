@@ -18,7 +18,7 @@ from cyclorama_proto.scene import GUEST, HOST, ROOT, SITE, USER, Entity
 from cyclorama_proto.site import Site
 from cyclorama_proto.values import to_name
 from cyclorama_world.attachments import MAX_BEHAVIOURS
-from cyclorama_world.draft import MAX_DEPTH, Draft
+from cyclorama_world.draft import Draft
 from cyclorama_world.link.customs import admitted_values, check_motor, wire_up
 from cyclorama_world.link.names import Names
 from cyclorama_world.link.original import Original
@@ -116,17 +116,9 @@ class Copying:
         self._copy_motors(theirs, ours)
         if (parent := self._parent_wanted(theirs)) != self._parent_now(ours):
             with suppress(Refusal):
-                if parent is None or self._fits_under(ours, parent):
-                    self._draft.reparent(ours, parent)
+                self._draft.reparent(ours, parent)
         if ours.name not in self.claimed:
             self._copy_place(theirs, ours, is_new)
-
-    def _fits_under(self, entity: Entity, parent: str) -> bool:
-        """With all that is under it, since a very deep scene would stall the frame."""
-        level, depth = [entity], sum(1 for _ in self._draft.lineage(parent))
-        while level and depth < MAX_DEPTH:
-            level, depth = [child for each in level for child in self._draft.children(each)], depth + 1
-        return not level
 
     def _assign(self, theirs: Entity, ours: Entity, values: dict[str, Any], is_fault: bool = True) -> None:
         before = dict(ours.values)
