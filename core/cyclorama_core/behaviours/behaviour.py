@@ -44,7 +44,7 @@ class Surroundings(Protocol):
 class Behaviour:
     """Registered under the entry point group `cyclorama.behaviours`, and run by the world service.
 
-    What it asks for in one call is applied as one edit, afterwards. Keep lasting state in the entity's
+    What it asks for in one call is applied together, afterwards. Keep lasting state in the entity's
     attributes, since the object is made anew when it is tuned or the world restarts. One that raises is
     detached. While its entity is hidden it sleeps: `tick` is not called.
     """

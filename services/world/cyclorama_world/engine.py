@@ -25,7 +25,7 @@ _MOST_FAULTS = 20
 
 @dataclass
 class Request:
-    """Changes that a behaviour wants made as one edit."""
+    """Changes that a behaviour wants made together."""
 
     changes: list[Change]
     asker: tuple[str, str] | None = None
@@ -33,7 +33,7 @@ class Request:
 
 class Engine:
     def __init__(self, surroundings: WorldSurroundings) -> None:
-        self.requests: deque[Request] = deque()
+        self.requests: list[Request] = []
         self.faults: deque[str] = deque(maxlen=_MOST_FAULTS)
         self._world, self._scene = surroundings, surroundings.scene
         self._objects: dict[int, dict[str, tuple[BehaviourSpec, Behaviour | None]]] = {}
@@ -82,6 +82,8 @@ class Engine:
         self._ticking.pop((slot, name), None)
         if spec.on:
             self._waiting_for[spec.on].discard((slot, name))
+            if not self._waiting_for[spec.on]:
+                del self._waiting_for[spec.on]
 
     def _make(self, entity: Entity, name: str, spec: BehaviourSpec) -> None:
         if spec.on:
@@ -126,8 +128,10 @@ class Engine:
     def finish_motors(self) -> None:
         finished: list[Change] = []
         while self._endings and self._endings[0][0] <= self._scene.seconds:
-            _, entity, name = heapq.heappop(self._endings)
-            finished.append(Finish(entity, name))
+            ending, entity, name = heapq.heappop(self._endings)
+            spec = owner.behaviours.get(name) if (owner := self._scene.by_name.get(entity)) else None
+            if spec and spec.run and spec.run.started + spec.run.duration == ending:  # or it gave way
+                finished.append(Finish(entity, name))
         if finished:
             self.requests.append(Request(finished))
 

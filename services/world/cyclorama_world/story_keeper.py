@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
+from cyclorama_core.attempts import persist, sift
 from cyclorama_core.service.cancelling import heed_cancellation
 from cyclorama_core.stories.agent import Agent
 from cyclorama_core.stories.outbox import Outbox, Wish
@@ -51,7 +52,7 @@ class StoryKeeper:
     async def do(self, chores: Iterable[Change]) -> None:
         for chore in chores:
             with suppress(Refusal):  # its entity has gone meanwhile
-                await self._insist(partial(Edit, [chore]))
+                await persist(partial(self._commit, partial(Edit, [chore])))
 
     async def grant(self, outbox: Outbox) -> None:
         """As one edit, with its authors' state. If that is refused, only the wishes at fault are lost."""
@@ -59,19 +60,11 @@ class StoryKeeper:
         try:
             await self._store(outbox.wishes, list(outbox.authors), others)
         except Refusal:
-            await self._grant_what_is_sound(outbox.wishes)
+            await sift(outbox.wishes, self._store, self._blame)
             await self._store_singly(list(outbox.authors))
 
-    async def _grant_what_is_sound(self, wishes: list[Wish]) -> None:
-        try:
-            await self._store(wishes)
-        except Refusal as refusal:
-            await asyncio.sleep(0)  # a refusal never waits, and there may be thousands
-            if len(wishes) == 1:
-                self._stage.mail.blame(wishes[0].agent, wishes[0].place, refusal)
-                return
-            for half in (wishes[: len(wishes) // 2], wishes[len(wishes) // 2 :]):
-                await self._grant_what_is_sound(half)
+    def _blame(self, wish: Wish, refusal: Refusal) -> None:
+        self._stage.mail.blame(wish.agent, wish.place, refusal)
 
     async def _store_singly(self, agents: list[Agent]) -> None:
         for agent in agents:
@@ -97,16 +90,7 @@ class StoryKeeper:
             return Edit(changes) if changes else None
 
         try:
-            await self._insist(gather)
+            await persist(partial(self._commit, gather))
         except BaseException:
             take_back()
             raise
-
-    async def _insist(self, gather: Callable[[], Edit | None]) -> None:
-        while True:
-            try:
-                return await self._commit(gather)
-            except Refusal as refusal:
-                if refusal.reason != "unavailable":
-                    raise
-            await asyncio.sleep(0.5)

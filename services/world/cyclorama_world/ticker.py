@@ -5,14 +5,12 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from cyclorama_core.attempts import persist, sift
 from cyclorama_core.service.cancelling import heed_cancellation
 from cyclorama_proto.edits import Edit
-from cyclorama_proto.errors import Refusal
-from cyclorama_proto.scene import (
-    Signal,
-)
+from cyclorama_proto.scene import Signal
 from cyclorama_world.authority import Authority
-from cyclorama_world.engine import Engine
+from cyclorama_world.engine import Engine, Request
 
 _TICK_S, _SIGNALS_AT_ONCE = 1 / 30, 200
 
@@ -50,17 +48,16 @@ class Ticker:
                 engine.finish_motors()
                 engine.tick()
             while engine.requests:
-                request = engine.requests.popleft()
-                try:
-                    await self._commit(Edit(request.changes))
-                except Refusal as refusal:
-                    engine.refused(request, refusal)
-                    if refusal.reason == "unavailable":
-                        engine.requests.appendleft(request)
-                        await asyncio.sleep(0.5)
+                requests, engine.requests = engine.requests, []
+                await sift(requests, self._grant, engine.refused)
             if self._signals:
                 await asyncio.sleep(0)
                 continue
             with suppress(TimeoutError):
                 async with asyncio.timeout(None if engine.is_idle else max(0.001, due - loop.time())):
                     await self._work.wait()
+
+    async def _grant(self, requests: list[Request]) -> None:
+        """As one edit, so that a hundred doors open in the same frame."""
+        edit = Edit([change for request in requests for change in request.changes])
+        await persist(lambda: self._commit(edit))

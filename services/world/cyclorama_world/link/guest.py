@@ -3,7 +3,9 @@
 import asyncio
 import secrets
 from collections.abc import Awaitable, Callable
+from functools import partial
 
+from cyclorama_core.attempts import persist
 from cyclorama_core.bus.link import Peer
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.link import DEEDS_A_SECOND, THE_ROOMS, Deed, Verdict
@@ -46,14 +48,9 @@ class Guest:
             deed, why = await self._deeds.get(), ""
             free_at = max(free_at, loop.time() - 1) + 1 / DEEDS_A_SECOND  # a second's worth may come at once
             await asyncio.sleep(max(0.0, free_at - loop.time()))
-            while True:
-                try:
-                    await do(self, deed)
-                except Refusal as refusal:
-                    if refusal.reason == "unavailable":
-                        await asyncio.sleep(0.5)
-                        continue
-                    why = str(refusal)[:1000]
-                break
+            try:
+                await persist(partial(do, self, deed))
+            except Refusal as refusal:
+                why = str(refusal)[:1000]
             self._settled = deed.number
             tell(Verdict(self.stay, deed.number, why))
