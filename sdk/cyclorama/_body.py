@@ -15,7 +15,6 @@ from cyclorama._posture import Motion, Posture
 from cyclorama._queries import WalkerOptions, started
 from cyclorama._session import Pending
 from cyclorama._speaking import Speaker
-from cyclorama._time import sleep
 from cyclorama_core.actors.ways import NEAR_ENOUGH, hugging, turn_towards
 from cyclorama_core.fit_file import read_fit
 from cyclorama_core.pose.algebra import carry, unnest
@@ -154,7 +153,7 @@ class Body(Speaker):
         turn = self._turn_to(self._place_of(place))
         self.tween(**turn)
         session = self._world._session
-        return Pending(session, lambda: sleep(session, turn["duration"]))
+        return Pending(session, lambda: session.sleep(turn["duration"]))
 
     def _place_of(self, place: VectorLike | Entity) -> Vec3:
         """An entity's place is taken at this one's own level."""

@@ -13,7 +13,6 @@ from cyclorama._physics import Physical
 from cyclorama._session import Members, Pending
 from cyclorama._signals import H, Signal
 from cyclorama._sound_files import SoundLike
-from cyclorama._time import sleep
 from cyclorama_core.models.mesh import Geometry
 from cyclorama_core.models.streams import to_stream
 from cyclorama_core.pose.algebra import nest
@@ -132,7 +131,7 @@ class Entity(Fields, Named, Physical):
         async def until_done() -> None:
             await session.flush()
             if self.exists and (playing := self.animation):
-                await sleep(session, (playing["ends"] or playing["started"] + fade) - session.seconds())
+                await session.sleep((playing["ends"] or playing["started"] + fade) - session.seconds())
 
         return Pending(session, until_done)
 

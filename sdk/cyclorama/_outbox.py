@@ -6,14 +6,15 @@ import secrets
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 from cyclorama_core.assets.store import digest_of
+from cyclorama_core.attempts import sift
 from cyclorama_core.bus.connection import Bus
-from cyclorama_core.scene.attributes import attributes
 from cyclorama_core.scene.replica import Replica
-from cyclorama_core.scene.writers import covered
+from cyclorama_core.scene.writers import PARTS, covered
 from cyclorama_proto import subjects
 from cyclorama_proto.edits import Attach, Bind, Change, Edit, Put, Update
 from cyclorama_proto.errors import Refusal
@@ -40,6 +41,9 @@ class Outbox:
         self.sources: dict[tuple[str, str], str | None] = {}
         self.rewired: set[str] = set()
         """Entities whose writers are about to change."""
+        self.placed: set[str] = set()
+        """Those, and the ones whose placements are about to be set."""
+        self._replaced: set[str] = set()
         self.afterwards: dict[object, Callable[[], None]] = {}
         """To be done once all that waits now is confirmed. A later entry replaces an earlier."""
         self.digests: dict[Hashable, str] = {}
@@ -89,21 +93,30 @@ class Outbox:
             self._current.reset(token)
 
     def take_stock(self) -> None:
-        self.values, self.sources, self.rewired = {}, {}, set()
+        self.values, self.sources = {}, {}
+        self.rewired, self.placed, self._replaced = set(), set(), set()
         for batch in [*self._in_flight, *self._waiting, *self._open.values()]:
             for change in batch:
                 self._note(change)
 
     def _note(self, change: Change) -> None:
         if isinstance(change, Put):
-            self.values[change.name] = {**dict.fromkeys(attributes()), **change.values}
+            self.values[change.name] = dict(change.values)
+            self._replaced.add(change.name)
+            self.placed.add(change.name)
         elif isinstance(change, Update):
             self.values.setdefault(change.name, {}).update(change.values)
-        elif isinstance(change, Bind):
-            self.sources |= {(change.entity, part): change.source for part in covered(change.attribute)}
+            if not change.values.keys().isdisjoint(PARTS):
+                self.placed.add(change.name)
+        elif isinstance(change, (Bind, Attach)):
             self.rewired.add(change.entity)
-        elif isinstance(change, Attach):
-            self.rewired.add(change.entity)
+            self.placed.add(change.entity)
+            if isinstance(change, Bind):
+                self.sources |= {(change.entity, part): change.source for part in covered(change.attribute)}
+
+    def sets(self, name: str, attribute: str) -> bool:
+        """Whether it is about to be given what `values` has for it, or else its default."""
+        return name in self._replaced or attribute in self.values.get(name, ())
 
     async def send(self, bus: Bus, declares: bool = False) -> None:
         async with self._one_at_a_time:
@@ -132,22 +145,15 @@ class Outbox:
     async def _send_in_order(self, bus: Bus) -> None:
         for _, run in groupby(self._in_flight, lambda batch: getattr(batch, "edit", "")):
             if not isinstance(alone := (batches := list(run))[0], Alone):
-                await self._send_what_is_sound(bus, batches)
+                await sift(batches, partial(self._send_together, bus), lambda _, why: self._refused(why))
                 continue
             try:
                 await self._submit(bus, Edit(list(alone), id=alone.edit))
             except Refusal as refusal:
                 alone.refusal = refusal
 
-    async def _send_what_is_sound(self, bus: Bus, batches: list[_Batch]) -> None:
-        try:
-            await self._submit(bus, Edit([change for batch in batches for change in batch]))
-        except Refusal as refusal:
-            if len(batches) == 1:
-                self._refused(refusal)
-                return
-            for half in (batches[: len(batches) // 2], batches[len(batches) // 2 :]):
-                await self._send_what_is_sound(bus, half)
+    async def _send_together(self, bus: Bus, batches: list[_Batch]) -> None:
+        await self._submit(bus, Edit([change for batch in batches for change in batch]))
 
     async def _submit(self, bus: Bus, edit: Edit) -> None:
         edit.id = edit.id or secrets.token_hex(8)

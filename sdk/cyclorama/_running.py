@@ -83,10 +83,8 @@ async def connected(
             await session.outbox.send(lab.bus, declares=hosted)
             session.outbox.raise_if_refused()
             session.lab = lab
-            work += map(
-                asyncio.create_task,
-                (session.keep_sending(lab), session.refresh_motion(lab), run_handlers()),
-            )
+            lanes = session.keep_sending(lab), session.keep_moving(lab), session.refresh_motion(lab)
+            work += map(asyncio.create_task, (*lanes, run_handlers()))
             work.append(asyncio.create_task(world._recorder.run(lab, hosted)))
             try:
                 yield

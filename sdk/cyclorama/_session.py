@@ -12,6 +12,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from cyclorama._alarms import Alarms
 from cyclorama._outbox import Outbox
 from cyclorama_core.models.streams import REPEAT_S
 from cyclorama_core.scene.attributes import attributes, check_values
@@ -105,7 +106,10 @@ class Session:
         self.lab: Lab | None = None
         self.thread: tuple[threading.Thread, asyncio.AbstractEventLoop] | None = None
         """Set if the world runs in the background, behind a prompt."""
+        self.sleep = Alarms(self.seconds, lambda: self.scene.time.rate).sleep
         self._moved_at = slot_table(np.int64)
+        self._unsent: list[tuple[Slots, int]] = []
+        self._has_moved = asyncio.Event()
         self._streams: dict[str, tuple[Stream, int]] = {}
         self._postures: dict[str, tuple[Callable[[int], bytes], int]] = {}
 
@@ -152,9 +156,8 @@ class Session:
 
     @on_loop
     def value(self, name: str, attribute: str) -> Any:
-        unconfirmed = self.outbox.values.get(name, {})
-        if attribute in unconfirmed or self.lab is None:
-            return _for_reading(attribute, unconfirmed.get(attribute))
+        if self.outbox.sets(name, attribute) or self.lab is None:
+            return _for_reading(attribute, self.outbox.values.get(name, {}).get(attribute))
         return self.stored(self.scene.find(name), attribute)
 
     def stored(self, entity: Entity, attribute: str) -> Any:
@@ -178,12 +181,9 @@ class Session:
     def move(self, members: Members, columns: Columns) -> None:
         outbox = self.outbox
         outbox.afterwards.pop(members, None)
-        placing = outbox.rewired | {
-            name for name, values in outbox.values.items() if not values.keys().isdisjoint(PARTS)
-        }
         if self.lab is None:
             outbox.add(*map(Update, members.names, rows_of(columns)))
-        elif placing and not placing.isdisjoint(members.names):  # motion sent now would be from the old epoch
+        elif outbox.placed and not outbox.placed.isdisjoint(members.names):  # it would be of the old epoch
             outbox.afterwards[members] = partial(self._move_now, self.lab, members, columns)
             outbox.has_work.set()
         else:
@@ -206,7 +206,16 @@ class Session:
                     self.update(members.names[row], {attribute: column[row].tolist()})
         put_rows(scene.local, members.slots, after)
         self._moved_at[members.slots] = now = lab.clock.now()
-        self._send_motion(lab, members.slots[(after != before).any(axis=1)], now)
+        self._unsent.append((members.slots[(after != before).any(axis=1)], now))
+        self._has_moved.set()
+
+    async def keep_moving(self, lab: Lab) -> None:
+        """All that is moved in one turn of the loop goes in one message, which every replica must take in."""
+        while True:
+            await self._has_moved.wait()
+            self._has_moved.clear()
+            (parts, times), self._unsent = zip(*self._unsent, strict=True), []
+            self._send_motion(lab, np.unique(np.concatenate(parts)) if parts[1:] else parts[0], times[0])
 
     def _send_motion(self, lab: Lab, slots: Slots, now: int) -> None:
         if len(slots):

@@ -12,7 +12,6 @@ from cyclorama._assets import log, plain
 from cyclorama._entity import Entity
 from cyclorama._session import Pending, Session
 from cyclorama._sound_files import SoundLike, lengths, pack_samples
-from cyclorama._time import sleep
 from cyclorama_core.sound.files import LONGEST_IN_MEMORY_S
 from cyclorama_core.sound.lengths import end_of, length_of
 from cyclorama_proto.errors import Refusal
@@ -104,14 +103,14 @@ class Sound(Entity):
             if not self.exists or stops != self._stops:
                 return -math.inf
             values = self._values()
-            if not is_event and "playing" in session.outbox.values.get(self._name, ()):
+            if not is_event and session.outbox.sets(self._name, "playing"):
                 return math.inf  # the world is yet to say when that began
             return (started + length_of(values) if is_event else end_of(values)) - session.seconds()
 
         async def until_done() -> None:
             await session.flush()
             while (left := seconds_left()) > 0:
-                await sleep(session, min(left, _LOOK_AGAIN_S) + 0.001)
+                await session.sleep(min(left, _LOOK_AGAIN_S) + 0.001)
 
         return Pending(session, until_done)
 

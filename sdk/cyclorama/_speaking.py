@@ -7,7 +7,6 @@ from pathlib import Path
 from cyclorama._entity import Entity
 from cyclorama._session import Pending
 from cyclorama._sound import Sound, sound_values
-from cyclorama._time import sleep
 from cyclorama_core.faces.attributes import HEAD_GESTURE_S, SPEECH, is_speaking
 from cyclorama_core.faces.expressions import Feature
 
@@ -65,4 +64,4 @@ class Speaker(Entity):
 
     def _move_head(self, gesture: str) -> Pending[None]:
         self["head_gesture"], session = gesture, self._world._session
-        return Pending(session, lambda: sleep(session, HEAD_GESTURE_S))
+        return Pending(session, lambda: session.sleep(HEAD_GESTURE_S))

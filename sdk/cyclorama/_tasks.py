@@ -6,18 +6,30 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Coroutine
 from functools import lru_cache
+from types import FunctionType
 from typing import Any
 
 log = logging.getLogger("cyclorama")
 Handler = Callable[..., object]
 
 
-@lru_cache(maxsize=1024)
 def _wants_an_argument(handler: Handler) -> bool:
+    if type(handler) is FunctionType and not vars(handler):  # the usual one, without the slow `signature`
+        return bool(handler.__code__.co_argcount or handler.__code__.co_flags & inspect.CO_VARARGS)
+    return _takes_by_signature(handler)
+
+
+@lru_cache(maxsize=1024)
+def _takes_by_signature(handler: Handler) -> bool:
+    """In a handle's own method, such as `chime.play`, a parameter with a default means something else."""
     try:
-        return bool(inspect.signature(handler).parameters)
+        first = next(iter(inspect.signature(handler).parameters.values()), None)
     except ValueError:
         return True
+    if first is None or first.kind in (first.KEYWORD_ONLY, first.VAR_KEYWORD):
+        return False
+    is_ours = inspect.ismethod(handler) and handler.__module__.startswith("cyclorama.")
+    return first.default is first.empty or not is_ours
 
 
 class Tasks:

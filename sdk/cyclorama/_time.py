@@ -4,27 +4,13 @@ import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from cyclorama._session import Pending, Session
+from cyclorama._session import Pending
 from cyclorama._signals import H
 from cyclorama._tasks import Handler
 from cyclorama_proto.errors import Refusal
 
 if TYPE_CHECKING:
     from cyclorama._world import World
-
-_CLOSE_ENOUGH_S, _LONGEST_NAP_S = 0.001, 0.1
-
-
-async def sleep(session: Session, seconds: float) -> None:
-    """Counts the time that passes, so loading a world from another time neither stalls nor hurries it."""
-    last = session.seconds()
-    while True:
-        rate = session.scene.time.rate
-        await asyncio.sleep(min(max(seconds, 0) / rate, _LONGEST_NAP_S) if rate else _LONGEST_NAP_S / 4)
-        now = session.seconds()
-        seconds, last = seconds - max(0.0, now - last), now
-        if seconds < _CLOSE_ENOUGH_S and session.scene.time.rate:
-            return
 
 
 class Timer:
@@ -47,7 +33,7 @@ class Timer:
         session = self._world._session
         due = session.seconds() + self._seconds
         while True:
-            await sleep(session, min(due - session.seconds(), self._seconds))
+            await session.sleep(min(due - session.seconds(), self._seconds))
             if self._cancelled:
                 return
             await self._world._tasks.guarded(self._handler, session.seconds())
@@ -101,5 +87,5 @@ class Timeline:
         zero = session.seconds() - start
         for seconds, handler in sorted(self._entries, key=lambda entry: entry[0]):
             if seconds >= start:
-                await sleep(session, min(zero + seconds - session.seconds(), seconds - start))
+                await session.sleep(min(zero + seconds - session.seconds(), seconds - start))
                 self._world._tasks.call(handler)

@@ -116,7 +116,8 @@ class Widgets:
     ) -> Slider:
         if low == high:
             raise Refusal(f"{name}: a slider's ends must differ")
-        world, travel, start = self._world, width - 0.1, low if start is None else start
+        world, travel = self._world, width - 0.1
+        start = attributes.get("value", low if start is None else start)
         with world.batch():
             slider = world._put(Slider, name, {**self._plate(width, 2 * _ROW), "value": start, **attributes})
             slider._range, slider._travel = (low, high), travel

@@ -37,7 +37,7 @@ from cyclorama._stories import Playbook, Stories
 from cyclorama._story_files import StoryFiles
 from cyclorama._study.declaring import Studies
 from cyclorama._tasks import Handler, Tasks
-from cyclorama._time import Timeline, Timer, sleep
+from cyclorama._time import Timeline, Timer
 from cyclorama._timing import Timing
 from cyclorama._video import Videos
 from cyclorama._widgets import Widgets
@@ -314,7 +314,7 @@ class World(Queries, Review, Saving, Stories, StoryFiles, Studies, Timing, Video
         self._session.change(SetRate(rate))
 
     def sleep(self, seconds: float) -> Pending[None]:
-        return Pending(self._session, lambda: sleep(self._session, seconds))
+        return Pending(self._session, lambda: self._session.sleep(seconds))
 
     def every(self, seconds: float) -> Callable[[Handler], Timer]:
         """Call a function, plain or async, at this interval. It may take the world time."""
