@@ -60,6 +60,16 @@ def test_the_variable_is_not_guessed_at(monkeypatch):
         study_mode.is_wanted()
 
 
+def test_a_study_takes_no_guests(tmp_path):
+    lab = Simulation(World(), frame_rate=20, guests=["far"])
+    lab._home.setup.study, far = True, lab.guests.pop("far")
+    far.data = tmp_path
+    with lab:
+        far.start()
+        lab.step_until(lambda: "the host runs a study" in "".join(far.report.faults))
+        assert not far.is_linked and not lab.world.entity("far.main.room").exists
+
+
 def test_a_fixed_budget_drops_no_voice_under_load():
     budget = FixedBudget()
     for _ in range(10):

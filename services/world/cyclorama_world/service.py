@@ -12,18 +12,12 @@ from cyclorama_core.service.lifecycle import Lab, Service
 from cyclorama_core.stories.describing import faults_of
 from cyclorama_proto import subjects
 from cyclorama_proto.agents import AgentOrder, Agents
-from cyclorama_proto.control import Nothing, Outcome, Report
-from cyclorama_proto.edits import Clear, Edit, SetRate
-from cyclorama_proto.errors import Refusal
+from cyclorama_proto.control import Nothing, Report
+from cyclorama_proto.edits import Clear, Edit
 from cyclorama_proto.link import Destination
 from cyclorama_proto.motion import Motion
 from cyclorama_proto.queries import PATIENCE_S
-from cyclorama_proto.scene import (
-    SCRIPT,
-    Accepted,
-    Commit,
-    Signal,
-)
+from cyclorama_proto.scene import SCRIPT, Accepted, Commit, Signal
 from cyclorama_proto.sensors import ButtonEvent
 from cyclorama_world.adm.receiver import Receiver
 from cyclorama_world.engine import Engine
@@ -33,7 +27,6 @@ from cyclorama_world.script_host import Script, ScriptHost
 from cyclorama_world.speakers import Speakers
 from cyclorama_world.storage import MemoryLog
 from cyclorama_world.stories import Stories
-from cyclorama_world.study_mode import with_fixed_predictions
 from cyclorama_world.surroundings import WorldSurroundings
 from cyclorama_world.ticker import Ticker
 from cyclorama_world.vacancy import Occupancy, refuse_guests
@@ -65,14 +58,11 @@ class WorldService(SceneService):
         self._ticker = Ticker(self._engine, authority, self._commit)
         self.occupancy = Occupancy(lab, surroundings, self._commit)
         self._stories = Stories(lab.site, surroundings, authority.now, self._commit_gathered, self._announce)
-        authority.vet = vet = self._stories.stage.company.vetted
-        if lab.setup.study:
-            authority.vet = lambda edit: vet(with_fixed_predictions(edit, lab.site))
+        authority.vet = self._vet
         adm = lab.site.audio.adm
         self._adm = Receiver(adm, lab, self._scene, self._move, self._commit) if adm else None
         self._speakers = Speakers(authority, self._commit)
         self._script = ScriptHost(script, self._folder, lab) if script else None
-        self._declaration: str | None = None
         self._declaring = asyncio.Lock()
 
     @property
@@ -87,11 +77,11 @@ class WorldService(SceneService):
     def people(self) -> list[str]:
         return self.surroundings.people
 
+    def _vet(self, edit: Edit) -> Edit:
+        return self._stories.stage.company.vetted(edit)
+
     async def _prepare(self) -> None:
         self._engine.start()
-        if self.lab.setup.study:
-            await self._forget()
-            await self.lab.bus.answer(subjects.FRESH_START, self._start_afresh)
         if self.lab.site.hosting or remote_people(self._scene):
             from cyclorama_world.link.hosting import Hosting
 
@@ -105,8 +95,6 @@ class WorldService(SceneService):
 
     def _is_open_to_guests(self, is_here: bool) -> bool:
         """A newcomer waits for the script, which places and greets them. The site file may refuse all."""
-        if self.lab.setup.study:
-            raise Refusal("the host runs a study, and takes no guests", "conflict")
         refuse_guests(self.lab.site.hosting, "enter", self.lab.setup.world, self.occupancy.had_room)
         is_made = SCRIPT in self._scene.declared or bool(self._script and self._script.fault)
         return is_made and (is_here or self.is_declared)
@@ -174,25 +162,18 @@ class WorldService(SceneService):
             await self._commit(edit)
             return
         async with self._declaring:
-            if self.lab.setup.study and edit.id != self._declaration:  # which may be sent twice
-                await self._forget()
-                self._declaration = edit.id
-            await self._commit(edit)
+            await self._declare_script(edit)
         if self._script:
             self._script.on_declared()
             self._engine.faults.clear()
         self._pedigree.on_declared(self._script.pid if self._script else None)
 
-    async def _forget(self) -> None:
-        running = [SetRate(1.0)] if self.lab.setup.study else []
-        await self._commit(Edit([Clear(forget_declarations=True), *running]))
-        await self._commit(self._declare_site())
+    async def _declare_script(self, edit: Edit) -> None:
+        await self._commit(edit)
 
-    async def _start_afresh(self, _: Nothing) -> Outcome:
-        await self._pedigree.refuse_if_saved_since()
-        if self._script:
-            await self._script.start_over()
-        return Outcome(None)
+    async def _forget(self) -> None:
+        await self._commit(Edit([Clear(forget_declarations=True)]))
+        await self._commit(self._declare_site())
 
     async def _reset(self, _: Nothing) -> Accepted:
         await self._forget()
@@ -224,10 +205,16 @@ class WorldService(SceneService):
         return report
 
 
+def service_for(lab: Lab) -> type[WorldService]:
+    from cyclorama_world.study_service import StudyService  # which imports this
+
+    return StudyService if lab.setup.study else WorldService
+
+
 def simulated(lab: Lab, data: Path, commits: list[bytes], files: dict[str, bytes]) -> Service:
     """The same service, without a broker's log or a script of its own."""
     if Destination.of(lab.setup.world):
         from cyclorama_world.link.deputy import Deputy
 
         return Deputy(lab, data, files, MemoryLog(commits))
-    return WorldService(lab, None, data, files, MemoryLog(commits))
+    return service_for(lab)(lab, None, data, files, MemoryLog(commits))

@@ -43,7 +43,7 @@ from cyclorama_world.outfits import Outfit
 from cyclorama_world.repertoire import Repertoire
 from cyclorama_world.scene_service import SceneService
 from cyclorama_world.script_host import Script
-from cyclorama_world.service import WorldService
+from cyclorama_world.service import WorldService, service_for
 from cyclorama_world.standby.tenure import secure
 from cyclorama_world.storage import Deposed
 
@@ -186,7 +186,7 @@ class Steward:
             self._portals()  # which hears of the host's, and has the host start the world
             return Deputy(lab, self._data, self._site_assets, outfits=self._outfits)
         script = Script(self._repertoire.found[world], takes_options=world == self._repertoire.first)
-        service = WorldService(lab, script, self._data, self._site_assets, outfits=self._outfits)
+        service = service_for(lab)(lab, script, self._data, self._site_assets, outfits=self._outfits)
         service.surroundings.on_portal = partial(self._at_a_portal, service)
         return service
 
