@@ -12,11 +12,10 @@ from cyclorama_core.stories.kinds import Kind
 from cyclorama_core.stories.limits import STEPS_A_STATE, Meter
 from cyclorama_core.stories.machines import fingerprint
 from cyclorama_core.stories.program import Type
-from cyclorama_core.stories.values import CONTAINERS, copied, typed
+from cyclorama_core.stories.values import copied, typed
 from cyclorama_proto.errors import Refusal, suggest
 
 _MOST_FAULTS = 5
-_UNSET = object()
 
 
 class Record(NamedTuple):
@@ -72,12 +71,9 @@ class Agent:
         return self.kind.variables[name].type if name in self.kind.variables else "any"
 
     def set(self, meter: Meter, name: str, value: Any) -> None:
-        before = self.state.get(name, _UNSET)
-        if type(before) is type(value) and type(value) not in CONTAINERS:
-            self.state[name] = value
-        elif before is _UNSET:
+        if name not in self.state:
             raise self.lacks(name)
-        elif before is not value:  # as after `+=`, which changes a list in place
+        if self.state[name] is not value:  # as after `+=`, which changes a list in place
             self.state[name] = typed(meter, name, self.type_of(name), value)
 
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,14 +9,15 @@ from cyclorama_core.stories.frame import Code, Frame, Place
 from cyclorama_core.stories.functions.containers import items_of
 from cyclorama_core.stories.functions.sensing import RAY_FUNCTIONS
 from cyclorama_core.stories.limits import MOST_NODES, Meter
+from cyclorama_core.stories.shortcuts import shortcut
 from cyclorama_core.stories.terms import LAZY, applied, constant, local, state
-from cyclorama_core.stories.values import copied
+from cyclorama_core.stories.values import CONTAINERS, copied
 from cyclorama_core.stories.vocabulary import FUNCTIONS
 from cyclorama_proto.errors import Refusal, suggest
 
 
 class Jump(Enum):
-    """What a statement gives, unless the next one follows."""
+    """What a statement gives, unless the next one follows. Anything else that it gives means nothing."""
 
     BREAK, CONTINUE, RETURN = range(3)
 
@@ -69,11 +70,7 @@ class Compiler:
             raise Refusal(f"{name}: {error}") from None
         self.looks_around |= FUNCTIONS[name].looks_around or name == "run"
         self.casts_rays |= name in RAY_FUNCTIONS
-        match node.arguments:
-            case [_, p.Value(str() | int() | float() as last)]:  # the commonest, as in `ammo > 0`
-                run, first = FUNCTIONS[name].run, arguments[0]
-                return lambda frame: run(frame, first(frame), last)
-        return applied(FUNCTIONS[name].run, arguments)
+        return shortcut(node, arguments) or applied(FUNCTIONS[name].run, arguments)
 
     def _each(self, node: p.Each) -> Code:
         items, name = self.expression(node.items), _namer(node.name)
@@ -99,11 +96,20 @@ class Compiler:
         def run(frame: Frame) -> Any:
             frame.steps -= steps  # only loops and calls can go on for ever, and they look
             for frame.place, line in lines:
-                if (jump := line(frame)) is not None:
+                if type(jump := line(frame)) is Jump:
                     return jump
             return None
 
-        return run
+        if len(lines) != 1:
+            return run
+        ((place, only),) = lines
+
+        def run_one(frame: Frame) -> Any:
+            frame.steps -= steps
+            frame.place = place
+            return jump if type(jump := only(frame)) is Jump else None
+
+        return run_one
 
     def _statement(self, node: p.Statement) -> Code:
         self.count()
@@ -113,10 +119,9 @@ class Compiler:
                 name, value = _namer(names), self.expression(given)
                 return lambda frame: name(frame, value(frame))
             case p.Set(variable, given):
-                value = self.expression(given)
-                return lambda frame: frame.agent.set(frame, variable, value(frame))
+                return _setting(variable, self.expression(given))
             case p.Do(given):
-                return _done(self.expression(given))
+                return self.expression(given)
             case p.If():
                 test = self.expression(node.test)
                 then, otherwise = self.block(node.then, place), self.block(node.otherwise, place)
@@ -184,9 +189,13 @@ def _namer(names: p.Names) -> Callable[[Frame, Any], None]:
     return name_one if isinstance(names, str) else share_out
 
 
-def _done(value: Code) -> Code:
+def _setting(variable: str, given: Code) -> Code:
     def run(frame: Frame) -> None:
-        value(frame)
+        value, own = given(frame), frame.agent.state
+        if variable in own and type(own[variable]) is type(value) not in CONTAINERS:
+            own[variable] = value
+        else:
+            frame.agent.set(frame, variable, value)
 
     return run
 

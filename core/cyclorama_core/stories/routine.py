@@ -23,6 +23,8 @@ class Routine:
         is_plain = len(action.cases) == 1 and not action.cases[0].guards and action.pick != "weighted"
         picks = {"first": self._first, "all": self._all, "weighted": self._weighted}
         self._run: Code = self._cases[0][3] if is_plain else picks[action.pick]
+        if action.pick == "weighted" and not any(each.weight for each in action.cases):
+            self._run = self._even
 
     def _case(self, case: p.Case, compiler: Compiler) -> tuple[Place, Code, Code, Code]:
         place = compiler.at(case, self.place)
@@ -47,10 +49,19 @@ class Routine:
 
     def _weighted(self, frame: Frame) -> Any:
         enabled = self._enabled(frame)
-        if len(enabled) == 1 and enabled[0][0] == 1:  # the usual step of a machine, which needs no draw
+        if len(enabled) == 1 and enabled[0][0] == 1:
             return enabled[0][1](frame)
         index = draw_by_weight(frame, [weight for weight, _ in enabled])
         return None if index is None else enabled[index][1](frame)
+
+    def _even(self, frame: Frame) -> Any:
+        """The usual step of a machine: no case has a weight, and just one is enabled, which needs no draw."""
+        bodies = []
+        for frame.place, guard, _, body in self._cases:
+            if guard(frame):
+                bodies.append(body)
+        index = 0 if len(bodies) == 1 else draw_by_weight(frame, [1] * len(bodies))
+        return None if index is None else bodies[index](frame)
 
     def hear(self, frame: Frame) -> None:
         """Run it for the frame's signal."""
@@ -74,6 +85,8 @@ class Routine:
 
     def call(self, frame: Frame, positional: Any, named: Any) -> Any:
         if not named and type(positional) is list and len(positional) == len(self._parameters):
+            if len(positional) == 1:
+                return self._within(frame, {self._parameters[0]: positional[0]})
             return self._within(frame, dict(zip(self._parameters, positional, strict=True)))
         return self._within(
             frame, self._bound(frame, of_class(positional, list), of_class(named or {}, dict))
@@ -87,11 +100,15 @@ class Routine:
     def _within(self, frame: Frame, own: dict[str, Any]) -> Any:
         if frame.depth >= DEEPEST_CALLS:
             raise Runaway(f"endless recursion: {self.name} is called over {DEEPEST_CALLS} deep")
-        frame.spend(self._steps + _STEPS_A_CALL)
-        around = frame.locals, frame.place, frame.owner, frame.depth
-        frame.locals, frame.place, frame.owner, frame.depth = own, self.place, self._owner, frame.depth + 1
+        frame.steps -= self._steps + _STEPS_A_CALL
+        if frame.steps < 0:
+            raise frame.exhausted()
+        outer, place, owner = frame.locals, frame.place, frame.owner
+        frame.locals, frame.place, frame.owner = own, self.place, self._owner
+        frame.depth += 1
         result = frame.result if self._run(frame) is _RETURN else None
-        frame.locals, frame.place, frame.owner, frame.depth = around
+        frame.locals, frame.place, frame.owner = outer, place, owner
+        frame.depth -= 1
         return result
 
     def _bound(self, frame: Frame, positional: list[Any], named: dict[str, Any]) -> dict[str, Any]:

@@ -73,26 +73,27 @@ class Stage:
     def send(self, entity: str, signal: str, value: Any) -> None:
         """For the agent that is running. The bus is spared a signal that only agents listen for."""
         frame = self._frame
-        frame.cause.author, frame.cause.place = frame.agent, frame.place
-        if not self._route(frame.cause, entity, signal, value, frame.agent.name):
+        cause, agent = frame.cause, frame.agent
+        cause.author, cause.place = agent, frame.place
+        if not self._route(cause, entity, signal, value, agent.name):
             self.outbox.announce(
                 frame, Signal(entity and self.outbox.existing(entity), checked(to_name, signal), value)
             )
             if entity in self.outbox.coming and entity not in self.agents:
-                self.outbox.coming[entity].append((signal, value, frame.agent.name))
+                self.outbox.coming[entity].append((signal, value, agent.name))
 
     def _route(self, cause: Cause, entity: str, signal: str, value: Any, sender: str | None) -> bool:
         """Returns whether an agent has taken it, and nothing outside the story listens for it."""
-        company, post = self.company, self.mail.post
+        company, mail = self.company, self.mail
         taker = agent = self.agents.get(entity)
         if agent and signal not in agent.kind.handlers:
             taker = self._delegate(agent, signal)
         if taker:
-            post(cause, taker, taker.kind.handlers[signal], value, sender)
+            mail.post(cause, taker, taker.kind.handlers[signal], value, sender)
         if company.listeners and (listeners := company.listeners.get((entity, signal))):
             self._frame.steps -= len(listeners)
             for listener, code in listeners.items():
-                post(cause, listener, code, value, sender)
+                mail.post(cause, listener, code, value, sender)
         if agent is None or taker is None or signal in company.sound_cues:
             return False
         return not (agent.overheard and (signal in agent.overheard or "*" in agent.overheard))

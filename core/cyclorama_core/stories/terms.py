@@ -56,6 +56,9 @@ def _until(decisive: bool) -> Callable[[list[Code]], Code]:
                     break
             return value
 
+        if len(terms) == 2:
+            a, b = terms
+            return (lambda frame: a(frame) or b(frame)) if decisive else lambda frame: a(frame) and b(frame)
         return terms[0] if len(terms) == 1 else run
 
     return join

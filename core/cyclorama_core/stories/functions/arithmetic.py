@@ -75,7 +75,11 @@ def _offer_of_one(name: str, compute: Callable[[Any], Any]) -> None:
 
 
 def _offer_of_two(name: str, compute: Callable[[Any, Any], Any]) -> None:
-    function(name)(lambda _, a, b: number(compute(number(a), number(b))))
+    @function(name)
+    def computed(_: Frame, a: Any, b: Any) -> Any:
+        if type(a) is type(b) is int and -LARGEST_INTEGER <= (result := compute(a, b)) <= LARGEST_INTEGER:
+            return result
+        return number(compute(number(a), number(b)))
 
 
 @function("hypot")
@@ -83,8 +87,12 @@ def _hypot(_: Frame, *sides: Any) -> Any:
     return number(math.hypot(*sides))
 
 
-for _sign, _name in {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}.items():
-    _offer_comparison(_sign, getattr(operator, _name))
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    sign: getattr(operator, name)
+    for sign, name in {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}.items()
+}
+for _sign, _holds in COMPARISONS.items():
+    _offer_comparison(_sign, _holds)
 for _sign, _name in {"-": "sub", "/": "truediv", "//": "floordiv", "%": "mod"}.items():
     _offer_of_two(_sign, getattr(operator, _name))
 OF_MATH = ("sqrt", "sin", "cos", "tan", "asin", "acos", "floor", "ceil", "exp", "log", "radians", "degrees")
