@@ -1,5 +1,7 @@
 """The scene's log when an append has not been confirmed."""
 
+import asyncio
+
 import pytest
 from nats import errors
 
@@ -58,6 +60,20 @@ async def test_its_own_late_append_does_not_depose_a_writer(bus, tmp_path):
         await authority.commit(edit := Edit([Put("next", {})]))
     await authority.commit(edit)
     assert list(authority.scene.by_name) == ["first", "late", "next"]
+
+
+async def test_a_question_that_is_dropped_in_an_election_is_not_waited_out(bus, tmp_path):
+    authority, jetstream = await writer(bus, tmp_path, "first")
+    publish, ask = jetstream.publish, jetstream.stream_info
+    await hold_up_an_append(authority, jetstream, "lost")
+
+    async def dropped(_):
+        jetstream.stream_info = ask
+        await asyncio.Future()
+
+    jetstream.publish, jetstream.stream_info = publish, dropped
+    await asyncio.wait_for(authority.commit(Edit([Put("next", {})])), 60)
+    assert list(authority.scene.by_name) == ["first", "next"]
 
 
 async def test_a_writer_in_doubt_does_not_take_the_log_back_from_its_successor(bus, tmp_path):

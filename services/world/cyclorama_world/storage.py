@@ -22,7 +22,7 @@ FORMAT = 1
 SCENE_STREAMS = "SCENE~"
 STUDY = "~study"
 """Ends the names of a study's own folder and log, which leave the world's as they are."""
-_WRONG_LAST_SEQUENCE = 10071
+_WRONG_LAST_SEQUENCE, _ASK_AGAIN_S = 10071, 0.25
 _EXPECTED = api.Header.EXPECTED_LAST_SEQUENCE.value
 _decode_commit: wire.Decoder[Commit] = wire.Decoder(Commit)
 
@@ -76,7 +76,7 @@ class Log:
         """The commits after the last that this writer knows of. A half-written one is passed over."""
         try:
             try:
-                info = await self._jetstream.stream_info(self._stream)
+                info = await (self._ask_on() if self._is_unconfirmed else self._info())
             except NotFoundError:
                 info = await self._jetstream.add_stream(
                     name=self._stream, subjects=[self._subject], num_replicas=self._replicas
@@ -95,6 +95,23 @@ class Log:
         except errors.Error as error:
             raise _unavailable(error) from None
         self.sequence, self.in_doubt = state.last_seq, False
+
+    async def _info(self) -> api.StreamInfo:
+        return await self._jetstream.stream_info(self._stream)
+
+    async def _ask_on(self) -> api.StreamInfo:
+        """While three brokers elect a leader they drop questions, so ask again without giving up on any."""
+        asked: list[asyncio.Task[api.StreamInfo]] = []
+        try:
+            while True:
+                asked.append(asyncio.create_task(self._info()))
+                done, _ = await asyncio.wait(asked, timeout=_ASK_AGAIN_S, return_when=asyncio.FIRST_COMPLETED)
+                if done:
+                    return done.pop().result()
+        finally:
+            for task in asked:
+                task.cancel()
+                task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
 
     async def append(self, commit: Commit) -> None:
         pieces = list(split(wire.encode(commit)))
