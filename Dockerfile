@@ -8,7 +8,7 @@ RUN apt-get update \
  && python3 -m venv /opt/cyclorama
 ENV PATH=/opt/cyclorama/bin:$PATH
 
-# The dependencies get a layer of their own, so that a change to the source rebuilds in seconds.
+# The dependencies get a layer of their own, so that a change to the source does not fetch them again.
 COPY pyproject.toml constraints.txt /source/
 RUN python -c 'import tomllib; print(*tomllib.load(open("/source/pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' \
       > /source/requirements.txt \
