@@ -120,7 +120,7 @@ def the_set_with_generated_video(port):
         ("port = 5000", f"port = {free_port(socket.SOCK_DGRAM)}"),
     ):
         text = text.replace(old, new)
-    return "frame_rate = 15\n" + text
+    return "frame_rate = 6\n" + text
 
 
 def test_the_observer_sees_the_virtual_among_the_real(tmp_path):

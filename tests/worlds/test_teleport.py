@@ -7,7 +7,7 @@ from cyclorama_examples.worlds.teleport_parts import room
 from tests.support.lab import running_lab, wait_for
 
 WALL = f"""name = "wall"
-frame_rate = 15
+frame_rate = 6
 [screens.wall]
 lower_left = [-1.5, 0, {room.WALL}]
 lower_right = [1.5, 0, {room.WALL}]
