@@ -65,11 +65,12 @@ def camera():
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory, camera):
-    site = 'name = "test"\nframe_rate = 15\n' + "".join(wall('quality = "low"', name) for name in SCREENS)
+    site = 'name = "test"\nframe_rate = 10\n' + "".join(wall('quality = "low"', name) for name in SCREENS)
     site += f"""
 [videos.live]
 generated = true
 resolution = [192, 128]
+rate = 15
 [videos.door]
 stream = "{camera.address()}"
 """
@@ -91,15 +92,30 @@ def pictures_of_one_frame(lab):
     return wait_for(together)
 
 
+def drops_once_all_are_locked(lab):
+    def all_locked():
+        screens = lab.status()["screens"].values()
+        return all(each["state"] == "running" for each in screens) and screens
+
+    return sum(each["drops"] for each in wait_for(all_locked))
+
+
 def watch_them_agree(lab, pictures):
-    """Until each video has been seen with so many different pictures."""
-    seen = {"live": set(), "film": set()}
+    """Until each video has been seen with so many different pictures.
+
+    A busy machine drops walls. One that is not waited for may lack a picture, which is the only excuse.
+    """
+    seen, drops = {"live": set(), "film": set()}, [drops_once_all_are_locked(lab)]
 
     def enough():
         images = pictures_of_one_frame(lab)
+        shown = {name: {card_number(part(image, name)) for image in images} for name in seen}
+        if any(len(numbers) > 1 for numbers in shown.values()):
+            wait_for(lambda: drops_once_all_are_locked(lab) > drops[-1], 20, lambda: f"an excuse for {shown}")
+            drops.append(drops_once_all_are_locked(lab))
+            return False
         for name, numbers in seen.items():
-            (number,) = {card_number(part(image, name)) for image in images}
-            numbers.add(number)
+            numbers |= shown[name]
         return all(len(numbers) >= pictures for numbers in seen.values())
 
     wait_for(enough, what=lambda: seen)
@@ -204,7 +220,7 @@ def test_a_replay_has_the_files_and_only_the_live_pictures_that_were_asked_for(l
 
 def test_chromium_shares_its_camera_and_its_screen_from_the_console(lab):
     fakes = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
-    with chromium(*fakes) as browser, checked_page(browser) as page:
+    with chromium(*fakes, program="chromium") as browser, checked_page(browser) as page:
         visit(page, lab, "video")
         live, slides = (page.get_by_role("region", name=name, exact=True) for name in ("live", "slides"))
         expect(live).to_contain_text("192 × 128")  # noqa: RUF001
