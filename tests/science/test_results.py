@@ -8,14 +8,14 @@ import pytest
 from playwright.sync_api import expect
 
 import cyclorama
-from cyclorama_core.plugins import registry
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.results import NewResult
 from cyclorama_world import results
 from tests.support.browser import checked_page, chromium, visit
 from tests.support.lab import running_lab, wait_for
+from tests.support.sites import desktop
 
-SITE = "frame_rate = 15\n" + registry.locate("site", "desktop").read_text().replace("1280, 720", "480, 270")
+SITE = desktop((480, 270), frame_rate=10)
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +39,7 @@ def test_what_the_mouse_paints_is_drawn_and_comes_down_from_the_console(lab):
     lab.post("/devices/desktop/input", held=[], cursor=(0.44, 0.52))
     lab.patch("/entities/brush", visible=False)
     wait_for(lambda: red_pixels() > 5)
+    lab.post("/screens/window/disable")  # to leave the browser the processor
     lab.post("/entities/tools.action.2/signals/press")
     with chromium() as browser, checked_page(browser) as page:
         visit(page, lab, "show")
@@ -50,7 +51,7 @@ def test_what_the_mouse_paints_is_drawn_and_comes_down_from_the_console(lab):
         page.get_by_role("dialog").get_by_role("button", name="Delete").click()
         expect(page.locator("#results")).to_be_hidden()
     assert lab.get("/results") == []
-    wait_for(lambda: not lab.status()["faults"], what=lab.status)
+    lab.wait_until_faultless()
 
 
 def test_a_large_result_comes_back_whole_and_no_other_file_does(lab):

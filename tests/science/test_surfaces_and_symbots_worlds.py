@@ -12,7 +12,7 @@ from cyclorama.testing import Simulation
 from cyclorama_cli.check import describe_file
 from cyclorama_core.pose.algebra import carry
 from cyclorama_examples.worlds.surfaces_parts import pen
-from tests.support.lab import running_lab, wait_for
+from tests.support.lab import NULL_DRIVER, running_lab, wait_for
 
 TURN = np.linspace(0, 2 * np.pi, 25)
 CIRCLE = 0.4 * np.column_stack([np.cos(TURN), np.sin(TURN), 0 * TURN])
@@ -141,6 +141,7 @@ def test_a_mouse_draws_in_a_lab_and_the_network_outlasts_a_restart(tmp_path):
     with running_lab(tmp_path, SMALL_DESKTOP, "surfaces") as lab:
         wait_for(lambda: "watertight" in notice())
         wait_for(lambda: red_pixels() > 300)
+        lab.post("/screens/window/disable")  # no more pictures are judged
         lab.post("/entities/Network-controls.Clear/signals/press")
         wait_for(lambda: notice().startswith("0 curves"))
         mouse([], *CIRCLE[0, :2])
@@ -154,7 +155,7 @@ def test_a_mouse_draws_in_a_lab_and_the_network_outlasts_a_restart(tmp_path):
         assert "0 patches" not in drawn
         wait_for(lambda: Network.from_json(lab.get("/entities/kept.network")["data"]).patches)
         lab.patch("/entities/notice", text="stale")
-    with running_lab(tmp_path, SMALL_DESKTOP, "surfaces") as lab:
+    with running_lab(tmp_path, SMALL_DESKTOP, "surfaces", NULL_DRIVER) as lab:
         wait_for(lambda: notice() == drawn)
 
 
@@ -235,4 +236,4 @@ def test_symbots_are_drawn_in_a_lab(tmp_path):
     with running_lab(tmp_path, SMALL_DESKTOP, "symbots") as lab:
         wait_for(lambda: lab.get("/entities/notice")["text"][:12] not in (" ", "Generation 0"))
         wait_for(lambda: food_pixels() > 10)
-        wait_for(lambda: not lab.status()["faults"], what=lab.status)
+        lab.wait_until_faultless()

@@ -140,7 +140,7 @@ def test_real_files_fill_the_tunnel(monkeypatch, file):
 
 def test_it_is_drawn_on_the_workbench_and_steered_over_rest(tmp_path):
     site = registry.locate("site", "workbench").read_text().split("[devices")[0]
-    site = "frame_rate = 10\n" + site.replace("1152, 768", "576, 384").replace('"anaglyph"', '"mono"')
+    site = "frame_rate = 10\n" + site.replace("1152, 768", "384, 256").replace('"anaglyph"', '"mono"')
     with running_lab(tmp_path, site, "wind-tunnel") as real:
 
         def teal():
@@ -151,5 +151,5 @@ def test_it_is_drawn_on_the_workbench_and_steered_over_rest(tmp_path):
         wait_for(lambda: teal() > 0.1, what=lambda: real.log)
         real.post("/controls/Solver.Wind", value=0.2)
         wait_for(lambda: teal() < 0.05, what=lambda: real.log)
-        wait_for(lambda: not real.status()["faults"], what=real.status)
+        real.wait_until_faultless()
         assert "Traceback" not in real.log
