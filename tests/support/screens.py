@@ -1,5 +1,6 @@
 """Real renderers on real GL, in this process, fed by the pipeline without a broker."""
 
+import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -135,8 +136,16 @@ class Room(Offline):
             driver.finish()
         return is_whole
 
+    def _draw_after_the_loaders(self):
+        """A look arrives in several turns, each of which takes a loader a millisecond or two."""
+        loaders = [host.driver._studio.loader for host in self.hosts.values()]
+        for _ in range(50):
+            if any(each.pending > len(each._done) for each in loaders):
+                time.sleep(0.002)
+        return self.draw()
+
     def image(self, screen=None, eye="left"):
-        wait_for(self.draw)
+        wait_for(lambda: any(self._draw_after_the_loaders() for _ in range(4)))
         return self.last_image(screen, eye)
 
     def last_image(self, screen=None, eye="left"):
