@@ -2,9 +2,9 @@ import pytest
 
 from cyclorama_core.scene.save_file import changes_for, describe
 from cyclorama_proto.bodies import MOST_BODIES
-from cyclorama_proto.edits import Bind, Delete, Edit, Put, SetDataset, Update
+from cyclorama_proto.edits import Bind, Delete, Edit, Put, SetDataset, SetProcessor, Update
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.scene import SCRIPT
+from cyclorama_proto.scene import SCRIPT, ProcessorSpec
 from cyclorama_world.site_declaration import declare_site
 from tests.support.pipeline import Offline
 from tests.support.sites import cave
@@ -95,6 +95,26 @@ def test_a_datasets_new_value_is_given_only_to_the_bodies_that_read_it(lab, monk
     monkeypatch.setattr(company, "_connect", lambda entity, _: connected.append(entity.name))
     lab.edit(SetDataset("panel", {"grip": 1.0}))
     assert connected == ["actor"]
+
+
+def test_a_change_to_the_flow_connects_only_the_bodies_that_it_concerns(lab, monkeypatch):
+    lab.edit(SetProcessor("tip", ProcessorSpec("offset", {"pose": "art.body1"})), Put("lamp", {}))
+    lab.edit(Put("idle", {"body": True}), Put("actor", {"body": {"left_hand": "tip"}}))
+    company, connected = lab.pipeline.bodies, []
+    monkeypatch.setattr(company, "_connect", lambda entity, _: connected.append(entity.name))
+    lab.edit(Bind("lamp", "pose", "tip"))
+    lab.edit(SetProcessor("tip", ProcessorSpec("offset", {"pose": "art.body2"})))
+    assert connected == ["actor"]
+
+
+@pytest.mark.parametrize("is_bound_first", [False, True])
+def test_a_body_is_posed_after_the_flow_once_a_sensor_carries_something_above_it(lab, is_bound_first):
+    lab.edit(Put("cart", {}), Put("deck", {}), Put("actor", {"body": True, "parent": "deck"}))
+    steps = [Update("deck", {"parent": "cart"}), Bind("cart", "pose", "art.body1")]
+    for step in steps[:: -1 if is_bound_first else 1]:
+        assert not lab.pipeline.bodies.follows_the_flow
+        lab.edit(step)
+    assert lab.pipeline.bodies.follows_the_flow
 
 
 def test_bodies_past_the_limit_are_refused(lab):

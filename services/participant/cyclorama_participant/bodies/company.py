@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import partial
 
 import numpy as np
-from msgspec.structs import replace
 
 from cyclorama_core.bodies import skeleton as s
 from cyclorama_core.bodies.attributes import BODY
@@ -23,9 +22,18 @@ from cyclorama_participant.timing import UNTOLD, Cadence
 from cyclorama_proto.bodies import MOST_BODIES, Measures
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Poses, Postures, timing_of
-from cyclorama_proto.scene import Entity
+from cyclorama_proto.scene import Entity, Flow
 
 log = logging.getLogger(__name__)
+
+
+def _rewired(before: Flow, after: Flow) -> set[str]:
+    """The datasets and processors that differ, and the entities whose bindings do."""
+    names = {binding.entity for binding in set(before.bindings) ^ set(after.bindings)}
+    tables = (before.datasets, after.datasets), (before.processors, after.processors)
+    names.update(name for old, new in tables for name in {*old, *new} if old.get(name) != new.get(name))
+    hidden = {name.rpartition(".")[0] for name in names & after.processors.keys()}  # as `cup` by `cup.value`
+    return names | hidden
 
 
 class Company:
@@ -41,7 +49,7 @@ class Company:
         self._flow = scene.flow
         self._problems: dict[int, list[str]] = {}
         self._named: dict[int, set[str]] = {}
-        """For each body, the entities and datasets that it reads."""
+        """For each body, the names of what it reads, and of the entities above that and itself."""
         self._after_the_flow: set[int] = set()
         self._early: deque[tuple[Postures, int]] = deque(maxlen=MOST_BODIES)
         self._slots, self._figures = np.zeros(0, np.uint32), np.zeros((0, s.COUNT, s.FIGURE_COLUMNS))
@@ -64,13 +72,11 @@ class Company:
         come = sorted(fresh - bodies.keys())[: MOST_BODIES - len(bodies)]
         bodies.update({slot: Body(scene.revision, self._cadence) for slot in come})
         names = {each.name for each in touched} if change.reshaped or gone or come else set()
-        is_rewired = change.rewired
-        if is_rewired and flow != scene.flow == replace(flow, datasets=scene.flow.datasets):
-            is_rewired, old, new = False, flow.datasets, scene.flow.datasets  # a slider does so all the time
-            names |= {name for name in old | new if old.get(name) != new.get(name)}
+        names |= _rewired(flow, scene.flow) if change.rewired else set()
+        has_other_sensors = (flow.devices, flow.spares) != (scene.flow.devices, scene.flow.spares)
         sources = self._graph.sources()
-        for slot in bodies if is_rewired or names else fresh & bodies.keys():
-            if is_rewired or slot in fresh or self._problems[slot] or self._named[slot] & names:
+        for slot in bodies if has_other_sensors or names else fresh & bodies.keys():
+            if has_other_sensors or slot in fresh or self._problems[slot] or self._named[slot] & names:
                 self._connect(scene.by_slot[slot], sources)
         if gone or come:
             self._line_up()
@@ -97,7 +103,9 @@ class Company:
         body.grows_with_its_room = scaled_by is not None and scaled_by.source == f"{entity.name}.growth"
         read: list[Input] = [given for link in chain for given in link.inputs.values()]
         self._problems[slot] = [f"{key}: {why}" for key, why in problems.items()]
-        self._named[slot] = {each.name for each in read if isinstance(each, Source)}
+        names = {entity.name, *(each.name for each in read if isinstance(each, Source))}
+        entities = [scene.by_name[name] for name in names if name in scene.by_name]
+        self._named[slot] = names | {above.name for each in entities for above in scene.lineage(each)}
         follows = any(map(self._inputs.follows_the_flow, read))
         (self._after_the_flow.add if follows else self._after_the_flow.discard)(slot)
 
