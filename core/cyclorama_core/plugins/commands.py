@@ -44,12 +44,10 @@ class Commands:
         return Outcome(await result if inspect.isawaitable(result) else result)
 
 
-def _described(method: Callable[..., Any]) -> dict[str, Any]:
+def _described(method: Any) -> dict[str, Any]:
     """Once for all the objects of a class, since a device can be added between two frames."""
     function = getattr(method, "__func__", method)
     if function not in _descriptions:
-        _descriptions[function] = {
-            "doc": inspect.getdoc(method),
-            "arguments": TypeAdapter(method).json_schema(),
-        }
+        caller: TypeAdapter[Any] = TypeAdapter(method)
+        _descriptions[function] = {"doc": inspect.getdoc(method), "arguments": caller.json_schema()}
     return _descriptions[function]
