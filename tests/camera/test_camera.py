@@ -174,3 +174,18 @@ async def test_a_queue_that_is_full_refuses_more_and_serves_those_in_it(file):
         camera.close()
     assert [frame for frame, _ in served] == [1] * MOST_WAITING
     assert refused.reason == "unavailable"
+
+
+async def test_a_paused_replay_is_not_drawn_again_until_the_frame_or_the_shot_changes(file, monkeypatch):
+    with making(file, frame_rate=1) as author:
+        author.frame()
+        author.frame()
+    monkeypatch.setattr("cyclorama_recorder.viewing.pictures._KEPT_S", 3600)
+    pictures, made = Pictures(source := Replayed(Library(file.parent))), []
+    for seconds, width in [(0, 16), (0, 16), (1, 16), (1, 32)]:
+        cue = Cue(recording="trial", seconds=seconds, playing=False, speed=1, viewpoint=None)
+        made.append(await pictures.picture(Shot(width=width, height=16), "png", cue))
+    async with source.held(cue) as camera:
+        camera.close()
+    assert [frame for frame, _ in made] == [1, 1, 2, 2]
+    assert [content is made[at][1] for at, (_, content) in enumerate(made[1:])] == [True, False, False]

@@ -26,3 +26,16 @@ def test_a_file_that_is_gone_does_not_hide_the_others(tmp_path):
     (tmp_path / "gone.mcap").symlink_to(tmp_path / "nothing")
     (tmp_path / "here.mcap").write_text("")
     assert [each["name"] for each in Library(tmp_path).listing()] == ["here"]
+
+
+def test_a_listing_opens_only_the_files_that_are_new_or_have_changed(tmp_path, monkeypatch):
+    opened, library = [], Library(tmp_path)
+    monkeypatch.setattr(
+        "cyclorama_recorder.library._listed", lambda path, _: opened.append(path.stem) or {"name": ""}
+    )
+    for number in range(50):
+        (tmp_path / f"{number}.mcap").touch()
+    assert len(library.listing()) == len(opened) == 50
+    opened.clear()
+    (tmp_path / "7.mcap").write_text("longer")
+    assert len(library.listing(without=tmp_path / "8.mcap")) == 49 and opened == ["7"]

@@ -15,6 +15,7 @@ from mcap.opcode import Opcode
 from mcap.reader import SeekingReader
 from mcap.summary import Summary
 
+from cyclorama_core.recording.chunks import Place, place_at
 from cyclorama_proto.errors import Refusal
 
 MAGIC = b"\x89MCAP0\r\n"
@@ -23,6 +24,9 @@ HEAD = struct.Struct("<BQ")
 DAMAGE = (McapError, struct.error, UnicodeError, ValueError, OverflowError, MemoryError)
 _CHUNK_HEAD = struct.Struct("<QQQII")
 _MESSAGE_INDEX_HEAD, _MESSAGE_INDEX_ROW = struct.Struct("<HI"), 16
+_FOOTER = struct.Struct("<BQQ12x8s")
+"""With where the summary starts, and the closing magic."""
+_LARGEST_SUMMARY = 1 << 28
 
 
 def packed(*these: records.McapRecord) -> bytes:
@@ -36,15 +40,36 @@ ENDING = packed(records.DataEnd(0), records.Footer(0, 0, 0)) + MAGIC
 """Makes a whole file of whatever comes before it, though one without an index."""
 
 
-def read_index(file: BinaryIO) -> tuple[Summary, bool]:
-    """Also says whether the file has an index of its own."""
+def read_index(file: BinaryIO) -> tuple[Summary, list[Place], bool]:
+    """The chunks come apart from the rest. It also says whether the file has an index of its own."""
     if file.read(len(MAGIC)) != MAGIC:
         raise Refusal("it is not an MCAP file")
     with suppress(*DAMAGE, OSError):
-        file.seek(0)
-        if summary := SeekingReader(file, record_size_limit=1 << 24).get_summary():
-            return summary, True
-    return _scan(file)[0], False
+        end = file.seek(-_FOOTER.size, io.SEEK_END)
+        opcode, _, start, magic = _FOOTER.unpack(file.read())
+        if (opcode, magic) == (Opcode.FOOTER, MAGIC) and start and 0 <= end - start <= _LARGEST_SUMMARY:
+            file.seek(start)
+            places, others = _parted(file.read(end - start))
+            rest = io.BytesIO(MAGIC + others + packed(records.Footer(len(MAGIC), 0, 0)) + MAGIC)
+            if summary := SeekingReader(rest, record_size_limit=1 << 24).get_summary():
+                return summary, places, True
+    summary, _ = _scan(file)
+    return summary, _parted(packed(*summary.chunk_indexes))[0], False
+
+
+def _parted(section: bytes) -> tuple[list[Place], bytes]:
+    """A summary's chunks, and its other records as they are."""
+    places, others, start, chunk_index = [], bytearray(), 0, int(Opcode.CHUNK_INDEX)
+    while start < len(section):
+        opcode, length = HEAD.unpack_from(section, start)
+        if (end := start + HEAD.size + length) > len(section) or not opcode:
+            raise ValueError("a damaged summary")
+        if opcode == chunk_index:
+            places.append(place_at(section, start + HEAD.size))
+        else:
+            others += section[start:end]
+        start = end
+    return places, bytes(others)
 
 
 def seal(path: Path) -> None:

@@ -18,6 +18,7 @@ from zstandard import ZstdError
 
 from cyclorama_core.assets.store import digest_of
 from cyclorama_core.clock import NS
+from cyclorama_core.recording.chunks import Chunks, Place
 from cyclorama_core.recording.format import ABOUT, FORMAT, FRAMES, KEYFRAMES, KINDS, SENSORS, About, kind_of
 from cyclorama_core.recording.index import DAMAGE, HEAD, read_index
 from cyclorama_proto.errors import Refusal, checked
@@ -57,7 +58,7 @@ class Recording:
     def __init__(self, path: Path) -> None:
         self.path, self.name = path, path.stem
         with self._reading(0), path.open("rb") as file:
-            self._index, self.is_sealed = read_index(file)
+            self._index, self._places, self.is_sealed = read_index(file)
         found = [each for each in self._index.metadata_indexes if each.name == ABOUT]
         if not found:
             raise Refusal(f"{path.name} is an MCAP file, but not a recording of Cyclorama's")
@@ -68,14 +69,13 @@ class Recording:
                     f"its format is {facts.get('format')}, and this program reads {FORMAT}; upgrade"
                 )
             self.about = msgspec.convert(facts, About)
-        self._chunks = sorted(self._index.chunk_indexes, key=lambda chunk: chunk.message_start_time)
+        self._chunks: dict[tuple[str, ...], Chunks] = {}
         self.assets = {each.name: each for each in self._index.attachment_indexes}
-        frames = self._chunks_of(FRAMES)
-        self.keyframes = [chunk.message_start_time for chunk in self._chunks_of(KEYFRAMES)]
+        self.keyframes = [place.start for place in self._chunks_of(KEYFRAMES).places]
         """The times that a seek can start from."""
         self.start = self.keyframes[0] if self.keyframes else self.about.started
         """Of the first frame. Seconds that people see count from here."""
-        self.end = max([self.start, *(chunk.message_end_time for chunk in frames)])
+        self.end = max(self.start, self._chunks_of(FRAMES).end)
 
     @property
     def seconds(self) -> float:
@@ -124,12 +124,11 @@ class Recording:
                     raise Refusal(f"{self.path.name} has a damaged message in {topic}: {error}") from None
                 yield Entry(time, topic, decoded, message.channel_id)
 
-        for chunk in self._chunks_of(*topics):
-            if chunk.message_end_time >= start and chunk.message_start_time <= end:
-                yield from due(chunk.message_start_time)
-                for each in self._unpack(chunk):
-                    if each.channel_id in channels and start <= each.log_time <= end:
-                        heapq.heappush(waiting, (each.log_time, next(order), each))
+        for place in self._chunks_of(*topics).between(start, end):
+            yield from due(place.start)
+            for each in self._unpack(place):
+                if each.channel_id in channels and start <= each.log_time <= end:
+                    heapq.heappush(waiting, (each.log_time, next(order), each))
         yield from due(FOREVER)
 
     def samples(self, device: str | None = None, start: int = 0, end: int = FOREVER) -> Iterator[SampleBatch]:
@@ -168,12 +167,14 @@ class Recording:
             if kind_of(each.topic) in KINDS and (each.topic in topics or kind_of(each.topic) in topics)
         }
 
-    def _chunks_of(self, *topics: str) -> list[records.ChunkIndex]:
-        wanted = self._channels_of(*topics).keys()
-        return [chunk for chunk in self._chunks if not wanted.isdisjoint(chunk.message_index_offsets)]
+    def _chunks_of(self, *topics: str) -> Chunks:
+        if topics not in self._chunks:
+            wanted = set(self._channels_of(*topics))
+            self._chunks[topics] = Chunks(each for each in self._places if each.channels & wanted)
+        return self._chunks[topics]
 
-    def _unpack(self, place: records.ChunkIndex) -> list[records.Message]:
-        with self._reading(place.chunk_start_offset + HEAD.size) as stream:
+    def _unpack(self, place: Place) -> list[records.Message]:
+        with self._reading(place.offset + HEAD.size) as stream:
             chunk = records.Chunk.read(stream)
             if chunk.uncompressed_size > _LARGEST_CHUNK:
                 raise Refusal("it has a chunk of over 2 GB, which is the limit", "too_large")

@@ -1,8 +1,9 @@
 """The folder of recordings. Only a well-formed name ever becomes a path."""
 
 import logging
+import os
+import threading
 from contextlib import suppress
-from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
@@ -35,8 +36,7 @@ def summarise(recording: Recording) -> dict[str, Any]:
     }
 
 
-@lru_cache(maxsize=10_000)
-def _listed(path: Path, size: int, modified: int) -> dict[str, Any]:
+def _listed(path: Path, size: int) -> dict[str, Any]:
     try:
         return {"name": path.stem, "bytes": size} | summarise(Recording(path))
     except Refusal as refusal:
@@ -49,12 +49,15 @@ class Library:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._listed: dict[tuple[str, int, int], dict[str, Any]] = {}
+        """By a file's name, size and time. The console asks for the listing every second."""
+        self._listing = threading.Lock()
 
     def paths(self) -> list[Path]:
-        return list(self.folder.glob(f"*{SUFFIX}"))
+        return [self.folder / f"{name}{SUFFIX}" for name in self.names()]
 
     def names(self) -> list[str]:
-        return [path.stem for path in self.paths()]
+        return [file.name.removesuffix(SUFFIX) for file in self._files()]
 
     def path(self, name: str) -> Path:
         if name not in (names := self.names()):
@@ -78,12 +81,14 @@ class Library:
 
     def listing(self, without: Path | None = None) -> list[dict[str, Any]]:
         """The newest first."""
-        listed = []
-        for path in (each for each in self.folder.glob(f"*{SUFFIX}") if each != without):
-            with suppress(FileNotFoundError):  # it has just been deleted, or is a link to nothing
-                stat = path.stat()
-                listed.append(_listed(path, stat.st_size, stat.st_mtime_ns))
-        return sorted(listed, key=lambda each: (each.get("date", ""), each["name"]), reverse=True)
+        with self._listing:
+            listed = {}
+            for file in (each for each in self._files() if not without or each.name != without.name):
+                with suppress(FileNotFoundError):  # it has just been deleted, or is a link to nothing
+                    key = file.name, (stat := file.stat()).st_size, stat.st_mtime_ns
+                    listed[key] = self._listed.get(key) or _listed(Path(file), stat.st_size)
+            self._listed = listed
+        return sorted(listed.values(), key=lambda each: (each.get("date", ""), each["name"]), reverse=True)
 
     def describe(self, name: str) -> dict[str, Any]:
         recording = self.open(name)
@@ -110,3 +115,9 @@ class Library:
                 seal(self.path(name))
         except (Refusal, OSError) as error:
             log.warning("cannot finish the recording that was cut off: %s", error)
+
+    def _files(self) -> list[os.DirEntry[str]]:
+        """A study may make a recording of every trial, and `Path` is slow for thousands."""
+        with suppress(FileNotFoundError):  # somebody has cleared the folder away
+            return [file for file in os.scandir(self.folder) if file.name.endswith(SUFFIX)]
+        return []

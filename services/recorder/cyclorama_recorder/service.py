@@ -47,10 +47,7 @@ class RecorderService(Service):
             await bus.answer(subjects.MARK, self._deck.mark)
             await bus.answer(subjects.GET_FILE, self._get_file)
             self._is_serving = True
-            await first_of(
-                lease.keep(),
-                self._player.run(),
-            )
+            await first_of(lease.keep(), self._player.run())
         finally:
             await self._deck.close()
             await self._exports.close()

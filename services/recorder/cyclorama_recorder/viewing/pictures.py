@@ -6,13 +6,14 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from heapq import nsmallest
-from typing import Any
+from typing import Any, NamedTuple
 
 from PIL import Image
 
 from cyclorama_core.plugins.commands import command
 from cyclorama_core.pose.algebra import read_placement
 from cyclorama_proto.errors import Refusal
+from cyclorama_proto.recording import Shown
 from cyclorama_proto.scene import Entity
 from cyclorama_proto.shots import ImageFormat, Shot
 from cyclorama_recorder.viewing.camera import Camera
@@ -24,6 +25,15 @@ MOST_WAITING, MOST_NAMES = 16, 200
 _ASSET_PATIENCE_S = 30
 _LONGEST_REST_S = 0.05
 """It rests for as long as a picture took, since walls may share its GPU, which has no priorities."""
+_KEPT_S = 1.0
+"""A paused replay is drawn again only so often, in case something was missing from its picture."""
+
+
+class _Taken(NamedTuple):
+    shown: Shown
+    order: tuple[str, ImageFormat]
+    at: float
+    content: bytes
 
 
 def _encoded(image: Image.Image, kind: ImageFormat) -> bytes:
@@ -40,17 +50,23 @@ class Pictures:
     def __init__(self, source: Source) -> None:
         self._source, self._turn = source, asyncio.Lock()
         self._waiting, self._rested_at = 0, 0.0
+        self._last: _Taken | None = None
 
     @command
     async def picture(self, shot: Shot, kind: ImageFormat, cue: Cue | None) -> tuple[int, bytes]:
         """The frame's number, and the file."""
         if cue and not shot.viewpoint:
             shot = shot.model_copy(update={"viewpoint": cue.viewpoint})
+        order = shot.model_dump_json(exclude_unset=True), kind
         async with self._camera(cue) as camera:
+            shown, last, now = camera.staging.tableau.shown, self._last, time.monotonic()
+            if last and last.shown is shown and last.order == order and now < last.at + _KEPT_S:
+                return shown.frame, last.content
             image = await camera.take(shot, _ASSET_PATIENCE_S)
-            frame = camera.staging.tableau.shown.frame
             self._rested_at = time.monotonic() + min(camera.drawing_s, _LONGEST_REST_S)
-        return frame, await asyncio.to_thread(_encoded, image, kind)
+        content = await asyncio.to_thread(_encoded, image, kind)
+        self._last = _Taken(shown, order, time.monotonic(), content)
+        return shown.frame, content
 
     @command
     async def entities(self, containing: str, cue: Cue | None) -> dict[str, Any]:
