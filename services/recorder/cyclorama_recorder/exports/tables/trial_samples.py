@@ -8,6 +8,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from cyclorama_core.clock import NS
+from cyclorama_core.recording.format import MARKERS
 from cyclorama_core.recording.reading import Recording
 from cyclorama_core.studies.columns import TRIAL
 from cyclorama_core.studies.tables import described
@@ -39,14 +40,27 @@ SCHEMA = pa.schema(
 )
 
 
+def _spans(recording: Recording, dossier: Dossier) -> Iterator[tuple[int, int, int]]:
+    """The beginning, end and number of each finished trial that it has a marker of.
+
+    Times alone would not do: a recording that goes on after a reboot is on a new clock, which may
+    run through the times of earlier trials.
+    """
+    sitting, markers = (recording.about.study or {}).get("sitting"), list(recording.read(MARKERS))
+    begun = [each.message.details for each in markers if each.message.kind == "begin"]
+    attempts = {(str(each.get("trial")), str(each.get("attempt"))) for each in begun}
+    tasks = {str(each.get("id")) for each in begun}
+    # These began in the recording before, which a crash has cut off.
+    ends = [t for t, _, each, _ in markers if each.kind == "end" and str(each.details.get("id")) not in tasks]
+    for each in dossier.trials:
+        if each.sitting == sitting and each.began and each.ended:
+            has_end = each.began < recording.start and any(0 <= each.ended - end < NS for end in ends)
+            if has_end or (str(each.planned.trial), str(each.attempt)) in attempts:
+                yield each.began, each.ended, each.planned.trial
+
+
 def samples_of(recording: Recording, dossier: Dossier, progress: Progress) -> Iterator[pa.RecordBatch]:
-    sitting = (recording.about.study or {}).get("sitting")
-    spans = sorted(
-        (each.began, each.ended, each.planned.trial)
-        for each in dossier.trials
-        if each.sitting == sitting and each.began and each.ended
-    )
-    if not spans:
+    if not (spans := sorted(_spans(recording, dossier))):
         return
     began, ended, numbers = np.array(spans, np.int64).T
 
