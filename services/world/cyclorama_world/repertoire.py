@@ -3,8 +3,10 @@
 import ast
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from cyclorama_core.plugins import registry
 from cyclorama_core.stories.xml.recognising import is_whole_story
@@ -58,12 +60,14 @@ class Repertoire:
         return near[0] if near else meant[0] if len(meant) == 1 and to not in scripts else to
 
     def describe(self) -> list[dict[str, str]]:
-        return [{"name": name, "about": _about(script)} for name, script in sorted(self.scripts().items())]
+        return [
+            {"name": name, "about": _read(script).about} for name, script in sorted(self.scripts().items())
+        ]
 
     def _in_folder(self) -> Iterator[Path]:
         for pattern in ("*.py", "*/world.py"):
             for path in sorted(islice(self._folder.glob(pattern), _MOST_FILES)) if self._folder else ():
-                if not path.name.startswith(("_", ".", "test_")) and _is_world(_parse(path)):
+                if not path.name.startswith(("_", ".", "test_")) and _read(path).is_world:
                     yield path.resolve()
         for pattern in ("*.xml", "*/story.xml"):
             for path in sorted(islice(self._folder.glob(pattern), _MOST_FILES)) if self._folder else ():
@@ -85,12 +89,23 @@ def _name_of(script: Path) -> str:
     return as_token(f"{script.parent.name}-{script.stem}")
 
 
-def _parse(script: Path) -> ast.Module:
+class _Summary(NamedTuple):
+    is_world: bool = False
+    about: str = ""
+
+
+def _read(script: Path) -> _Summary:
     """A script is read here, never run."""
     with suppress(OSError, SyntaxError, ValueError, RecursionError, MemoryError):
         if script.is_file() and script.stat().st_size <= _LARGEST_SCRIPT:
-            return ast.parse(script.read_bytes())
-    return ast.Module([], [])
+            return _summarise(script.read_bytes())
+    return _Summary()
+
+
+@lru_cache(maxsize=4 * _MOST_FILES)
+def _summarise(source: bytes) -> _Summary:
+    """The console asks for the worlds every second."""
+    return _Summary(_is_world(script := ast.parse(source)), _about(script))
 
 
 def _is_world(script: ast.Module) -> bool:
@@ -103,6 +118,6 @@ def _is_world(script: ast.Module) -> bool:
     return called >= {"World", "run"}
 
 
-def _about(script: Path) -> str:
-    first_paragraph = (ast.get_docstring(_parse(script)) or "").partition("\n\n")[0]
+def _about(script: ast.Module) -> str:
+    first_paragraph = (ast.get_docstring(script) or "").partition("\n\n")[0]
     return " ".join(first_paragraph.split())[:_MOST_ABOUT].encode(errors="replace").decode()
