@@ -71,7 +71,7 @@ def overhead():
                         lab.post("/recorder/start")
                         stack.callback(lab.post, "/recorder/stop")
                     if "console" in name:
-                        _open_console(lab, stack.enter_context(chromium()))
+                        _open_console(lab, stack.enter_context(chromium(program="chromium")))
                     time.sleep(stages.WINDOW_S)
                     found.append(lab.status()["latency"]["latch_to_submit"]["p50"])
     medians = {name: statistics.median(found) for name, found in windows.items()}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import TABLET, checked_page, middle_pixel, visit
+from tests.support.browser import TABLET, checked_page, middle_pixel, shows_for_a_while, visit
 from tests.support.cameras import BLUE, GREEN, RED, SITE, decoded, middle
 from tests.support.lab import running_lab, wait_for
 
@@ -106,8 +106,8 @@ def test_a_spectators_camera_is_put_where_this_one_is(page, lab):
     opened(page, lab)
     page.get_by_label("Follow").select_option("ball")
     sees(page, BLUE)
-    page.get_by_role("button", name="Put audience here").click()
-    expect(page.get_by_text("now shows the world from here")).to_be_visible()
+    with shows_for_a_while(page, "now shows the world from here"):
+        page.get_by_role("button", name="Put audience here").click()
     assert middle(lab.image("audience")) == BLUE
     here = np.add(page.evaluate(_KEPT)["position"], lab.get("/entities/ball")["position"])
     assert lab.get("/entities/audience.camera")["world_position"] == pytest.approx(here, abs=1e-3)

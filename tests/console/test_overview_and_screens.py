@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import TABLET, middle_pixel, visit
+from tests.support.browser import TABLET, middle_pixel, shows_for_a_while, visit
 from tests.support.lab import free_port, running_lab, wait_for
 from tests.support.sites import cave
 
@@ -89,8 +89,8 @@ def test_a_wall_is_restarted_and_seen_to_come_back(lab, page):
     page.get_by_role("button", name="Restart the screen right").click()
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator("#toasts")).to_be_empty()
-    restart(page, "Restart the screen right")
-    expect(page.get_by_role("region", name="Faults")).to_contain_text("right")
+    with shows_for_a_while(page, "Service render-right is restarting"):
+        restart(page, "Restart the screen right")
     wait_for(lambda: lab.status()["screens"]["right"]["pid"] not in (None, before["right"]["pid"]), 120)
     expect(tile).to_contain_text("running")
     lab.patch("/entities/ball", color="lime")
@@ -211,9 +211,8 @@ def test_every_page_opens_fits_a_tablet_and_names_its_controls(lab, page):
 
 def test_it_says_when_the_gateway_is_away_and_reconnects(lab, page):
     visit(page, lab)
-    restart(page, "Restart gateway")
-    expect(page.get_by_text("Restarting gateway.")).to_be_visible()
-    expect(page.get_by_text("the console reconnects by itself")).to_be_visible()
+    with shows_for_a_while(page, "Restarting gateway."), shows_for_a_while(page, "reconnects by itself"):
+        restart(page, "Restart gateway")
     expect(page.get_by_text("the console reconnects by itself")).to_be_hidden(timeout=120_000)
     lab.patch("/entities/ball", color="blue")
     page.get_by_alt_text("screen right").scroll_into_view_if_needed()

@@ -25,7 +25,7 @@ def lab(tmp_path_factory):
 
 def paint(lab, color):
     lab.patch("/entities/wall", color=color)
-    lab.wait_frames(10)
+    lab.wait_frames(5)
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def colours(lab):
     for color in ("red", "blue"):
         paint(lab, color)
         lab.post("/markers", text=f"{color} {HOSTILE}")
-        lab.wait_frames(10)
+        lab.wait_frames(5)
     lab.post("/recorder/stop")
     paint(lab, "lime")
 

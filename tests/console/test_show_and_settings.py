@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 from websockets.sync.client import connect
 
-from tests.support.browser import visit
+from tests.support.browser import shows_for_a_while, visit
 from tests.support.lab import free_port, running_lab, wait_for
 from tests.support.sites import cave
 
@@ -86,8 +86,8 @@ def test_time_is_paused_and_the_scene_saved_reset_and_loaded(lab, page, tmp_path
         page.get_by_role("button", name="Save scene").click()
     saving.value.save_as(tmp_path / "<b>.cyclorama")
     page.get_by_role("button", name="Reset").click()
-    accept(page, "Reset")
-    expect(page.get_by_text("The world was reset")).to_be_visible()
+    with shows_for_a_while(page, "The world was reset"):
+        accept(page, "Reset")
     assert "kept" not in lab.get("/entities")
 
     (tmp_path / "wrong.cyclorama").write_text("not a saved world")
@@ -95,8 +95,8 @@ def test_time_is_paused_and_the_scene_saved_reset_and_loaded(lab, page, tmp_path
         with page.expect_file_chooser() as choosing:
             page.get_by_role("button", name="Load scene").click()
         choosing.value.set_files(tmp_path / name)
-        accept(page, "Load")
-        expect(page.locator("#toasts")).to_contain_text(outcome)
+        with shows_for_a_while(page, outcome):
+            accept(page, "Load")
     assert "kept" in lab.get("/entities")
 
 
@@ -129,7 +129,7 @@ def test_the_keyboard_alone_gives_a_cue_mutes_and_cancels(lab, page):
 def test_the_recording_is_in_sight_on_another_page(lab, page):
     visit(page, lab, "settings")
     lab.post("/recorder/start", name="trial")
-    expect(page.get_by_role("link", name="Recording 0:0")).to_be_visible()
+    expect(page.get_by_role("link", name=re.compile(r"Recording \d+:\d\d"))).to_be_visible()
     lab.post("/recorder/stop")
     expect(page.locator("#lamps .recording")).to_be_hidden()
     lab.put("/replay", recording="trial", room=True)

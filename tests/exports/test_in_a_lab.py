@@ -12,8 +12,9 @@ import pytest
 from mcap.reader import make_reader
 
 from cyclorama_core.bodies.files.bvh import read_bvh
-from tests.support.exports import Shell, csv_rows, workers
+from tests.support.exports import csv_rows, workers
 from tests.support.lab import free_port, running_lab, wait_for
+from tests.support.shell import Shell
 from tests.support.sites import cave
 from tests.support.tracker import Controller, body, datagram, flystick
 
@@ -36,9 +37,12 @@ def lab(tmp_path_factory):
         with running_lab(tmp_path_factory.mktemp("lab"), site, WORLD) as lab:
             shell = Shell(lab.folder, lab.url)
             wait_for(lambda: "lamp" in lab.get("/entities"))
+            wait_for(lambda: lab.get("/sensors").get("art.flystick0", {}).get("tracked"))
             assert shell("record", "start", NAME) == f"Recording {NAME}\n"
             lab.patch("/entities/lamp", color="blue")
             tracker.stream(datagram(body(0, (0.5, 1.7, -1)), more=[flystick(buttons=1)]))
+            wait_for(lambda: lab.get("/sensors/art.flystick0")["buttons"]["trigger"])
+            wait_for(lambda: lab.get("/recorder")["recording"]["frames"] > 15)
             assert "Marked" in shell("mark", "=burnt", "--kind", "error", "--task", "toast", "--set", "n=2")
             assert f"Recording {NAME}: " in shell("record", "status")
             assert ", 1 marker" in shell("record", "stop")
@@ -172,7 +176,7 @@ def test_the_shell_stops_no_recording_but_its_own(lab, shell):
 def test_replay(lab, shell):
     assert "in the room" in shell("replay", NAME, "--room", "--speed", 8)
     assert lab.get("/replay") is None
-    assert "paused, in the console only" in shell("replay", NAME, "--pause", "--at", 0.3)
+    assert "paused, in the console only" in shell("replay", NAME, "--pause", "--at", 1e6)
     frame = lab.get("/replay")["frame"]
     assert shell("replay", "--step", -2, "--hash").strip() == lab.get("/replay/hash")["hash"]
     assert lab.get("/replay")["frame"] == frame - 2

@@ -19,7 +19,7 @@ MARKERS = {"tables": ["markers"]}
 async def until(condition):
     async with asyncio.timeout(120):
         while not (result := condition()):
-            await asyncio.sleep(0.005)
+            await asyncio.sleep(0.02)
     return result
 
 

@@ -12,9 +12,10 @@ from cyclorama_core.bodies.files.bvh import read_bvh
 from cyclorama_core.recording.reading import Recording
 from cyclorama_proto.errors import Refusal, SetupError
 from cyclorama_proto.recording import Samples
-from tests.support.exports import Shell, csv_rows, short_trial
+from tests.support.exports import csv_rows, short_trial
 from tests.support.lab import wait_for
 from tests.support.recordings import making, readings_at
+from tests.support.shell import Shell
 
 HOSTILE = "\x1b[2J\x1b]0;owned\x07\nmarker at 9 s: \u202e[red]"
 
@@ -119,14 +120,14 @@ def lossy(tmp_path):
 
 def test_check_finds_gaps_and_a_file_that_was_cut_short(lossy):
     assert "gap in sensors/art from 2.900 to 3.100 s: 1 lost" in describe_file(str(lossy))
-    lossy.write_bytes(lossy.read_bytes()[: Recording(lossy)._chunks_of("frames")[3].chunk_start_offset + 50])
+    lossy.write_bytes(lossy.read_bytes()[: Recording(lossy)._chunks_of("frames").places[3].offset + 50])
     heading, note, frames, *_ = describe_file(str(lossy))
     assert ("7.100 s" in heading, "cut short" in note, frames[:10]) == (True, True, "frames: 72")
 
 
 def test_damage_is_an_error_that_says_what_is_still_good(lossy):
-    chunk, content = Recording(lossy)._chunks_of("frames")[2], bytearray(lossy.read_bytes())
-    content[chunk.chunk_start_offset + chunk.chunk_length - 20] ^= 0xFF
+    chunk, content = Recording(lossy)._chunks_of("frames").places[2], bytearray(lossy.read_bytes())
+    content[chunk.offset + chunk.length - 20] ^= 0xFF
     lossy.write_bytes(content)
     with pytest.raises(
         SetupError, match=r"(?s)99 readings.*frames: good until 4\.\d+ s; lossy.mcap is damaged"

@@ -11,6 +11,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.lab import CYCLORAMA, clean_environment, frozen, running_lab, wait_for
+from tests.support.shell import run_command
 
 TOKEN = "a-token-that-is-long-enough"
 WORLD = """import os, pathlib
@@ -53,9 +54,7 @@ def healthy(lab):
 
 def shell(lab, *arguments):
     environment = clean_environment(CYCLORAMA_URL=lab.url, CYCLORAMA_TOKEN=TOKEN)
-    return subprocess.run(
-        [CYCLORAMA, *arguments], env=environment, capture_output=True, text=True, timeout=120
-    )
+    return run_command(lab.folder, environment, *arguments)
 
 
 def line_with(lab, words, query=""):

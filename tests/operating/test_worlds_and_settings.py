@@ -1,11 +1,11 @@
 """Changing the world and the site's settings in a real lab."""
 
 import json
-import subprocess
 
 import pytest
 
-from tests.support.lab import CYCLORAMA, clean_environment, running_lab, wait_for
+from tests.support.lab import clean_environment, running_lab, wait_for
+from tests.support.shell import run_command
 
 HOME = """from cyclorama import World
 world = World()
@@ -43,9 +43,7 @@ def healthy(lab):
 
 def shell(lab, *arguments):
     environment = clean_environment(CYCLORAMA_URL=lab.url)
-    return subprocess.run(
-        [CYCLORAMA, *arguments], env=environment, capture_output=True, text=True, timeout=120
-    )
+    return run_command(lab.folder, environment, *arguments)
 
 
 def change(lab, values):

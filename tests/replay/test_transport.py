@@ -159,11 +159,11 @@ def test_a_recording_of_one_frame_plays_and_one_of_none_is_refused(tmp_path):
 
 
 def spoilt(recording, folder, topic, number):
-    chunk, content = recording._chunks_of(topic)[number], bytearray(recording.path.read_bytes())
-    middle = chunk.chunk_start_offset + chunk.chunk_length // 2
+    chunk, content = recording._chunks_of(topic).places[number], bytearray(recording.path.read_bytes())
+    middle = chunk.offset + chunk.length // 2
     content[middle : middle + 8] = bytes(255 - each for each in content[middle : middle + 8])
     (folder / "spoilt.mcap").write_bytes(content)
-    return Recording(folder / "spoilt.mcap"), recording.seconds_at(chunk.message_end_time)
+    return Recording(folder / "spoilt.mcap"), recording.seconds_at(chunk.end)
 
 
 @pytest.mark.parametrize("number", [0, 3, 7])

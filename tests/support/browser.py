@@ -13,15 +13,20 @@ _MIDDLE_PIXEL = """image => {
     if (image.complete && image.naturalWidth) context.drawImage(image, 0, 0, 9, 9);
     return [...context.getImageData(4, 4, 1, 1).data];
 }"""
+_NOTICE = """text => {
+    const look = () => document.body.textContent.includes(text) && (window.noticed ??= new Set()).add(text);
+    new MutationObserver(look).observe(document.body, {subtree: true, childList: true, characterData: true});
+}"""
 
 
 @contextmanager
-def chromium(*arguments):
-    if not shutil.which("chromium"):
-        pytest.skip("needs chromium on PATH")
+def chromium(*arguments, program="chromium-headless-shell"):
+    """The shell is the same engine without the browser's own windows, at under half the cost."""
+    if not (path := shutil.which(program)):
+        pytest.skip(f"needs {program} on PATH")
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
+        browser = playwright.chromium.launch(executable_path=path, args=arguments)
         try:
             yield browser
         finally:
@@ -31,7 +36,7 @@ def chromium(*arguments):
 @contextmanager
 def checked_page(browser, viewport=DESKTOP, **options):
     """It fails on an error in a script, a breach of the content security policy, or a request elsewhere."""
-    context, problems = browser.new_context(viewport=viewport, **options), []
+    context, problems = browser.new_context(viewport=viewport, reduced_motion="reduce", **options), []
     context.set_default_timeout(_PATIENCE_MS)
     page = context.new_page()
 
@@ -43,6 +48,7 @@ def checked_page(browser, viewport=DESKTOP, **options):
 
     page.on("pageerror", lambda error: problems.append(error.stack or error.message))
     page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+    page.on("requestfailed", lambda request: print(request.url, request.failure))  # shown if the test fails
     page.on("request", check_address)
     page.on("websocket", check_address)
     try:
@@ -54,6 +60,14 @@ def checked_page(browser, viewport=DESKTOP, **options):
 
 def visit(page, lab, name="overview"):
     page.goto(f"{lab.url}/#/{name}")
+
+
+@contextmanager
+def shows_for_a_while(page, text):
+    """What is done within brings this text up. It may be gone again before a busy machine would look."""
+    page.evaluate(_NOTICE, text)
+    yield
+    page.wait_for_function("text => window.noticed?.has(text)", arg=text)
 
 
 def middle_pixel(image):

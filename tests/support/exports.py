@@ -3,7 +3,6 @@
 import codecs
 import csv
 import io
-import subprocess
 import zipfile
 
 import numpy as np
@@ -15,7 +14,7 @@ from cyclorama_core.bodies.figure import new_figure, settle
 from cyclorama_core.bodies.wire import Unpacker, pack_figures
 from cyclorama_core.recording.reading import Recording
 from cyclorama_recorder.exports.kinds import KINDS
-from tests.support.lab import CYCLORAMA, clean_environment, command_of
+from tests.support.lab import command_of
 from tests.support.recordings import making, readings_at
 
 
@@ -37,25 +36,6 @@ def short_trial(path, marker="toast"):
             if index == 5:
                 author.mark(marker)
     return path
-
-
-class Shell:
-    """Runs `cyclorama` in a folder. Without a lab's address it is only for files."""
-
-    def __init__(self, folder, url="none://"):
-        self.folder, self._environment = folder, clean_environment(CYCLORAMA_URL=url, TERM="xterm")
-
-    def begin(self, *arguments, **streams):
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
-        command = [CYCLORAMA, *map(str, arguments)]
-        return subprocess.Popen(command, cwd=self.folder, env=self._environment, text=True, **streams)
-
-    def __call__(self, *arguments, status=0, typed=""):
-        """What it printed or, if it is to fail, what it complained of."""
-        process = self.begin(*arguments)
-        said, complaint = process.communicate(typed, timeout=120)
-        assert process.returncode == status and "Traceback" not in complaint, said + complaint
-        return complaint if status else said
 
 
 def workers(parent=None):
