@@ -3,6 +3,7 @@
 import json
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -10,6 +11,7 @@ from tests.support.browser import middle_pixel, visit
 from tests.support.lab import running_lab, wait_for
 from tests.support.sound import sound_file, tone
 from tests.support.sounding import PAIR, add_sound
+from tests.support.video import encoded
 
 HOSTILE = '<img src=x onerror=alert(1)>"; </script>'
 PERSON = """
@@ -44,6 +46,7 @@ def item(page, name):
 def test_a_large_tree_is_walked_and_searched_by_keyboard_a_page_at_a_time(page, lab):
     books = {f"book {number}": {"parent": "shelf"} for number in range(5000)}
     lab.call("PATCH", "/entities?replace=true", {"shelf": {}} | books)
+    assert [name for name, each in lab.get("/entities").items() if each["parent"] == "shelf"] == list(books)
     visit(page, lab, "scene")
     expect(item(page, "shelf")).to_contain_text("5,000")
     page.get_by_label("Find an entity").focus()
@@ -132,6 +135,13 @@ def test_an_entity_is_made_given_writers_and_a_file_and_deleted(page, lab):
     hum = {"name": "hum.wav", "mimeType": "audio/wav", "buffer": sound_file(tone(500))}
     page.locator("input[type=file]").set_input_files(hum)
     wait_for(lambda: lab.get("/entities/Spinning top")["sound_file"])
+    film = {
+        "name": "film.mp4",
+        "mimeType": "video/mp4",
+        "buffer": encoded([np.zeros((16, 16, 3), np.uint8)] * 2),
+    }
+    page.locator("input[type=file]").set_input_files(film)
+    wait_for(lambda: lab.get("/entities/Spinning top")["video_file"])
     press(page, "Delete")
     dialog.get_by_role("button", name="Delete").click()
     expect(item(page, "Spinning top")).to_have_count(0)

@@ -135,9 +135,18 @@ class GatewayService(Service):
         )
 
     async def query(self, entities: Sequence[str] | None = (), flow: bool = False) -> Findings:
-        return await self.lab.bus.ask(
-            subjects.QUERY, Query(None if entities is None else list(entities), flow)
-        )
+        if entities is None:
+            return await self.lab.bus.ask(subjects.QUERY, Query(None, flow), timeout_s=60)
+        return await self.lab.bus.ask(subjects.QUERY, Query(list(entities), flow))
+
+    async def having(self, attribute: str) -> Findings:
+        return await self.lab.bus.ask(subjects.QUERY, Query(None, having=attribute))
+
+    async def revision(self) -> int:
+        """So that a reply has every edit before it. Screens and lights go on without the world: then 0."""
+        with suppress(Refusal):
+            return (await self.lab.bus.ask(subjects.QUERY, Query(), timeout_s=0.5)).revision
+        return 0
 
     async def packet(
         self, sources: Sequence[str] = (), after: int | None = None, sensors: bool | str = False

@@ -10,11 +10,11 @@ from cyclorama_core.bus.connection import NotRunning
 from cyclorama_core.studies.rosters import PATIENCE_S, next_code
 from cyclorama_gateway.service import GatewayService
 from cyclorama_proto import subjects
-from cyclorama_proto.control import Command
+from cyclorama_proto.control import Command, Nothing
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.studies import Roster, StudyName, Subject, to_study_name
 
-_COMMAND_S = 60
+_COMMAND_S, _FRESH_START_S = 60, 120
 
 
 async def ask_script(
@@ -29,6 +29,12 @@ async def ask_script(
             if time.monotonic() >= deadline:
                 raise Refusal("no running script offers a study; see `world.study`", "conflict") from None
             await asyncio.sleep(0.05)
+
+
+async def fresh_start(gateway: GatewayService) -> None:
+    """A new script and scene for the next subject. Without `--study` the lab's own scene stays."""
+    if gateway.lab.setup.study:
+        await gateway.lab.bus.ask(subjects.FRESH_START, Nothing(), timeout_s=_FRESH_START_S)
 
 
 async def _status(gateway: GatewayService) -> dict[str, Any]:

@@ -10,6 +10,8 @@ const EFFECTS = {
   render: "What it draws goes dark for a few seconds. The other screens go on.",
   audio: "The room is silent for a few seconds.",
   physics: "Things that fall and bounce stand still for a few seconds.",
+  effects: "No light or actuator is worked for a few seconds.",
+  video: "Its cameras and streams show no picture for a few seconds.",
   tracker: "Its devices are not read for a few seconds.",
   recorder: "A recording, replay or export that is under way is interrupted.",
   gateway: "The console loses the lab for a few seconds. The show goes on.",

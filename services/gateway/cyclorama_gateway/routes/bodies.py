@@ -12,7 +12,6 @@ from cyclorama_proto.bodies import BoneFit, FitFile, Joint, stored
 from cyclorama_proto.control import Measure
 from cyclorama_proto.edits import Update
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.scene import Query
 from cyclorama_proto.sensors import PacketOrder
 
 router = APIRouter(tags=["bodies"])
@@ -30,7 +29,7 @@ async def _values(gateway: Gateway, name: str) -> dict[str, Any]:
 @router.get("/bodies")
 async def list_bodies(gateway: Gateway) -> dict[str, Any]:
     """What moves each body, by its entity's name."""
-    views = (await gateway.lab.bus.ask(subjects.QUERY, Query(None, having=BODY.name))).entities
+    views = (await gateway.having(BODY.name)).entities
     return {view.name: BODY.of(view.values) for view in views}
 
 

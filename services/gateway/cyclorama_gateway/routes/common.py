@@ -1,6 +1,8 @@
 """What the routes share."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable
+from itertools import islice
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -8,19 +10,34 @@ import msgspec
 from fastapi import Body, Depends, Request, Response
 from fastapi.responses import StreamingResponse
 
+from cyclorama_gateway.house import House
 from cyclorama_gateway.service import GatewayService, Link
 from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.recording import FileContent
 
+_ENTRIES_AT_ONCE = 500
+
+
+async def _link(request: Request) -> Link:
+    link: Link = request.app.state.link
+    return link
+
 
 async def _gateway(request: Request) -> GatewayService:
-    link: Link = request.app.state.link
-    if link.service is None:
+    if (service := (await _link(request)).service) is None:
         raise Refusal("waiting for the broker and the world service", "unavailable")
-    return link.service
+    return service
 
 
+async def _house(request: Request) -> House:
+    if (house := (await _link(request)).house) is None:
+        raise Refusal("waiting for the broker", "unavailable")
+    return house
+
+
+Linked = Annotated[Link, Depends(_link)]
 Gateway = Annotated[GatewayService, Depends(_gateway)]
+InHouse = Annotated[House, Depends(_house)]
 Arguments = Annotated[dict[str, Any] | None, Body()]
 
 
@@ -34,6 +51,21 @@ def reply(content: object, status_code: int = 200) -> Response:
     return Response(msgspec.json.encode(content), status_code, media_type="application/json")
 
 
+def reply_by_name(entries: Iterable[tuple[str, object]]) -> Response:
+    """A table of any size, a few entries at a time, so that other requests are served meanwhile."""
+
+    async def parts() -> AsyncIterator[bytes]:
+        rest, before = iter(entries), b""
+        yield b"{"
+        while some := dict(islice(rest, _ENTRIES_AT_ONCE)):
+            yield before + msgspec.json.encode(some)[1:-1]
+            before = b","
+            await asyncio.sleep(0)
+        yield b"}"
+
+    return StreamingResponse(parts(), media_type="application/json")
+
+
 async def attachment(
     part_at: Callable[[int], Awaitable[FileContent]], name: str, media_type: str = "application/octet-stream"
 ) -> Response:
@@ -44,7 +76,8 @@ async def attachment(
         part, offset = first, 0
         while part.content:
             yield part.content
-            offset += len(part.content)
+            if (offset := offset + len(part.content)) >= first.size:
+                return  # whoever has it all may delete the file at once
             part = await part_at(offset)
 
     disposition = f"attachment; filename*=utf-8''{quote(name, safe='')}"

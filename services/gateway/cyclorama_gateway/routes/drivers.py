@@ -1,7 +1,6 @@
 """Screens' pictures and commands."""
 
 import asyncio
-from contextlib import suppress
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Query, Response
@@ -11,9 +10,7 @@ from cyclorama_gateway.access.sights import vet_picture
 from cyclorama_gateway.routes.common import Arguments, Gateway, known, reply
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Capture, Command, Eye, Outcome
-from cyclorama_proto.errors import Refusal
 from cyclorama_proto.presenting import MOST_FLASHES, Flashing
-from cyclorama_proto.scene import Query as SceneQuery
 
 router = APIRouter(tags=["screens and devices"])
 _Eye = Annotated[
@@ -29,8 +26,7 @@ async def _image(
 
     async def fetch() -> tuple[int, bytes]:
         order = Capture(eye, width)
-        with suppress(Refusal):  # screens go on without the world service
-            order.revision = (await bus.ask(subjects.QUERY, SceneQuery(), timeout_s=0.5)).revision
+        order.revision = await gateway.revision()
         picture = await bus.ask(subjects.CAPTURE, order, screen)
         return picture.frame, await asyncio.to_thread(encoded, picture, kind)
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, create_model
 from cyclorama_core.scene.attributes import attributes, check_values
 from cyclorama_core.scene.writers import writers_of
 from cyclorama_gateway.routes.behaviours import behaviours_of
-from cyclorama_gateway.routes.common import Gateway, reply
+from cyclorama_gateway.routes.common import Gateway, reply, reply_by_name
 from cyclorama_proto import subjects
 from cyclorama_proto.browsing import MOST_LISTED, PageOrder
 from cyclorama_proto.edits import Delete, Put, Update
@@ -66,7 +66,7 @@ def _flat(view: EntityView | None) -> dict[str, Any]:
 @router.get("/entities", response_model=dict[str, _Entity])
 async def list_entities(gateway: Gateway) -> Response:
     """Every entity, by name."""
-    return reply({view.name: _flat(view) for view in (await gateway.query(None)).entities})
+    return reply_by_name((view.name, _flat(view)) for view in (await gateway.query(None)).entities)
 
 
 @router.get("/tree")

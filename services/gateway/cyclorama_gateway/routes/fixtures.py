@@ -18,7 +18,7 @@ from cyclorama_core.effects.levels import (
 )
 from cyclorama_gateway.routes.common import Gateway, reply
 from cyclorama_gateway.service import GatewayService
-from cyclorama_proto import scene, subjects
+from cyclorama_proto import subjects
 from cyclorama_proto.control import Command
 from cyclorama_proto.edits import Bind, Delete, Put
 from cyclorama_proto.errors import Refusal, checked, suggest
@@ -59,15 +59,7 @@ async def list_fixtures(
 @router.get("/fixtures/{name}")
 async def get_fixture(name: str, gateway: Gateway) -> Response:
     """Its `levels` as they are sent, what is `wanted`, and why it is `held` at its safe levels, if it is."""
-    return await _ask(gateway, "fixture", name=name, revision=(await _revision(gateway)))
-
-
-async def _revision(gateway: GatewayService) -> int:
-    """So that a reply has what was set before it. A world that does not answer sets nothing."""
-    try:
-        return (await gateway.lab.bus.ask(subjects.QUERY, scene.Query(), timeout_s=0.5)).revision
-    except Refusal:
-        return 0
+    return await _ask(gateway, "fixture", name=name, revision=await gateway.revision())
 
 
 @router.patch("/fixtures/{name}", status_code=204)
@@ -108,7 +100,7 @@ async def follow_replay(on: Annotated[StrictBool, Body(embed=True)], gateway: Ga
 @router.get("/cue-scripts")
 async def list_cue_scripts(gateway: Gateway) -> Response:
     """Each one's `steps`, `loop` and `length`, the cue that starts it, and whether it is `running`."""
-    found = await gateway.lab.bus.ask(subjects.QUERY, scene.Query(None, having=cue_scripts.CUE_SCRIPT.name))
+    found = await gateway.having(cue_scripts.CUE_SCRIPT.name)
     return reply(
         {
             view.name.removeprefix(cue_scripts.PREFIX): cue_scripts.CUE_SCRIPT.of(view.values)

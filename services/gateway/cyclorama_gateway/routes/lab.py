@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -86,27 +87,16 @@ async def description(gateway: Gateway) -> Response:
             "devices": await commands(subjects.DEVICE_COMMAND, list(gateway.site.devices)),
             "screens": await commands(subjects.SCREEN_COMMAND, list(lab.site.screens)),
             "audio": (await commands(subjects.AUDIO_COMMAND, [subjects.ALL]))[subjects.ALL],
-            "processors": {
-                name: _describe(registry.load("processors", name)) for name in registry.names("processors")
-            },
-            "behaviours": {
-                name: {"doc": inspect.getdoc(kind), "settings": kind.settings_type.model_json_schema()}
-                for name, kind in ((name, behaviour_type(name)) for name in registry.names("behaviours"))
-            },
-            "attributes": {
-                name: {
-                    "doc": a.doc,
-                    "default": a.default,
-                    "follows": a.kinds,
-                    "schema": a.adapter.json_schema(),
-                }
-                for name, a in attributes().items()
-            },
+            "processors": {name: _processor(name) for name in registry.names("processors")},
+            "behaviours": {name: _behaviour(name) for name in registry.names("behaviours")},
+            "attributes": {name: _attribute(name) for name in attributes()},
         }
     )
 
 
-def _describe(processor: type[Processor]) -> dict[str, Any]:
+@cache
+def _processor(name: str) -> dict[str, Any]:
+    processor: type[Processor] = registry.load("processors", name)
     return {
         "doc": inspect.getdoc(processor),
         "inputs": dict(processor.inputs),
@@ -114,3 +104,15 @@ def _describe(processor: type[Processor]) -> dict[str, Any]:
         "every_sample": processor.every_sample,
         "settings": processor.settings_type.model_json_schema(),
     }
+
+
+@cache
+def _behaviour(name: str) -> dict[str, Any]:
+    kind = behaviour_type(name)
+    return {"doc": inspect.getdoc(kind), "settings": kind.settings_type.model_json_schema()}
+
+
+@cache
+def _attribute(name: str) -> dict[str, Any]:
+    its = attributes()[name]
+    return {"doc": its.doc, "default": its.default, "follows": its.kinds, "schema": its.adapter.json_schema()}

@@ -6,8 +6,7 @@ from fastapi import APIRouter, Response
 from msgspec.structs import asdict
 from pydantic import Field
 
-from cyclorama_gateway.routes.common import reply
-from cyclorama_gateway.routes.operating import InHouse
+from cyclorama_gateway.routes.common import InHouse, reply
 from cyclorama_proto import subjects
 from cyclorama_proto.brokers import Kind
 from cyclorama_proto.control import Nothing

@@ -4,8 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Response
 
-from cyclorama_gateway.routes.common import reply
-from cyclorama_gateway.routes.operating import InHouse
+from cyclorama_gateway.routes.common import InHouse, reply
 from cyclorama_proto import subjects
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.machines import MachineOrder, Wish

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Depends, Query, Request, Response
+from fastapi import APIRouter, Body, Query, Response
 from pydantic import StrictBool
 
 from cyclorama_gateway.house import House
-from cyclorama_gateway.routes.common import Gateway, reply
+from cyclorama_gateway.routes.common import Gateway, InHouse, Linked, reply
 from cyclorama_gateway.service import GatewayService, Link
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Command, Level, Nothing, Show
@@ -18,21 +18,6 @@ from cyclorama_proto.values import Settings
 
 router = APIRouter(tags=["operating"])
 _ANSWER_S, _ARRIVAL_S = 3.0, 15.0
-
-
-async def _link(request: Request) -> Link:
-    link: Link = request.app.state.link
-    return link
-
-
-async def _house(link: Annotated[Link, Depends(_link)]) -> House:
-    if link.house is None:
-        raise Refusal("waiting for the broker", "unavailable")
-    return link.house
-
-
-_Link = Annotated[Link, Depends(_link)]
-InHouse = Annotated[House, Depends(_house)]
 
 
 class Switches(Settings):
@@ -82,7 +67,7 @@ async def get_show(house: InHouse) -> Response:
 
 
 @router.patch("/show")
-async def change_show(switches: Switches, house: InHouse, link: _Link) -> Response:
+async def change_show(switches: Switches, house: InHouse, link: Linked) -> Response:
     """Silence every loudspeaker, or black out every screen, until that is undone. The world goes on."""
     return reply(_switches(await _flip(house, link, **switches.model_dump(exclude_none=True))))
 
@@ -95,7 +80,7 @@ async def get_microphones(house: InHouse) -> Response:
 
 @router.patch("/microphones")
 async def mute_microphones(
-    mute: Annotated[StrictBool, Body(embed=True)], house: InHouse, link: _Link
+    mute: Annotated[StrictBool, Body(embed=True)], house: InHouse, link: Linked
 ) -> Response:
     """Send none of this site's voices to the others, until that is undone."""
     return reply({"mute": (await _flip(house, link, mute_microphones=mute)).mute_microphones})
@@ -120,7 +105,7 @@ async def list_worlds(house: InHouse) -> Response:
 
 @router.put("/world")
 async def choose_world(
-    name: Annotated[str, Body(embed=True)], gateway: Gateway, house: InHouse, link: _Link
+    name: Annotated[str, Body(embed=True)], gateway: Gateway, house: InHouse, link: Linked
 ) -> Response:
     """The room goes to that world, as it was left. `/api/health` says when all are back."""
     await _refuse_while_recording(gateway, "the world")
@@ -152,7 +137,7 @@ async def change_settings(
     values: Annotated[dict[str, Any], Body(examples=[{"frame_rate": 30}])],
     gateway: Gateway,
     house: InHouse,
-    link: _Link,
+    link: Linked,
 ) -> Response:
     """All or none. `null` goes back to the site file. `/api/health` says when every node has them."""
     await _refuse_while_recording(gateway, "a setting")

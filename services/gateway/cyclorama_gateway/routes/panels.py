@@ -7,9 +7,8 @@ from fastapi import APIRouter, Body, Response
 from cyclorama_core.panels import CONTROL, Control
 from cyclorama_core.remote_control import read_sources, work_control
 from cyclorama_gateway.routes.common import Gateway, reply
-from cyclorama_proto import subjects
 from cyclorama_proto.errors import Refusal
-from cyclorama_proto.scene import EntityView, Query
+from cyclorama_proto.scene import EntityView
 
 router = APIRouter(tags=["panels"])
 
@@ -17,7 +16,7 @@ router = APIRouter(tags=["panels"])
 @router.get("/panels")
 async def list_panels(gateway: Gateway) -> Response:
     """Each panel, with its `controls` in order. A control has its `value` now, or a `fault`."""
-    found = await gateway.lab.bus.ask(subjects.QUERY, Query(None, having=CONTROL.name))
+    found = await gateway.having(CONTROL.name)
     described = [(Control.model_validate(CONTROL.of(view.values)), view) for view in found.entities]
     described.sort(key=lambda pair: (pair[0].order, pair[1].id))
     sources = sorted({each.of for each, _ in described if each.of})

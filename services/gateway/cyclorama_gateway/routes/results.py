@@ -1,6 +1,7 @@
 """The files that worlds have saved for their users."""
 
 from fastapi import APIRouter, Response
+from msgspec.structs import asdict
 
 from cyclorama_gateway.routes.common import Gateway, attachment, reply
 from cyclorama_proto import subjects
@@ -14,7 +15,7 @@ router = APIRouter(tags=["results"])
 async def list_results(gateway: Gateway) -> Response:
     """Each one's `name`, `bytes`, `date` and `path`, the newest first."""
     results = (await gateway.lab.bus.ask(subjects.RESULTS, Nothing())).results
-    return reply([{key: getattr(each, key) for key in each.__struct_fields__} for each in results])
+    return reply([asdict(each) for each in results])
 
 
 @router.get("/results/{name}", response_class=Response)

@@ -82,7 +82,7 @@ async def restart_agent(name: str, gateway: Gateway) -> None:
 
 
 async def _stories(gateway: GatewayService) -> dict[str, Any]:
-    found = await gateway.lab.bus.ask(subjects.QUERY, scene.Query(None, having=STORY.name))
+    found = await gateway.having(STORY.name)
     return {view.name.removeprefix(entity_of("")): STORY.of(view.values) for view in found.entities}
 
 

@@ -10,10 +10,9 @@ from fastapi import APIRouter, Query, Response
 from cyclorama_core.studies.orders import assign, plan, seats_taken
 from cyclorama_core.studies.rosters import PATIENCE_S, fetch_dossiers, name_of
 from cyclorama_core.studies.rows import SHEETS, sheet_of
-from cyclorama_gateway.fresh_start import fresh_start
 from cyclorama_gateway.routes.common import Gateway, reply
 from cyclorama_gateway.routes.recordings import ask_recorder
-from cyclorama_gateway.studies import ask_script, describe_subject, find_study, progress
+from cyclorama_gateway.studies import ask_script, describe_subject, find_study, fresh_start, progress
 from cyclorama_proto import subjects
 from cyclorama_proto.errors import Refusal, suggest
 from cyclorama_proto.studies import Design, Dossier, SubjectName, key_of, to_code

@@ -1,7 +1,7 @@
 // The lab's tokens: making, listing and revoking them.
 
 import { del, me, path, post, watch } from "../api.js";
-import { badge, button, card, confirm, dialog, el, facts, field, notice, select, sentence, table, toast } from "../ui.js";
+import { badge, button, card, confirm, dateAndTime, dialog, el, facts, field, notice, select, sentence, table, toast } from "../ui.js";
 
 const ROLES = {
   viewer: "Sees the status, the scene, the tracking and the screens, and changes nothing.",
@@ -9,7 +9,7 @@ const ROLES = {
   operator: "Does everything, and makes and revokes tokens.",
 };
 
-const when = (seconds) => seconds && new Date(1000 * seconds).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+const when = (seconds) => seconds && dateAndTime(1000 * seconds);
 
 async function make(onMade) {
   const name = el("input", { required: true, maxlength: 64, autocomplete: "off", autocapitalize: "off" });

@@ -55,7 +55,7 @@ export async function mount(root, chosen, code) {
 
   const onError = (error) => fill(notices, notice(sentence(error.message), "bad"));
   const watching = watch(chosen ? path`/study?study=${chosen}` : "/study", show, 0.5, { onError });
-  onStatus((status) => ((isLocked = status.study_mode), show()));
+  onStatus((status) => isLocked !== (isLocked = status.study_mode) && show());
   const trials = code && trialsCard(at(path`/subjects/${code}`), code, path`#/study/${chosen}`);
   root.append(others, notices, start, running, panels, ...(trials ? [trials] : []), subjects, tables);
   await mountPanels(panels);

@@ -49,8 +49,8 @@ export function dialog(title, content, { accept = "OK", danger, submit, required
   });
 }
 
-export const confirm = (title, text, accept, { danger = true } = {}) =>
-  dialog(title, el("p.quiet", text), { accept, danger });
+export const confirm = (title, text, accept, { danger = true, submit } = {}) =>
+  dialog(title, el("p.quiet", text), { accept, danger, submit });
 
 /** Asks for one text, and resolves to it or to null. `submit` is given the text. */
 export async function ask(title, label, { value = "", accept, submit } = {}) {

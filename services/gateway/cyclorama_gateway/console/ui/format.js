@@ -23,7 +23,8 @@ const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycl
 
 export const timeOfDay = (date) => clock.format(date);
 
-export const dateAndTime = (date) => new Date(date).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+export const dateAndTime = (date) => (isNaN(new Date(date)) ? String(date) : calendar.format(new Date(date)));
 
 export function bytes(number) {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, number)) / 3));

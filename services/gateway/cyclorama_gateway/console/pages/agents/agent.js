@@ -2,15 +2,7 @@
 
 import { patch, path, post, watch } from "../../api.js";
 import { button, card, confirm, el, facts, field, fill, fixed, form, keyed, notice, setValue, toast, toggle } from "../../ui.js";
-
-/** What is not JSON is taken as text. */
-function parsed(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text.trim() ? text : null;
-  }
-}
+import { parsed } from "../common/values.js";
 
 function variable(agent, name, first) {
   const set = (value) => patch(path`/agents/${agent}/state`, { [name]: value });

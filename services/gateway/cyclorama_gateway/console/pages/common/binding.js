@@ -1,7 +1,7 @@
 // The dialogs that make, change and remove a binding.
 
 import { del, path, put } from "../../api.js";
-import { dialog, el, field, notice, select, toggle } from "../../ui.js";
+import { confirm, dialog, el, field, notice, select, toggle } from "../../ui.js";
 import { description } from "./description.js";
 import { entityInput, nameField, sourceInput } from "./names.js";
 
@@ -41,9 +41,5 @@ export async function editBinding({ entity = "", attribute, source = "" } = {}) 
 export function removeBinding(entity, attribute, source) {
   const text = `It stops following ${source}, and keeps its last value.`;
   const submit = () => del(path`/bindings/${entity}/${attribute}`);
-  return dialog(`Unbind the ${attribute} of ${entity}?`, el("p.quiet", text), {
-    accept: "Unbind",
-    danger: true,
-    submit,
-  });
+  return confirm(`Unbind the ${attribute} of ${entity}?`, text, "Unbind", { submit });
 }

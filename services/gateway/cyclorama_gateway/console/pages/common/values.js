@@ -24,6 +24,15 @@ export function valueText(value) {
   return value.position ? (value.tracked ? placeText(value.position) : "lost") : String(value);
 }
 
+/** What has been typed: JSON if it reads so, and otherwise text. */
+export function parsed(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text.trim() ? text : null;
+  }
+}
+
 /** A table of settings, in a line. */
 export function gistOf(settings) {
   const brief = (_, value) => (typeof value === "number" ? Number(value.toPrecision(4)) : value);

@@ -1,7 +1,7 @@
 // Adding, changing, commanding and removing a device.
 
 import { del, get, path, post, put } from "../../api.js";
-import { dialog, el, field, select, toast, words } from "../../ui.js";
+import { confirm, dialog, el, field, select, toast, words } from "../../ui.js";
 import { about, schemaInput } from "../../ui/schema.js";
 import { problemLine } from "../common/values.js";
 
@@ -83,9 +83,5 @@ export async function runCommand(name, sensors) {
 export function removeDevice(name) {
   const text =
     "The lab stops reading it. One that is in the site file stays away until it is added again, or its table there changes.";
-  return dialog(`Remove ${name}?`, el("p.quiet", text), {
-    accept: "Remove",
-    danger: true,
-    submit: () => del(path`/devices/${name}`),
-  });
+  return confirm(`Remove ${name}?`, text, "Remove", { submit: () => del(path`/devices/${name}`) });
 }

@@ -1,7 +1,7 @@
 // The dialogs that make, change and remove processors and datasets.
 
 import { del, get, patch, path, put } from "../../api.js";
-import { button, dialog, el, field, select, words } from "../../ui.js";
+import { button, confirm, dialog, el, field, select, words } from "../../ui.js";
 import { about, labelled, schemaInput } from "../../ui/schema.js";
 import { waitSwitch } from "../common/binding.js";
 import { description } from "../common/description.js";
@@ -109,11 +109,7 @@ export async function editProcessor(wiring, name) {
 
 export function removeProcessor(name) {
   const submit = () => del(path`/processors/${name}`);
-  return dialog(`Remove ${name}?`, el("p.quiet", "Its settings are lost. Whatever follows it must be rewired first."), {
-    accept: "Remove",
-    danger: true,
-    submit,
-  });
+  return confirm(`Remove ${name}?`, "Its settings are lost. Whatever follows it must be rewired first.", "Remove", { submit });
 }
 
 /** Only the values that were changed are sent, since a script may be setting the others. */

@@ -1,7 +1,7 @@
 // An entity's behaviours.
 
 import { del, path, permitted, post, put } from "../../api.js";
-import { badge, button, card, dialog, el, field, form, select, table, toast } from "../../ui.js";
+import { badge, button, card, confirm, dialog, el, field, form, select, table, toast } from "../../ui.js";
 import { about, schemaInput } from "../../ui/schema.js";
 import { description } from "../common/description.js";
 import { gistOf, problemLine } from "../common/values.js";
@@ -60,8 +60,7 @@ export function behavioursCard(entity) {
   let attached = {};
 
   const detach = (label) =>
-    dialog(`Remove ${label}?`, el("p.quiet", `${entity} stays as the behaviour left it.`), {
-      ...{ accept: "Remove", danger: true },
+    confirm(`Remove ${label}?`, `${entity} stays as the behaviour left it.`, "Remove", {
       submit: () => del(path`/entities/${entity}/behaviours/${label}`),
     });
 

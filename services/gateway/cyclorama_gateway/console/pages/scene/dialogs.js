@@ -1,11 +1,11 @@
 // Making and deleting an entity, and giving it a file.
 
 import { del, get, patch, path, post, put } from "../../api.js";
-import { button, dialog, el, field, select, toast } from "../../ui.js";
+import { button, confirm, dialog, el, field, select, toast } from "../../ui.js";
 import { description } from "../common/description.js";
 import { entityInput, nameField } from "../common/names.js";
 
-const FROM_FILES = ["model", "image", "sound_file", "motion"];
+const FROM_FILES = ["model", "image", "video_file", "sound_file", "motion"];
 const IN_SIGHT = [0, 1.5, -2];
 
 /** Resolves to its name, or to null. */
@@ -42,18 +42,14 @@ export async function createEntity(parentName) {
 export async function deleteEntity(name) {
   const { total } = await get(path`/tree?parent=${name}&limit=1`);
   const text = `${total ? `All that is under it goes too (${total.toLocaleString("en")} directly). ` : ""}This cannot be undone.`;
-  return dialog(`Delete ${name}?`, el("p.quiet", text), {
-    accept: "Delete",
-    danger: true,
-    submit: () => del(path`/entities/${name}`),
-  });
+  return confirm(`Delete ${name}?`, text, "Delete", { submit: () => del(path`/entities/${name}`) });
 }
 
 export function fileButton(entity, problem) {
   const input = el("input", { type: "file", hidden: true, onchange: () => problem.attempt(load) });
   const opener = button("Load a file", () => input.click(), {
     icon: "upload",
-    title: "A model, an image, a sound or a motion",
+    title: "A model, an image, a video, a sound or a motion",
   });
 
   async function load() {
@@ -61,9 +57,9 @@ export function fileButton(entity, problem) {
     opener.ariaBusy = "true";
     try {
       const stored = await post(path`/assets?name=${file.name}`, file);
-      const key = FROM_FILES.find((each) => each in stored);
-      await patch(path`/entities/${entity}`, { [key]: stored[key] });
-      toast(`${file.name} is now the ${key.replace("_", " ")} of ${entity}.`);
+      const keys = FROM_FILES.filter((key) => key in stored); // a video may bring its sound
+      await patch(path`/entities/${entity}`, Object.fromEntries(keys.map((key) => [key, stored[key]])));
+      toast(`${file.name} is now the ${keys[0].replace("_", " ")} of ${entity}.`);
       for (const fault of stored.faults ?? []) toast(fault, "warn");
     } finally {
       [opener.ariaBusy, input.value] = [null, ""];

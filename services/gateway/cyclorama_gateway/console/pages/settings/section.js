@@ -2,7 +2,7 @@
 
 import { card, el, fill, keyed, select } from "../../ui.js";
 import { labelled, schemaInput } from "../../ui/schema.js";
-import { grouped, inWords, labelOf, partsOf, titleOf } from "./words.js";
+import { inWords, labelOf, partsOf, titleOf } from "./words.js";
 
 const EVERY = "*";
 
@@ -54,7 +54,7 @@ export function sectionCard(section, propose) {
 
   function draw() {
     const chosen = settings.filter(({ key }) => which.hidden || [EVERY, partsOf(key).thing].includes(which.value));
-    keyed(rows, grouped(chosen, ({ key }) => partsOf(key).last), (last, some) => row(last, some, propose));
+    keyed(rows, Map.groupBy(chosen, ({ key }) => partsOf(key).last), (last, some) => row(last, some, propose));
   }
 
   function update(now) {

@@ -24,13 +24,7 @@ export function nameOf(key) {
 
 export const inWords = (value) => (value == null ? "automatic" : FLAGS.get(String(value)) ?? String(value));
 
-export function grouped(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
-  return groups;
-}
-
-export const sectionsOf = (settings) => grouped(settings, ({ key }) => partsOf(key).section);
+export const sectionsOf = (settings) => Map.groupBy(settings, ({ key }) => partsOf(key).section);
 
 export function restartsInWords(settings) {
   const named = ({ key, restarts }) => restarts.map((kind) => (kind === "screen" ? `screen ${partsOf(key).thing}` : kind));

@@ -3,17 +3,9 @@
 import { path, post, subscribe } from "../../api.js";
 import { onStatus } from "../../shell/status.js";
 import { button, card, el, form, keyed, timeOfDay, toast } from "../../ui.js";
+import { parsed } from "../common/values.js";
 
 const [MOST_CUES, MOST_SIGNALS, MOST_VALUE] = [12, 50, 80];
-
-/** What looks like JSON is taken so, and the rest is text. */
-function parsed(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text || null;
-  }
-}
 
 function signalList() {
   const list = el("ol.scroll.signals.small", { "aria-label": "Signals", tabindex: 0 });
