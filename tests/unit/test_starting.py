@@ -1,4 +1,4 @@
-"""What a process loads as it starts. A lab starts nine at once, so each import counts nine times."""
+"""What a process loads as it starts. Every command and every restart pays for each import."""
 
 import os
 import shutil

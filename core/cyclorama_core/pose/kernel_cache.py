@@ -1,10 +1,14 @@
-"""Where compiled kernels are kept. numba has no public way to say either thing that is changed here."""
+"""Where compiled kernels are kept. numba has no public way to say any of what is changed here."""
 
 import hashlib
 import inspect
+import os
+import shutil
 import sys
+import time
+import zlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -12,7 +16,9 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import binding as llvm
 from numba.core import caching
+from numba.core.codegen import JitEngine
 from numba.core.dispatcher import Dispatcher
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
@@ -20,6 +26,7 @@ from numba.core.runtime import rtsys
 from cyclorama_core.files import cache_folder
 
 CALLABLE_IN_KERNELS: set[object] = set()
+_UNUSED_S = 14 * 86_400
 
 
 def _is_constant(value: object) -> bool:
@@ -63,6 +70,15 @@ def _digest(module: str) -> str:
     return hashlib.sha256(repr((compiler, parts)).encode()).hexdigest()[:12]
 
 
+def prune_beside(folder: Path) -> None:
+    """Delete a module's other versions, unless they are still in use, as by another machine."""
+    for other in folder.parents[1].glob(f"*/{folder.name}"):
+        with suppress(OSError):  # another process is pruning too
+            if other != folder and time.time() - other.stat().st_mtime > _UNUSED_S:
+                shutil.rmtree(other)
+                other.parent.rmdir()
+
+
 class _Locator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
     """The source that a kernel may draw on names its folder, wherever that source is installed.
 
@@ -73,6 +89,8 @@ class _Locator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
         super().__init__(function, file)
         module = function.__module__
         self._cache_path = str(cache_folder("kernels") / _digest(module) / module)
+        with suppress(OSError):  # it is new, or read-only
+            os.utime(self._cache_path)
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
@@ -83,7 +101,25 @@ class _Locator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
 
 
 class _Files(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    """Beside its machine code, a kernel has LLVM's, which only serves to compile another that calls it.
+
+    numba would parse that at each load, just to list its symbols, and keep the result.
+    """
+
     _locator_classes = (_Locator,)
+
+    def reduce(self, result: Any) -> Any:
+        (name, kind, (machine_code, bitcode)), *rest = super().reduce(result)
+        (lister := JitEngine(None))._load_defined_symbols(result.library._get_module_for_linking())
+        library = name, kind, (machine_code, llvm.parse_assembly("").as_bitcode())
+        return (library, *rest), lister._defined_symbols, zlib.compress(bitcode)
+
+    def rebuild(self, context: Any, stored: Any) -> Any:
+        payload, symbols, packed = stored
+        context.codegen()._engine._defined_symbols |= symbols
+        result = super().rebuild(context, payload)
+        result.library._get_module_for_linking = cache(lambda: llvm.parse_bitcode(zlib.decompress(packed)))
+        return result
 
 
 class KernelCache(caching.FunctionCache):  # type: ignore[misc]
@@ -101,4 +137,5 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
             return nullcontext()
         from filelock import FileLock
 
+        prune_beside(stem.parent)
         return FileLock(f"{stem}.lock")
