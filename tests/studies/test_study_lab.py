@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import zipfile
 from contextlib import contextmanager
 
 import psutil
@@ -187,6 +188,13 @@ def test_the_console_runs_subjects_who_each_meet_the_same_world(lab, tmp_path):
         trials = list(csv.DictReader((tmp_path / "trials.csv").read_text("utf-8-sig").splitlines()))
         assert [row["ease"] for row in trials] == ["", "2", "", "7"]
         assert {row["pilot"].lower() for row in trials} == {"false"}
+        wait_for(lambda: lab.get("/recorder")["recording"] is None)
+        page.get_by_role("button", name="Export all").click()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="reach.zip").click()
+        with zipfile.ZipFile(download.value.path()) as archive:
+            samples = csv.DictReader(archive.read("samples.csv").decode("utf-8-sig").splitlines())
+        assert {("S01", "2"), ("S02", "2")} <= {(row["subject"], row["trial"]) for row in samples}
 
         page.get_by_role("button", name="Delete S01").click()
         page.get_by_label("Type S01 to confirm").fill("S01")
