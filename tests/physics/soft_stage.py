@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from cyclorama_core.models.mesh import LAYOUTS
 from cyclorama_core.physics.forms import Form, shape_form
 from cyclorama_physics.soft.solver import SoftSolver
-from cyclorama_physics.solver import BOX, COLLIDER, MESH
+from cyclorama_physics.solver import BOX, COLLIDER, MESH, Shell
 from cyclorama_proto.physics import Nature
 from cyclorama_proto.soft import Soft
 
@@ -45,7 +45,7 @@ class Stage:
             row["kind"], row["mesh"], self.meshes = (
                 MESH,
                 number,
-                self.meshes | {number: np.float32(triangles)},
+                self.meshes | {number: Shell(np.float32(triangles))},
             )
         self.colliders = np.concatenate([self.colliders, row])
         return number

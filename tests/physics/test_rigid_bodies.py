@@ -9,6 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from cyclorama_core.physics.checking import check_rigid
 from cyclorama_core.physics.forms import shape_form
+from cyclorama_physics.rigid import stepping
+from cyclorama_physics.rigid.engine import Engine
 from cyclorama_physics.rigid.shapes import solid_of
 from cyclorama_physics.rigid.things import MOST_BODIES
 from cyclorama_physics.solver import BOX, CYLINDER, MESH, SPHERE
@@ -22,6 +24,13 @@ G = 9.81
 SPACE = {"gravity": (0, 0, 0), "ground": False}
 CUBE = shape_form("box").triangles
 SHAPES = ["box", "sphere", "cylinder", "cone", "torus", "panel"]
+
+
+@pytest.fixture(params=["by sweeps", "by the engine"])
+def either_way(request, monkeypatch):
+    """A lone body is as a rule moved by sweeps, but must do the same as part of a heap."""
+    if request.param == "by the engine":
+        monkeypatch.setattr(stepping, "move_clusters", lambda *_: None)
 
 
 def scatter(yard, count, seed, **rigid):
@@ -83,7 +92,7 @@ def test_tumbling_gains_no_energy():
 
 
 @pytest.mark.parametrize("bounce", [0, 0.5, 1])
-def test_bouncing_boxes_gain_no_energy(bounce):
+def test_bouncing_boxes_gain_no_energy(bounce, either_way):
     yard, random = Yard(), np.random.default_rng(1)
     turns = Rotation.random(8, rng=random).as_quat()
     boxes = [
@@ -99,7 +108,7 @@ def test_bouncing_boxes_gain_no_energy(bounce):
 
 @pytest.mark.parametrize("height", [0.2, 1, 5])
 @pytest.mark.parametrize("bounce", [0, 0.4, 0.8])
-def test_a_box_rebounds_by_its_bounce(bounce, height):
+def test_a_box_rebounds_by_its_bounce(bounce, height, either_way):
     yard = Yard(120)
     box = yard.add("box", 0.2, (0, height + 0.1, 0), bounce=bounce, mass=2)
     yard.run(math.sqrt(2 * height / G) + 0.025)
@@ -111,7 +120,7 @@ def test_a_box_rebounds_by_its_bounce(bounce, height):
 
 
 @pytest.mark.parametrize("floor", ["ground", "mesh", "tiles"])
-def test_a_box_slides_as_far_as_friction_lets_it(floor):
+def test_a_box_slides_as_far_as_friction_lets_it(floor, either_way):
     yard = Yard(ground=floor == "ground")
     if floor == "mesh":
         yard.fix(1, (0, 0, 0), triangles=terrain(lambda x, z: 0 * x, 3, 50))
@@ -124,7 +133,7 @@ def test_a_box_slides_as_far_as_friction_lets_it(floor):
 
 
 @pytest.mark.parametrize(("slope", "slides"), [(29, False), (33, True)])
-def test_friction_holds_up_to_its_angle(slope, slides):
+def test_friction_holds_up_to_its_angle(slope, slides, either_way):
     yard, turn = Yard(ground=False), from_angles(roll=slope)
     yard.fix((9, 0.2, 9), (0, 0, 0), turn)
     box = yard.add("box", (0.4, 0.2, 0.4), Rotation.from_quat(turn).apply((0, 0.2, 0)), turn)
@@ -133,7 +142,7 @@ def test_friction_holds_up_to_its_angle(slope, slides):
     assert np.linalg.norm(yard.velocity(box)) == approx(speed * slides, abs=0.02)
 
 
-def test_a_cylinder_rolls_down_at_two_thirds():
+def test_a_cylinder_rolls_down_at_two_thirds(either_way):
     yard = Yard(gravity=(1, -G, 0))
     roller = yard.add("cylinder", (0.2, 0.4, 0.2), (0, 0.1, 0), from_angles(pitch=90), rolling=0)
     yard.run(3)
@@ -151,6 +160,21 @@ def test_a_stack_stands_sleeps_and_falls_when_its_foot_goes(shape):
     yard.solver.remove(stack[0])
     yard.run(0.15)
     assert yard.velocity(stack[-1])[1] < -1
+
+
+def test_the_engine_gets_only_the_clusters_that_sweeps_do_not_solve(monkeypatch):
+    yard, seated, seat = Yard(), set(), Engine.seat
+
+    def note(engine, things, scene, rows):
+        seated.update(things["slot"][rows].tolist())
+        seat(engine, things, scene, rows)
+
+    monkeypatch.setattr(Engine, "seat", note)
+    yard.add("box", 0.2, (0, 0.1, 1), velocity=(2, 0, 0), spin=(0, 3, 0))
+    yard.add("sphere", 0.2, (0, 0.1, 2), velocity=(2, 0, 0))
+    pair = {yard.add("box", 0.2, (0, 0.1, 0), mass=0.1), yard.add("box", 0.2, (0, 0.3, 0), mass=100)}
+    yard.run(0.4)
+    assert seated == pair
 
 
 def test_a_light_box_bears_a_heavy_one():

@@ -7,7 +7,7 @@ import numpy as np
 from cyclorama_core.physics.forms import shape_form
 from cyclorama_core.pose.algebra import from_turn, multiply
 from cyclorama_physics.rigid.solver import RigidSolver
-from cyclorama_physics.solver import BOX, COLLIDER, MESH
+from cyclorama_physics.solver import BOX, COLLIDER, MESH, Shell
 from cyclorama_proto.physics import Nature
 from cyclorama_proto.rigid import Rigid
 from cyclorama_proto.values import UNROTATED, triple
@@ -37,7 +37,7 @@ class Yard:
         row["friction"], row["bounce"] = friction, bounce
         self.colliders = np.concatenate([self.colliders, row])
         if triangles is not None:
-            self.meshes = self.meshes | {slot: np.asarray(triangles, np.float32)}
+            self.meshes = self.meshes | {slot: Shell(np.asarray(triangles, np.float32))}
         return slot
 
     def collider(self, slot):

@@ -2,15 +2,20 @@
 
 import asyncio
 import math
+import traceback
 
 import numpy as np
 import pytest
 
 from cyclorama import Mesh, Refusal
 from cyclorama_core.scene.save_file import changes_for, describe
+from cyclorama_physics.arena.arena import Arena
+from cyclorama_physics.arena.stock import MOST_IN_A_STEP
+from cyclorama_physics.solver import Shell
 from cyclorama_proto import subjects
 from cyclorama_proto.edits import Edit
 from cyclorama_proto.values import Transform
+from tests.support.rigid import terrain
 from tests.worlds.test_physics import either, skins
 
 WEDGE = Mesh([(0, 0, 0), (0.4, 0, 0), (0, 0.4, 0), (0, 0, 0.4)], [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)])
@@ -64,6 +69,29 @@ def test_new_bodies_wait_for_a_floor_that_is_loading_and_older_ones_do_not(lab, 
     assert older.position[1] < 46
     lab.step(2)
     assert ball.position[1] == pytest.approx(1.1, abs=0.01)
+
+
+def test_a_large_floor_s_trees_are_built_once_for_each_size_and_outside_the_steps(lab, world, monkeypatch):
+    in_a_step, tree = [], Shell.tree
+
+    def noted(shell, build):
+        if build not in shell._trees:
+            in_a_step.append(any(each.name == Arena.advance.__name__ for each in traceback.extract_stack()))
+        return tree(shell, build)
+
+    monkeypatch.setattr(Shell, "tree", noted)
+    corners = terrain(lambda x, z: 1 + 0 * x, 2, 101).reshape(-1, 3)
+    assert len(corners) > 3 * MOST_IN_A_STEP
+    land = Mesh(corners, np.arange(len(corners)).reshape(-1, 3))
+    ball = world.add("ball", shape="sphere", size=0.2, position=(5, 1.11, 0), rigid=True)
+    ring = world.add("ring", shape="torus", position=(10, 1.3, 0), soft=True)
+    floors = [world.add_model(f"land{x}", land, position=(x, 0, 0), rigid="fixed") for x in (5, 10, 15)]
+    lab.step(1)
+    assert ball.position[1] == pytest.approx(1.1, abs=0.01) and ring.position[1] > 1
+    floors[0].size = 0.5
+    lab.step(1.5)
+    assert ball.position[1] == pytest.approx(0.6, abs=0.01)
+    assert in_a_step == [False] * 4
 
 
 def test_a_launch_from_before_it_was_a_body_is_forgotten(lab, world):

@@ -1,7 +1,7 @@
 """What the soft and the rigid solver have in common. They have no I/O, and know only the world's axes."""
 
-from collections.abc import Mapping
-from typing import NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,11 @@ COLLIDER = np.dtype(
         ("slot", "i8"),  # its entity's. An avatar has twenty colliders with one slot
         ("kind", "i8"),
         ("mesh", "i8"),  # its key among the meshes
-        ("half", "f8", 3),  # half its size. A cylinder stands along Y. A plane or a panel is a thin box
+        (
+            "half",
+            "f8",
+            3,
+        ),  # half its size, but for a mesh. A cylinder stands along Y, and a plane is a thin box
         ("before", "f8", 7),  # its pose as the step starts
         ("after", "f8", 7),  # and as it ends. After a teleport they are equal
         ("friction", "f8"),
@@ -30,10 +34,28 @@ COLLIDER = np.dtype(
 )
 """Something that bodies bounce off. Of two things, the bounces multiply and the lesser friction counts."""
 Colliders = NDArray[np.void]
-Meshes = Mapping[int, NDArray[np.float32]]
-"""Triangles as (count, 3, 3), in metres about their collider's origin. They need not be closed or convex."""
 GROUND = 0
 S_contra = TypeVar("S_contra", contravariant=True)
+
+_Tree = TypeVar("_Tree")
+
+
+class Shell:
+    """Triangles as (count, 3, 3), which need not be closed or convex. Many colliders may share one."""
+
+    def __init__(self, triangles: NDArray[np.float32], size: Vec3 = (1.0, 1.0, 1.0)) -> None:
+        """Multiplied by `size`, they are in metres about the collider's origin."""
+        self.triangles, self._size = triangles, np.array(size, np.float32)
+        self._trees: dict[object, Any] = {}
+
+    def tree(self, build: Callable[[NDArray[np.float32]], _Tree]) -> _Tree:
+        """A solver's own, which is built once, from a copy."""
+        if build not in self._trees:
+            self._trees[build] = build(np.multiply(self.triangles, self._size, dtype=np.float32, order="C"))
+        return self._trees[build]  # type: ignore[no-any-return]
+
+
+Meshes = Mapping[int, Shell]
 
 
 class Contact(NamedTuple):

@@ -1,22 +1,22 @@
 """Keeps the solvers' bodies, and the fixed colliders, in line with the scene's entities."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from cyclorama_core.assets.library import Fetch
 from cyclorama_core.physics.attributes import PHYSICAL, RIGID, SOFT
-from cyclorama_core.physics.forms import Form, Recipe, model_form, recipe_of, shape_form
+from cyclorama_core.physics.forms import Form, Recipe, recipe_of
 from cyclorama_core.scene.solids import form_of
 from cyclorama_core.scene.store import Scene, SceneChange
 from cyclorama_core.scene.writers import PHYSICS
 from cyclorama_physics.arena.scenery import Scenery
+from cyclorama_physics.arena.stock import Model, Stock
 from cyclorama_physics.rigid.solver import RigidSolver
 from cyclorama_physics.soft.solver import SoftSolver
-from cyclorama_physics.solver import Solver
+from cyclorama_physics.solver import Shell, Solver
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.motion import Poses
 from cyclorama_proto.rigid import Link, Rigid
@@ -25,8 +25,6 @@ from cyclorama_proto.soft import Soft
 from cyclorama_proto.values import Pose
 
 _NOTICED_SCALING, _NOTICED_MOVE = 0.02, 1e-3
-_Model = tuple[str, tuple[str, ...]]
-"""A digest, and the parts that are used."""
 
 
 @dataclass
@@ -56,12 +54,12 @@ class Roster:
         self.faults: dict[int, str] = {}
         self.ended_skins: list[str] = []
         self.stashed: dict[int, bytes] = {}
-        self._scene, self._world, self._known, self._fetch = scene, world, known, fetch
+        self._scene, self._world, self._known = scene, world, known
         self._due = {slot for slot, entity in scene.by_slot.items() if not PHYSICAL.isdisjoint(entity.values)}
         self._placed: set[int] = set()
-        self._models: dict[_Model, Form | str] = {}
-        """A form, or why there is none."""
-        self._loading: set[_Model] = set()
+        self._stock = Stock(fetch, self._stock_arrived)
+        self._bodies: set[int] = set()
+        """The members that are not fixed."""
         self._slots: np.ndarray | None = None
 
     def changed(self, change: SceneChange) -> None:
@@ -76,9 +74,9 @@ class Roster:
         if is_recast or change.placed:  # a fault's cause may lie with a parent, or with another body
             self._due.update(self.faults)
         if change.rewired:
-            self._due.update(self.members)
+            self._due |= self._bodies
         elif is_recast:
-            self._due.update(slot for slot, each in self.members.items() if _joint_of(each.settings))
+            self._due.update(slot for slot in self._bodies if _joint_of(self.members[slot].settings))
         self._placed.update(slot for slot in change.placed if self._has_jumped(slot))
 
     def _has_jumped(self, slot: int) -> bool:
@@ -101,8 +99,10 @@ class Roster:
                 has_new_skin |= solver is self.soft
         entities = [self._scene.by_slot[slot] for slot in sorted(due & self._scene.by_slot.keys())]
         for entity in entities:
-            self._send_for_model(entity)
-        for entity in entities:
+            is_wanted = "model" in entity.values and not PHYSICAL.isdisjoint(entity.values)
+            if is_wanted and (model := form_of(entity.values)):
+                self._stock.send_for(model)
+        for entity in sorted(entities, key=_is_fixed, reverse=True):  # bodies wait for what those send for
             self.faults.pop(entity.slot, None)
             self.awaiting.discard(entity.slot)
             try:
@@ -113,7 +113,7 @@ class Roster:
         if placed:
             self.scenery.jumped(list(self._scene.descendants(placed)))
         if due and not self.awaiting:
-            self._forget_models()
+            self._stock.keep_only(self._models_in_use())
         return has_new_skin or any(SOFT.name in entity.values for entity in entities)
 
     def _notice_outside_moves(self) -> None:
@@ -143,16 +143,15 @@ class Roster:
             scale = self._known.item(slot, 7)
         recipe, joined_to = recipe_of(values, scale), self._joined_to(settings)
         if not member or (member.recipe, member.settings, member.joined_to) != (recipe, settings, joined_to):
+            form, is_fixed = self._stock.form(recipe), isinstance(settings, Rigid) and settings.fixed
+            shell = self._stock.shell(slot, recipe, form) if form and is_fixed else None
             # A new body waits for every model, since one may be its floor or what it is joined to.
-            if (form := self._form(recipe)) is None or (self._loading and not member):
+            if form is None or (not shell if is_fixed else self._stock.loading and not member):
                 self.awaiting.add(slot)
                 return
             self._known[slot, 7] = scale
-            self._add(
-                Member(entity.id, entity.name, recipe, settings, None, joined_to, entity.epochs[:2]),
-                slot,
-                form,
-            )
+            member = Member(entity.id, entity.name, recipe, settings, None, joined_to, entity.epochs[:2])
+            self._add(member, slot, form, shell)
         if (joint := _joint_of(settings)) and joint.to and joined_to is None:
             self.faults[slot] = f"there is no rigid entity {joint.to!r} for its joint, so it falls free"
         is_carried = self.members[slot].solver and (self._scene.writers[slot, :2] != PHYSICS).any()
@@ -165,7 +164,8 @@ class Roster:
         other = self._scene.by_name.get(joint.to or "") if joint else None
         return other.slot if other and RIGID.name in other.values else None
 
-    def _add(self, member: Member, slot: int, form: Form) -> None:
+    def _add(self, member: Member, slot: int, form: Form, shell: Shell | None) -> None:
+        """Only a fixed one has a shell."""
         before, settings = self.members.get(slot), member.settings
         saved, drift = self.stashed.pop(member.id, b""), None
         if before and before.solver:
@@ -175,14 +175,16 @@ class Roster:
         if isinstance(settings, Soft):
             self.soft.add(slot, form, settings, self._tell(slot))
             member.solver, self.soft_count = self.soft, self.soft_count + 1
-        elif settings.fixed:
-            self.scenery.fix(slot, form, settings)
+        elif shell:
+            self.scenery.fix(slot, form, settings, shell)
         else:
             self.rigid.add(slot, form, settings, self._tell(slot), member.joined_to)
             member.solver = self.rigid
             if settings.follows:
                 self.followers.add(slot)
         self.members[slot], self._slots = member, None
+        if member.solver:
+            self._bodies.add(slot)
         if member.solver and saved:
             member.solver.restore(slot, saved)
         if member.solver and drift:
@@ -190,7 +192,7 @@ class Roster:
 
     def _remove(self, slot: int) -> None:
         self.faults.pop(slot, None)
-        for each in (self.awaiting, self.carried, self.followers):
+        for each in (self.awaiting, self.carried, self.followers, self._bodies):
             each.discard(slot)
         if member := self.members.pop(slot, None):
             (member.solver or self.scenery).remove(slot)
@@ -199,35 +201,16 @@ class Roster:
                 self.soft_count -= 1
             self._slots = None
 
-    def _send_for_model(self, entity: Entity) -> None:
-        is_wanted = "model" in entity.values and not PHYSICAL.isdisjoint(entity.values)
-        if (
-            is_wanted
-            and (key := form_of(entity.values))
-            and key not in self._models
-            and key not in self._loading
-        ):
-            self._loading.add(key)
-            arrived: Callable[[Form | str], None] = partial(self._arrived, key)
-            self._fetch(key[0], partial(model_form, key[1]), arrived, arrived)
-
-    def _arrived(self, key: _Model, form: Form | str) -> None:
-        self._loading.remove(key)
-        self._models[key] = form
+    def _stock_arrived(self) -> None:
         self._due |= self.awaiting
 
-    def _form(self, recipe: Recipe) -> Form | None:
-        form = (
-            self._models.get((recipe.source, recipe.parts)) if recipe.is_model else shape_form(recipe.source)
-        )
-        if isinstance(form, str):
-            raise Refusal(f"its model cannot be used: {form}")
-        return form and form._replace(size=recipe.size)
+    def _models_in_use(self) -> Iterator[Model | None]:
+        yield from ((each.recipe.source, each.recipe.parts) for each in self.members.values())
+        yield from (form_of(self._scene.by_slot[slot].values) for slot in self.faults)
 
-    def _forget_models(self) -> None:
-        used: set[_Model | None] = {(each.recipe.source, each.recipe.parts) for each in self.members.values()}
-        used |= {form_of(self._scene.by_slot[slot].values) for slot in self.faults}
-        self._models = {key: form for key, form in self._models.items() if key in used}
+
+def _is_fixed(entity: Entity) -> bool:
+    return bool((RIGID.of(entity.values) or {}).get("fixed"))
 
 
 def _joint_of(settings: Rigid | Soft) -> Link | None:

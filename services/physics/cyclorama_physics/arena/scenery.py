@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 
 from cyclorama_core.bodies import skeleton as s
 from cyclorama_core.bodies.wire import Unpacker
+from cyclorama_core.physics.checking import FLAT_AXES, SHEET
 from cyclorama_core.physics.forms import Form
 from cyclorama_core.pose.algebra import blend, length, read_pose, subtract
 from cyclorama_core.pose.kernels import kernel
 from cyclorama_physics.arena.shadows import BOXES, PARTS, box_sizes, place_boxes
-from cyclorama_physics.solver import BOX, COLLIDER, CYLINDER, MESH, SPHERE, Colliders
+from cyclorama_physics.solver import BOX, COLLIDER, CYLINDER, MESH, SPHERE, Colliders, Shell
 from cyclorama_proto.motion import Poses
 from cyclorama_proto.rigid import Rigid
 
 _KINDS = {"box": BOX, "plane": BOX, "panel": BOX, "sphere": SPHERE, "cylinder": CYLINDER}
-_FLAT_AXES, _THINNEST = {"plane": 1, "panel": 2}, 0.002
 _SKIN = Rigid(friction=0.8, bounce=1.0)
 _MOST_SUDDEN, _FASTEST, _MOST_SUDDEN_TURN = 12.0, 60.0, 90.0
 """Metres and radians a second. What speeds up by more than this between two steps has jumped."""
@@ -29,7 +29,7 @@ class _Entry(NamedTuple):
     rows: bytes
     """Colliders. numpy would join those field by field."""
     first_id: int
-    mesh: NDArray[np.float32] | None = None
+    shell: Shell | None = None
     centres: np.ndarray | None = None
     build: bytes = b""
 
@@ -58,7 +58,7 @@ def _travel(colliders: Any, trails: Any, goals: Any, seconds: float, steps_left:
 class Scenery:
     def __init__(self, world: Poses) -> None:
         self.colliders: Colliders = np.zeros(0, COLLIDER)
-        self.meshes: dict[int, NDArray[np.float32]] = {}
+        self.meshes: dict[int, Shell] = {}
         self._world, self._ids, self._unpack = world, count(1), Unpacker()
         self._fixed: dict[int, _Entry] = {}
         self._avatars: dict[int, _Entry] = {}
@@ -73,16 +73,15 @@ class Scenery:
         rows["friction"], rows["bounce"] = settings.friction, settings.bounce
         return rows.tobytes(), int(rows["id"][0])
 
-    def fix(self, slot: int, form: Form, settings: Rigid) -> None:
+    def fix(self, slot: int, form: Form, settings: Rigid, shell: Shell) -> None:
         half, kind = np.divide(form.size, 2), _KINDS.get(form.shape or "", MESH)
         across = half[::2] if kind == CYLINDER else half
         if kind in (SPHERE, CYLINDER) and np.ptp(across) > 0.01 * across.max():  # it is oval
             kind = MESH
-        if form.shape in _FLAT_AXES:
-            half[_FLAT_AXES[form.shape]] = _THINNEST
-        mesh = (form.triangles * form.size).astype(np.float32) if kind == MESH else None
-        half = half if mesh is None else np.abs(mesh).max(axis=(0, 1))
-        self._fixed[slot], self._is_stale = _Entry(*self._rows(slot, settings, half[None], kind), mesh), True
+        if form.shape in FLAT_AXES:
+            half[FLAT_AXES[form.shape]] = SHEET / 2
+        rows = self._rows(slot, settings, half[None], kind)
+        self._fixed[slot], self._is_stale = _Entry(*rows, shell if kind == MESH else None), True
 
     def remove(self, slot: int) -> None:
         self._is_stale |= self._fixed.pop(slot, None) is not None
@@ -138,6 +137,6 @@ class Scenery:
         trails[new], colliders["after"][new] = self._trails[old], self.colliders["after"][old]
         trails["id"] = colliders["id"]
         self.colliders, self._trails, self._goals = colliders, trails, goals
-        self.meshes = {entry.first_id: entry.mesh for entry in entries if entry.mesh is not None}
+        self.meshes = {entry.first_id: entry.shell for entry in entries if entry.shell}
         self._centres = np.array([entry.centres for entry in self._avatars.values()]).reshape(-1, BOXES, 3)
         self._fixed_slots = np.array(list(self._fixed), np.intp)

@@ -33,7 +33,7 @@ def entity_pose(thing: Any) -> Pose:
 
 def describe_bodies(things: Table, bodies: list[Body]) -> tuple[Colliders, Meshes]:
     colliders, rows = np.zeros(len(bodies), COLLIDER), [body.row for body in bodies]
-    meshes = {body.id: body.solid.triangles for body in bodies if body.solid.triangles is not None}
+    meshes = {body.id: body.solid.shell for body in bodies if body.solid.shell}
     colliders["id"] = colliders["mesh"] = [body.id for body in bodies]
     for field in ("slot", "kind", "half", "friction", "bounce"):
         colliders[field] = things[field][rows]

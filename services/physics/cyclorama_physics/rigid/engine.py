@@ -67,7 +67,9 @@ class Engine:
         mujoco.mj_makeM(model, data)
         mujoco.mj_factorM(model, data)
 
-    def advance(self, things: Table, scene: Any, seated: Rows, touches: Table, impacts: Table) -> None:
+    def advance(
+        self, things: Table, scene: Any, seated: Rows, touches: Table, state: int, impacts: Table
+    ) -> None:
         """The rest of `mj_step`, with our contacts in place of its collision detection."""
         model, data, count = self.model, self.data, int(scene["touches"])
         shared = things, scene, touches, self._contacts
@@ -78,29 +80,31 @@ class Engine:
         rules.describe(*shared)
         for stage in _BEFORE_SOLVING:
             stage(model, data)
-        speeds, wanted, borne = data.efc_vel, data.efc_aref, np.zeros(model.nbody)
+        speeds, wanted = data.efc_vel, data.efc_aref
         if self._first_guest > 1:
             rules.aim_joints(
                 data.efc_type, data.efc_id, data.efc_pos, speeds, self.rates, wanted, scene["seconds"]
             )
         if count:
             rules.aim_contacts(*shared, speeds, self._along_constraints(data.qacc_smooth), wanted)
+        is_busy = scene["found"] > rules.BUSY
         is_heap = count > _LARGE_ISLAND and data.island_nv.max(initial=0) > _LARGE_ISLAND
         model.opt.solver = _GRADIENTS if is_heap else _NEWTON
-        model.opt.iterations = 8 if count > rules.BUSY and not is_heap else 30
+        model.opt.iterations = 8 if is_busy and not is_heap else 30
         mujoco.mj_fwdConstraint(model, data)
-        for _ in range(0 if not count else 1 if count > rules.BUSY else 2):
+        for _ in range(0 if not count else 1 if is_busy else 2):
             if not rules.correct_slips(
                 *shared, speeds, self._along_constraints(data.qacc), data.efc_force, wanted
             ):
                 break
             data.qacc_warmstart = data.qacc
             mujoco.mj_fwdConstraint(model, data)
-        rules.account(*shared, data.efc_force, borne, impacts)
+        rules.take_impulses(*shared, data.efc_force)
+        rules.account(things, scene, touches, state, impacts)
         # Where the solver stopped early, its accelerations are nearly right, but its forces are far out.
         mujoco.mj_mulM(model, data, data.qfrc_constraint, data.qacc - data.qacc_smooth)
         mujoco.mj_implicit(model, data)
-        unload(things, scene, seated, data.qpos, data.qvel, data.qacc, borne)
+        unload(things, scene, seated, data.qpos, data.qvel, data.qacc)
 
     def _along_constraints(self, accelerations: Floats) -> Floats:
         result = np.empty(self.data.nefc)

@@ -58,7 +58,7 @@ def _is_moving(thing: Any) -> bool:
 
 
 @inside_kernels
-def _island_of(things: Any, row: int) -> int:
+def island_of(things: Any, row: int) -> int:
     while things[row].island != row:
         things[row].island = things[things[row].island].island
         row = things[row].island
@@ -119,8 +119,8 @@ def _sweep(things: Any, order: Rows, boxes: Floats, pairs: Rows) -> int:
 
 
 @inside_kernels
-def _unite(things: Any, a: int, b: int) -> None:
-    things[_island_of(things, a)].island = _island_of(things, b)
+def unite(things: Any, a: int, b: int) -> None:
+    things[island_of(things, a)].island = island_of(things, b)
 
 
 @kernel("i8(thing[::1], scene, i8[::1], i8[::1], f8[:, ::1], i8[:, ::1])", allocates=False, **RECORDS)
@@ -145,29 +145,29 @@ def find_pairs(things: Any, scene: Any, order: Rows, bodies: Rows, boxes: Floats
         a, b = things[pairs[index, 0]], things[pairs[index, 1]]
         pairs[index, 2], a.first_pair = a.first_pair, index
         if b.state != DRIVEN:
-            _unite(things, pairs[index, 0], pairs[index, 1])
+            unite(things, pairs[index, 0], pairs[index, 1])
         elif _is_moving(b):
             a.calm = 0.0
     for row in bodies:
         thing = things[row]
         if thing.joint != FREE and things[thing.parent].state != DRIVEN:
-            _unite(things, row, thing.parent)
+            unite(things, row, thing.parent)
         elif thing.joint != FREE and _is_moving(things[thing.parent]):
             thing.calm = 0.0
         if thing.state != DRIVEN:
             thing.state = ASLEEP
     for row in bodies:
-        thing, island = things[row], things[_island_of(things, row)]
+        thing, island = things[row], things[island_of(things, row)]
         if thing.state != DRIVEN and thing.calm < DROWSY:
             island.state = LOOSE
     for row in bodies:
-        island = things[_island_of(things, row)]
+        island = things[island_of(things, row)]
         if things[row].joint != FREE and island.state == LOOSE:
             island.state = LINKED
     awake = 0
     for row in bodies:
         thing = things[row]
-        thing.state = things[_island_of(things, row)].state
+        thing.state = things[island_of(things, row)].state
         if thing.state == ASLEEP:
             put(thing.velocity, ORIGIN)
             put(thing.spin, ORIGIN)

@@ -59,6 +59,29 @@ def _arriving(thing: Any, point: Vec3) -> Vec3:
     return add(vec(thing.incoming), cross(vec(thing.incoming_spin), subtract(point, vec(thing.pose))))
 
 
+@inside_kernels
+def is_yielding(b: Any, touch: Any) -> bool:
+    """A foot that treads a ball into the floor must give way, since the floor does not."""
+    return bool(b.was_moved and touch.gap < -DEEP)
+
+
+@inside_kernels
+def aim(a: Any, b: Any, touch: Any, apart: float, gained: float, seconds: float) -> None:
+    """What is about to strike lands in one substep, and rebounds in the next by the speed that it came at.
+
+    They are parting at the speed `apart`, to which this substep would add `gained` if nothing touched.
+    """
+    point = vec(touch.point)
+    came_at = dot(subtract(_arriving(b, point), _arriving(a, point)), vec(touch.normal))
+    touch.closing, touch.target = max(came_at, -apart), _least_speed(touch.gap - GAP, seconds)
+    touch.is_blow = (
+        touch.closing > BLOW
+        and -DEEP - touch.closing * seconds < touch.gap < 4 * GAP + 0.1 * touch.closing * seconds
+    )
+    if touch.is_blow:  # less what it is pulled back by meanwhile, or it would bounce for ever
+        touch.target = max(touch.target, a.bounce * b.bounce * touch.closing + min(0.0, gained) / 2)
+
+
 @kernel(f"void({_SHARED})", allocates=False, contact=CONTACT, **RECORDS)
 def describe(things: Any, scene: Any, touches: Any, contacts: Any) -> None:
     """Fills in contacts that have been zeroed."""
@@ -75,8 +98,7 @@ def describe(things: Any, scene: Any, touches: Any, contacts: Any) -> None:
         for side in range(2):
             contact.flex[side] = contact.elem[side] = contact.vert[side] = -1
             contact.solref[side] = 1.0
-            # A foot that treads a ball into the floor must give way, since the floor does not.
-            contact.solimp[side] = _YIELDING if b.was_moved and touch.gap < -DEEP else HARD
+            contact.solimp[side] = _YIELDING if is_yielding(b, touch) else HARD
         contact.solimp[2], contact.solimp[3], contact.solimp[4] = 0.001, 0.5, 2.0
         for way in range(5):
             contact.friction[way] = max(touch.friction, 1e-3)
@@ -122,24 +144,16 @@ def _grip(thing: Any, touch: Any) -> float:
 def aim_contacts(
     things: Any, scene: Any, touches: Any, contacts: Any, speeds: Floats, unhindered: Floats, wanted: Floats
 ) -> None:
-    """What is about to strike lands in one substep, and rebounds in the next by the speed that it came at."""
     seconds = scene.seconds
     for index in range(scene.touches):
         touch, contact = touches[index], contacts[index]
-        if contact.efc_address < 0:
+        a, b, at = things[touch.a], things[touch.b], contact.efc_address
+        if at < 0:
+            touch.closing = 0.0
             continue
-        a, b, point, normal = things[touch.a], things[touch.b], vec(touch.point), vec(touch.normal)
+        parting = speeds[at] - dot(vec(touch.carried), vec(touch.normal))
+        aim(a, b, touch, parting, unhindered[at] * seconds, seconds)
         apart, slip = _relative(touch, contact, speeds, unhindered, seconds)
-        came_at = dot(subtract(_arriving(b, point), _arriving(a, point)), normal)
-        touch.closing = max(came_at, dot(vec(touch.carried), normal) - speeds[contact.efc_address])
-        touch.target = _least_speed(touch.gap - GAP, seconds)
-        touch.is_blow = (
-            touch.closing > BLOW
-            and -DEEP - touch.closing * seconds < touch.gap < 4 * GAP + 0.1 * touch.closing * seconds
-        )
-        if touch.is_blow:  # less what it is pulled back by meanwhile, or it would bounce for ever
-            pull = min(0.0, unhindered[contact.efc_address] * seconds)
-            touch.target = max(touch.target, a.bounce * b.bounce * touch.closing + pull / 2)
         touch.slip = max(0.0, slip - _grip(a, touch) * max(0.0, touch.target - apart))
         _ask(touch, contact, speeds, wanted, seconds)
 
@@ -176,23 +190,30 @@ def aim_joints(
             wanted[row] = (rates[ids[row]] - speeds[row]) / seconds
 
 
-@kernel(f"void({_SHARED}, f8[::1], f8[::1], impact[::1])", allocates=False, contact=CONTACT, **RECORDS)
-def account(
-    things: Any, scene: Any, touches: Any, contacts: Any, forces: Floats, borne: Floats, impacts: Table
-) -> None:
-    """Reports each pair's blow, with the impulse of its landing. `borne` is the impulse on each seat."""
+@kernel(f"void({_SHARED}, f8[::1])", allocates=False, contact=CONTACT, **RECORDS)
+def take_impulses(things: Any, scene: Any, touches: Any, contacts: Any, forces: Floats) -> None:
+    for index in range(scene.touches):
+        at = contacts[index].efc_address
+        touches[index].impulse = forces[at] * scene.seconds if at >= 0 else 0.0
+
+
+@kernel("void(thing[::1], scene, touch[::1], i8, impact[::1])", allocates=False, **RECORDS)
+def account(things: Any, scene: Any, touches: Any, state: int, impacts: Table) -> None:
+    """For the bodies in one state: adds up what each has borne, and reports each pair's blow."""
     total, speed, is_blow, moment = 0.0, 0.0, False, (0.0, 0.0, 0.0)
     for index in range(scene.touches):
-        touch, at = touches[index], contacts[index].efc_address
-        a, b, impulse = things[touch.a], things[touch.b], forces[at] * scene.seconds if at >= 0 else 0.0
-        borne[a.seat] += impulse
-        borne[0 if b.state == DRIVEN else b.seat] += impulse
-        if at >= 0 and (impulse > 0 or (touch.is_blow and a.absorbed > 0)) and touch.closing > BLOW:
+        touch = touches[index]
+        a, b, impulse = things[touch.a], things[touch.b], touch.impulse
+        if a.state != state:
+            continue
+        a.borne += impulse
+        b.borne += impulse * (b.state != DRIVEN)
+        if (impulse > 0 or (touch.is_blow and a.absorbed > 0)) and touch.closing > BLOW:
             total, moment = total + impulse + 1e-15, along(moment, vec(touch.point), impulse + 1e-15)
             speed, is_blow = max(speed, touch.closing), is_blow or touch.is_blow != 0
         if index + 1 < scene.touches and (touches[index + 1].a, touches[index + 1].b) == (touch.a, touch.b):
             continue
-        if is_blow:
+        if is_blow:  # with the impulse of its landing
             point = along((0.0, 0.0, 0.0), moment, 1 / total)
             report(scene, impacts, touch.a, touch.b, total + a.absorbed, speed, point)
             a.absorbed, a.has_rebounded, b.has_rebounded = 0.0, True, True

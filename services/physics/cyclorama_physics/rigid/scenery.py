@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cyclorama_core.rays.bvh import Bvh, build
 from cyclorama_core.rays.trees import record_of
@@ -46,10 +47,14 @@ def lay_ground(things: Table, nature: Nature) -> None:
     enclose(floor)
 
 
+def rigid_tree(triangles: NDArray[np.float32]) -> Bvh:
+    return build(triangles.reshape(-1, 9) if len(triangles) else _NOTHING)
+
+
 class Scenery:
     def __init__(self) -> None:
-        self._trees: dict[int, Bvh] = {}
-        """By collider id. The table has only their addresses."""
+        self._meshes: Meshes = {}
+        """The table has only the addresses of their trees."""
 
     def renew(self, things: Table, bodies: Rows, colliders: Colliders, meshes: Meshes) -> Table:
         """A table with these colliders. What lay on those that have gone wakes."""
@@ -57,7 +62,7 @@ class Scenery:
         _, stayed, found = np.intersect1d(old["id"], colliders["id"], return_indices=True)
         for index in np.setdiff1d(np.arange(len(old)), stayed):
             wake_around(things, bodies, old[index])
-            self._trees.pop(int(old["id"][index]), None)
+        self._meshes = meshes
         new["id"], new["slot"], new["kind"], new["half"] = (
             colliders[key] for key in ("id", "slot", "kind", "half")
         )
@@ -68,8 +73,7 @@ class Scenery:
         for index in np.setdiff1d(np.arange(len(new)), found):
             thing = new[index]
             if thing["kind"] == MESH:
-                triangles = np.array(meshes[int(colliders["mesh"][index])], np.float32).reshape(-1, 9)
-                tree = self._trees[int(thing["id"])] = build(triangles if len(triangles) else _NOTHING)
+                tree = meshes[int(colliders["mesh"][index])].tree(rigid_tree)
                 thing["tree"], thing["half"] = (
                     record_of(tree),
                     np.abs(tree.boxes[0]).reshape(2, 3).max(axis=0),

@@ -25,7 +25,7 @@ from cyclorama_physics.rigid.things import (
     put_pose,
     vec,
 )
-from cyclorama_proto.values import ORIGIN
+from cyclorama_proto.values import ORIGIN, Pose, Vec3
 
 FREEDOMS = (6, 1, 1, 3, 0)
 """By kind of joint."""
@@ -122,10 +122,32 @@ def load(
     qpos[at:] = 0.0  # MuJoCo takes a quaternion of zeros for no turn
 
 
-@kernel("void(thing[::1], scene, i8[::1], f8[::1], f8[::1], f8[::1], f8[::1])", allocates=False, **RECORDS)
-def unload(
-    things: Any, scene: Any, seated: Rows, qpos: Floats, qvel: Floats, qacc: Floats, borne: Floats
-) -> None:
+@inside_kernels
+def _note_approach(thing: Any) -> float:
+    """Before it takes its new motion. Returns the impulse that it has borne."""
+    put(thing.incoming, vec(thing.velocity))
+    put(thing.incoming_spin, vec(thing.spin))
+    borne: float = thing.borne
+    thing.is_supported, thing.borne = borne > 0, 0.0
+    return borne
+
+
+@inside_kernels
+def arrive(thing: Any, pose: Pose, velocity: Vec3, spin: Vec3, scene: Any) -> None:
+    """A body without a joint ends its substep, in which it has gone at its new velocity."""
+    position, borne = pose[:3], _note_approach(thing)
+    if not (thing.is_supported or thing.is_linked):  # Euler's method would have it fall too far
+        position = along(position, subtract(velocity, vec(thing.velocity)), -scene.seconds / 2)
+    if thing.kind in (BALL, ELLIPSOID, CYLINDER, CONE) and not thing.is_linked:
+        braking = thing.rolling * min(thing.half[0], thing.half[2]) * borne / thing.inertia[1]
+        spin = scale(spin, max(0.0, 1 - braking / max(length(spin), 1e-12)))
+    put_pose(thing.pose, position + pose[3:])
+    put(thing.velocity, velocity)
+    put(thing.spin, spin)
+
+
+@kernel("void(thing[::1], scene, i8[::1], f8[::1], f8[::1], f8[::1])", allocates=False, **RECORDS)
+def unload(things: Any, scene: Any, seated: Rows, qpos: Floats, qvel: Floats, qacc: Floats) -> None:
     for row in seated:
         thing = things[row]
         if thing.state <= ASLEEP:
@@ -133,23 +155,13 @@ def unload(
         at, dof, freedoms, total = thing.qpos, thing.dof, FREEDOMS[thing.joint], 0.0
         for way in range(freedoms):
             thing.warm[way], total = qacc[dof + way], total + qvel[dof + way] + qpos[at + way]
-        put(thing.incoming, vec(thing.velocity))
-        put(thing.incoming_spin, vec(thing.spin))
-        thing.is_supported = borne[thing.seat] > 0
+        if thing.joint == FREE and math.isfinite(total):
+            turn = vec(qpos[at + 4 :]) + (qpos[at + 3],)
+            arrive(thing, vec(qpos[at:]) + turn, vec(qvel[dof:]), rotate(turn, vec(qvel[dof + 3 :])), scene)
+            continue
+        _note_approach(thing)
         if not math.isfinite(total):
             thing.has_failed = 1
-        elif thing.joint == FREE:
-            position, velocity = vec(qpos[at:]), vec(qvel[dof:])
-            turn, spin = vec(qpos[at + 4 :]) + (qpos[at + 3],), vec(qvel[dof + 3 :])
-            if not (thing.is_supported or thing.is_linked):  # Euler's method would have it fall too far
-                position = along(position, subtract(velocity, vec(thing.velocity)), -scene.seconds / 2)
-            if thing.kind in (BALL, ELLIPSOID, CYLINDER, CONE) and not thing.is_linked:
-                radius = min(thing.half[0], thing.half[2])
-                braking = thing.rolling * radius * borne[thing.seat] / thing.inertia[1]
-                spin = scale(spin, max(0.0, 1 - braking / max(length(spin), 1e-12)))
-            put_pose(thing.pose, position + turn)
-            put(thing.velocity, velocity)
-            put(thing.spin, rotate(turn, spin))
         elif thing.joint == SWIVEL:
             put(thing.swivel, vec(qpos[at + 1 :]))
             thing.swivel[3] = qpos[at]

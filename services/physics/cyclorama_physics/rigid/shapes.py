@@ -4,7 +4,6 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial import ConvexHull, QhullError
 
 from cyclorama_core.physics.checking import FLAT_AXES, HEAVIEST, LIGHTEST, SHEET
@@ -13,6 +12,7 @@ from cyclorama_core.physics.forms import Form
 from cyclorama_core.pose.algebra import from_axes, invert
 from cyclorama_core.pose.kernels import kernel
 from cyclorama_physics.rigid.things import BALL, BOX, CONE, CYLINDER, ELLIPSOID, HULL, MOST_CORNERS, Floats
+from cyclorama_physics.solver import Shell
 from cyclorama_proto.errors import Refusal
 from cyclorama_proto.rigid import Rigid
 from cyclorama_proto.values import IDENTITY, UNROTATED, Pose
@@ -35,7 +35,7 @@ class Solid(NamedTuple):
     frame: Pose
     """Its centre of mass and principal axes, in the entity's."""
     corners: Floats
-    triangles: NDArray[np.float32] | None
+    shell: Shell | None
     """In the entity's axes, for a shape that no kind of collider has."""
 
 
@@ -47,12 +47,10 @@ def solid_of(form: Form) -> Solid:
         half[FLAT_AXES[form.shape]] = SHEET / 2
     kind, volume, squares = _PRIMITIVES[shape]
     is_oval = np.ptp(half if kind == ELLIPSOID else half[::2]) > 1e-3 * half.max()
-    triangles = (
-        (form.triangles * form.size).astype(np.float32) if kind == CONE or (kind != BOX and is_oval) else None
-    )
+    shell = Shell(form.triangles, form.size) if kind == CONE or (kind != BOX and is_oval) else None
     frame = (0.0, -half.item(1) / 2, 0.0, *UNROTATED) if kind == CONE else IDENTITY
     kind = BALL if kind == ELLIPSOID and not is_oval else kind
-    return Solid(kind, half, volume * half.prod(), half**2 * squares, frame, np.zeros((0, 3)), triangles)
+    return Solid(kind, half, volume * half.prod(), half**2 * squares, frame, np.zeros((0, 3)), shell)
 
 
 def embody(thing: Any, solid: Solid, rigid: Rigid) -> None:
@@ -117,4 +115,4 @@ def _hull_of(form: Form) -> Solid:
     inward = np.einsum("ti,ti->t", np.cross(wedges[:, 1], wedges[:, 2]), wedges[:, 0]) < 0
     triangles[inward] = triangles[inward, ::-1]
     half = np.abs(corners).max(axis=0)
-    return Solid(HULL, half, volumes.sum(), squares, frame, corners, triangles.astype(np.float32))
+    return Solid(HULL, half, volumes.sum(), squares, frame, corners, Shell(triangles.astype(np.float32)))

@@ -10,6 +10,7 @@ import numpy as np
 
 from cyclorama_core.physics.flight import SUBSTEP
 from cyclorama_physics.rigid.balls import fly_balls
+from cyclorama_physics.rigid.clusters import AXIS, LARGEST, move_clusters
 from cyclorama_physics.rigid.engine import Engine, compile_model
 from cyclorama_physics.rigid.joints import Linkage
 from cyclorama_physics.rigid.motion import end_substep
@@ -44,6 +45,7 @@ class Stepper:
         self._pairs, self._guests = np.zeros((MOST_PAIRS, 3), np.int64), np.zeros(MOST_BODIES, np.int64)
         self._touches, self._impacts = np.zeros(MOST_TOUCHES, TOUCH), np.zeros(1024, IMPACT)
         self._room, self._facets = np.zeros(ROOM), np.zeros(MOST_FACETS, np.int64)
+        self._axes = np.zeros((LARGEST, 3), AXIS)
 
     def step(
         self,
@@ -64,6 +66,14 @@ class Stepper:
             if find_pairs(things, scene, order, bodies, boxes, self._pairs):
                 fly_balls(things, scene, bodies, self._pairs, self._facets, self._impacts)
                 for state in (LOOSE, LINKED):
+                    if gather(things, bodies, state, self._guests) < 0:
+                        continue
+                    find_touches(
+                        things, scene, bodies, self._pairs, state, self._touches, self._room, self._facets
+                    )
+                    scene["found"], touches = scene["touches"], max(touches, int(scene["touches"]))
+                    if state == LOOSE:
+                        move_clusters(things, scene, bodies, self._touches, self._axes, self._impacts)
                     if (count := gather(things, bodies, state, self._guests)) < 0:
                         continue
                     seated, seats = self._guests[:count], next(each for each in _SEATS if each >= count)
@@ -73,11 +83,7 @@ class Stepper:
                     engine.seat(things, scene, seated)
                     if state == LINKED and engine is not steered:
                         steer(steered := engine)
-                    find_touches(
-                        things, scene, bodies, self._pairs, state, self._touches, self._room, self._facets
-                    )
-                    engine.advance(things, scene, seated, self._touches, self._impacts)
-                    touches = max(touches, int(scene["touches"]))
+                    engine.advance(things, scene, seated, self._touches, state, self._impacts)
             end_substep(things, scene, order, bodies)
         self._is_busy = touches > BUSY and steered is None  # joints always need the short substep
         return self._impacts[: scene["impacts"]]

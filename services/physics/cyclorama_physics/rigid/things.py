@@ -18,7 +18,7 @@ FIRST_COLLIDER = FIRST_BODY + MOST_BODIES
 BOX, ELLIPSOID, CYLINDER, MESH, BALL, CONE, HULL, HALF_SPACE = range(8)
 """The first four are numbered as a collider's kinds are."""
 DRIVEN, ASLEEP, FLOWN, LOOSE, LINKED = range(5)
-"""What moves a thing in this substep: its owner, nothing, the flight model, or one of the two engines."""
+"""What moves a thing in this substep: its owner, nothing, a kernel of ours, or one of the two engines."""
 FREE, HINGE, SLIDE, SWIVEL, WELD = range(5)
 
 GAP = 5e-5
@@ -47,9 +47,11 @@ THING = np.dtype(
         # How it moved before the last substep slowed it, and the impulse which that took.
         *_fields(vectors="incoming incoming_spin", numbers="absorbed"),
         *_fields(vectors="low high", numbers="travel calm", integers="island first_pair crowd"),
+        # The motion that its cluster's sweeps have got to, and the impulse that its touches have given it.
+        *_fields(vectors="trial trial_spin", numbers="borne", integers="first_touch"),
         # `rest` is its pose from its parent's when the joint is at zero. `group` is what it is welded to.
         *_fields(integers="joint parent group ignores is_linked was_placed was_launched", poses="rest"),
-        *_fields(vectors="at axis rates wanted", numbers="angle force"),
+        *_fields(vectors="at axis rates", numbers="angle"),
         ("swivel", "f8", 4),
         *_fields(vectors="impulse twist grip", poses="goal"),
         *_fields(integers="seat qpos dof"),  # its places in a MuJoCo model
@@ -60,15 +62,15 @@ THING = np.dtype(
 )
 TOUCH = np.dtype(
     _fields(
-        integers="a b is_blow",
-        numbers="gap friction closing target slip",
+        integers="a b is_blow next",
+        numbers="gap friction closing target slip impulse",
         vectors="point normal across carried",
     )
 )
 """Where `a` may meet `b` in this substep. The normal is towards `a`, which is a body that is awake."""
 IMPACT = np.dtype(_fields(integers="a b", numbers="impulse speed", vectors="point"))
-SCENE = np.dtype(_fields(numbers="seconds air", vectors="gravity wind", integers="touches impacts"))
-"""The length of a substep, what holds during it, and how much of two tables is filled."""
+SCENE = np.dtype(_fields(numbers="seconds air", vectors="gravity wind", integers="touches impacts found"))
+"""A substep's length and weather, how much of two tables is filled, and how many touches were found."""
 RECORDS: dict[str, Any] = {"thing": THING, "touch": TOUCH, "impact": IMPACT, "scene": SCENE}
 Table = NDArray[np.void]
 Rows = NDArray[np.int64]

@@ -34,7 +34,6 @@ class Movers:
         self.colliders: Colliders = np.zeros(0, COLLIDER)
         self.meshes: Meshes = {}
         self._ids = np.zeros(0, np.int64)
-        self._trees: dict[int, tuple[np.ndarray, np.ndarray, np.ndarray, int]] = {}
 
     def follow(self, colliders: Colliders, meshes: Meshes) -> None:
         if colliders.dtype != COLLIDER or not colliders.flags.c_contiguous:
@@ -43,18 +42,15 @@ class Movers:
         rows["collider"] = colliders.ctypes.data + COLLIDER.itemsize * np.arange(len(rows))
         _, old, new = np.intersect1d(self._ids, colliders["id"], return_indices=True)
         rows["lag"][new], rows["owner"][new] = self.rows["lag"][old], self.rows["owner"][old]
-        trees = {}
         for at in np.flatnonzero(colliders["kind"] == MESH):
-            if len(given := meshes.get(key := int(colliders["mesh"][at]), ())):
-                known = self._trees.get(key)
-                self._trees[key] = trees[key] = known if known and known[0] is given else _tree(meshes[key])
-                _, triangles, nodes, leaves = trees[key]
+            if (shell := meshes.get(int(colliders["mesh"][at]))) and len(shell.triangles):
+                triangles, nodes, leaves = shell.tree(soft_tree)
                 rows[["triangles", "tree", "leaves"]][at] = triangles.ctypes.data, nodes.ctypes.data, leaves
         self.rows, self.colliders, self.meshes = rows, colliders, meshes
-        self._trees, self._ids = trees, colliders["id"].copy()
+        self._ids = colliders["id"].copy()
 
 
-def _tree(given: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+def soft_tree(given: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
     triangles, (nodes, leaves) = table(TRIANGLE, len(given)), empty_tree(len(given))
     corners = triangles.view(np.float32).reshape(-1, 3, 4)
     corners[:, :, :3] = given[near_together(given[:, 0] + given[:, 1] + given[:, 2])]
@@ -62,7 +58,7 @@ def _tree(given: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     boxes = nodes[leaves : leaves + len(given)]
     boxes["low"], boxes["high"] = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
     refit(nodes.ctypes.data, leaves, len(given))
-    return given, triangles, nodes, leaves
+    return triangles, nodes, leaves
 
 
 @inside_kernels
