@@ -20,7 +20,7 @@ def test_mouse_and_keys_stand_in_for_head_and_wand(tmp_path, display):
     def wand():
         return lab.get("/sensors/desktop.wand")
 
-    with running_lab(tmp_path, desktop((1280, 720)), WORLD, {"DISPLAY": display}) as lab:
+    with running_lab(tmp_path, desktop((1280, 720), frame_rate=5), WORLD, {"DISPLAY": display}) as lab:
         lab.put("/entities/ball", shape="sphere", position=[1, 2, -3], color="#3c8a50")
         picture = lab.image("window")
         assert picture.any()
