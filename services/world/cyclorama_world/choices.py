@@ -12,8 +12,9 @@ import msgspec
 
 from cyclorama_core.files import write_atomically
 from cyclorama_core.settings import refuse_unknown, setting_keys, value_at, with_settings
-from cyclorama_proto.errors import Refusal, SetupError
+from cyclorama_proto.errors import Refusal
 from cyclorama_proto.site import Site
+from cyclorama_world.stored import read_stored
 
 log = logging.getLogger(__name__)
 FORMAT = 1
@@ -30,25 +31,17 @@ Choices = dict[str, Choice]
 
 class _File(msgspec.Struct):
     format: int
-    choices: msgspec.Raw
+    choices: Choices
 
 
 def read_choices(path: Path) -> Choices:
-    if not path.exists():
-        return {}
-    try:
-        stored = msgspec.json.decode(path.read_bytes(), type=_File)
-        if stored.format != FORMAT:
-            raise SetupError(f"{path}: has format {stored.format}; upgrade Cyclorama, which reads {FORMAT}")
-        return msgspec.json.decode(stored.choices, type=Choices)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise SetupError(f"{path}: is damaged ({error}); restore it, or delete it") from None
+    return stored.choices if (stored := read_stored(path, _File, FORMAT)) else {}
 
 
 def write_choices(path: Path, choices: Choices) -> None:
     try:
         if choices:
-            content = msgspec.json.encode({"format": FORMAT, "choices": choices})
+            content = msgspec.json.encode(_File(FORMAT, choices))
             write_atomically(path, msgspec.json.format(content))
         else:
             path.unlink(missing_ok=True)

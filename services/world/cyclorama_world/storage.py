@@ -17,6 +17,7 @@ from cyclorama_proto import subjects, wire
 from cyclorama_proto.errors import Refusal, SetupError
 from cyclorama_proto.scene import Commit
 from cyclorama_world.standby.tenure import secure
+from cyclorama_world.stored import read_stored
 
 FORMAT = 1
 SCENE_STREAMS = "SCENE~"
@@ -29,25 +30,17 @@ _decode_commit: wire.Decoder[Commit] = wire.Decoder(Commit)
 
 class _SnapshotFile(msgspec.Struct):
     format: int
-    scene: msgspec.Raw
+    scene: Commit
 
 
 def read_snapshot(path: Path) -> Commit | None:
-    if not path.exists():
-        return None
-    try:
-        stored = msgspec.msgpack.decode(path.read_bytes(), type=_SnapshotFile)
-        if stored.format != FORMAT:
-            raise SetupError(f"{path}: has format {stored.format}; upgrade Cyclorama, which reads {FORMAT}")
-        return msgspec.msgpack.decode(stored.scene, type=Commit)
-    except msgspec.DecodeError as error:
-        raise SetupError(
-            f"{path}: is damaged ({error}); restore it, or move it away to start afresh"
-        ) from None
+    remedy = "restore it, or move it away to start afresh"
+    stored = read_stored(path, _SnapshotFile, FORMAT, remedy, msgspec.msgpack.decode)
+    return stored.scene if stored else None
 
 
 async def write_snapshot(path: Path, snapshot: Commit) -> None:
-    content = msgspec.msgpack.encode(_SnapshotFile(FORMAT, msgspec.Raw(msgspec.msgpack.encode(snapshot))))
+    content = msgspec.msgpack.encode(_SnapshotFile(FORMAT, snapshot))
     await asyncio.to_thread(write_atomically, path, content)
 
 

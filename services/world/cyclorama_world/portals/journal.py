@@ -6,9 +6,10 @@ from pathlib import Path
 import msgspec
 
 from cyclorama_core.files import write_atomically
-from cyclorama_proto.errors import Refusal, SetupError
+from cyclorama_proto.errors import Refusal
 from cyclorama_world.choices import PASSAGES_FILE
 from cyclorama_world.standby.tenure import secure
+from cyclorama_world.stored import read_stored
 
 FORMAT = 1
 
@@ -25,11 +26,8 @@ class Passage(msgspec.Struct):
     """Unix seconds."""
 
 
-class _Version(msgspec.Struct):
+class _File(msgspec.Struct):
     format: int
-
-
-class _File(_Version):
     passages: list[Passage] = msgspec.field(default_factory=list)
     came_from: str | None = None
 
@@ -37,7 +35,7 @@ class _File(_Version):
 class Journal:
     def __init__(self, data: Path) -> None:
         self._path, self._one_at_a_time = data / PASSAGES_FILE, asyncio.Lock()
-        self._kept = _read(self._path) if self._path.exists() else _File(FORMAT)
+        self._kept = read_stored(self._path, _File, FORMAT) or _File(FORMAT)
 
     @property
     def passages(self) -> list[Passage]:
@@ -66,12 +64,3 @@ class Journal:
             raise Refusal(f"cannot write to the data folder: {error.strerror}", "unavailable") from None
         self._kept = kept
         await secure(self._path)
-
-
-def _read(path: Path) -> _File:
-    try:
-        if (found := msgspec.json.decode(path.read_bytes(), type=_Version).format) != FORMAT:
-            raise SetupError(f"{path}: has format {found}; upgrade Cyclorama, which reads {FORMAT}")
-        return msgspec.json.decode(path.read_bytes(), type=_File)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise SetupError(f"{path}: is damaged ({error}); restore it, or delete it") from None

@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 
 from cyclorama_core.files import write_atomically
-from cyclorama_proto.errors import SetupError
 from cyclorama_world.choices import PASSAGES_FILE, SETTINGS_FILE, WORLD_FILE
 from cyclorama_world.standby.vault import Vault
+from cyclorama_world.stored import read_stored
 
 log = logging.getLogger(__name__)
 FORMAT, BOOKMARK_FILE = 1, "standby.json"
@@ -26,15 +26,7 @@ class Bookmark(msgspec.Struct):
 
 
 def read_bookmark(data: Path) -> Bookmark:
-    if not (path := data / BOOKMARK_FILE).exists():
-        return Bookmark()
-    try:
-        bookmark = msgspec.json.decode(path.read_bytes(), type=Bookmark)
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise SetupError(f"{path}: is damaged ({error}); delete it") from None
-    if bookmark.format != FORMAT:
-        raise SetupError(f"{path}: has format {bookmark.format}; upgrade Cyclorama, which reads {FORMAT}")
-    return bookmark
+    return read_stored(data / BOOKMARK_FILE, Bookmark, FORMAT, "delete it") or Bookmark()
 
 
 def write_bookmark(data: Path, bookmark: Bookmark) -> None:
