@@ -12,6 +12,7 @@ from cyclorama_proto.values import Vec3
 LAST_PLACE = MAX_ENTITIES + MAX_ECHOES
 _Place = Annotated[int, Meta(ge=0, le=LAST_PLACE)]
 """An entity's slot or, counting down from the last, a row for somebody who listens to a replay."""
+_Nanoseconds = Annotated[int, Meta(ge=-(2**62), le=2**62)]
 
 
 class Audible(Struct, array_like=True, gc=False):
@@ -41,14 +42,14 @@ class Replayed(Struct, array_like=True, gc=False):
 
     cut: int
     """Another number after each."""
-    time: int
+    time: _Nanoseconds
     """In the recording, when the site clock read `stamp`."""
-    stamp: int
+    stamp: _Nanoseconds
     speed: Annotated[float, Meta(ge=0, le=4)]
     """With 0, it is silent."""
-    memory: int
+    memory: _Nanoseconds
     """Signals from this many nanoseconds before `time` may still be sounding."""
-    frame_time: int = 0
+    frame_time: _Nanoseconds = 0
     """This frame's, in the recording."""
     cues: bool = False
     """Whether it may drive shakers."""
@@ -65,7 +66,7 @@ class Hearing(Struct, array_like=True, gc=False):
 
     number: int
     """One more than the last, unless something was lost or the participant has restarted."""
-    display_time: int
+    display_time: _Nanoseconds
     time: WorldTime
     revision: int
     """All changes up to this one have been told, by now."""

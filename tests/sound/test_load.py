@@ -2,9 +2,13 @@
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from cyclorama_audio.budget import Budget
+from cyclorama_proto import subjects, wire
 from cyclorama_proto.edits import Delete, Put, Update
+from cyclorama_proto.errors import Refusal
+from cyclorama_proto.scene import WorldTime
 from tests.support.sound import HEAD, Hall, layout, ring_of, rms, sound_file, tone
 
 
@@ -46,3 +50,33 @@ def test_nothing_is_kept_of_sounds_that_have_come_and_gone():
     assert np.abs(hall.listen(11)[-100:]).max() < 1e-9
     assert not hall.engine.mixers[0].ear["voices"] and not hall.engine._events
     assert not hall.engine.files._ready and not hall.stage._listening
+
+
+@pytest.mark.parametrize(
+    "absurd",
+    [
+        {"time": WorldTime(1e30, 0, 1.0)},
+        {"time": WorldTime(0.0, 0, 1e30)},
+        {"time": WorldTime(1e12, 2**62, 1e-320)},
+        {"display_time": 2**62},
+        {"display_time": -(2**62)},
+    ],
+)
+def test_a_rhythm_goes_on_after_frames_with_absurd_times(absurd, caplog):
+    hall = Hall(layout(ring_of(1)))
+    hall.put("knock", sound={"synth": "wood", "every": 0.1, "settings": {"decay": 0.05}}, playing=True)
+    hall.listen(0.1)
+    hear, hall.engine.chores_s = hall.stage.hear, 0.2  # or beats without end would hang the test
+    hall.stage.hear = lambda hearing: hear(replace(hearing, **absurd))
+    hall.listen(0.04)
+    hall.stage.hear = hear
+    hall.listen(0.05)
+    assert not hall.engine._chores and not caplog.records
+    assert rms(hall.settled()) > 1e-3
+
+
+def test_a_frame_time_that_no_clock_has_is_refused():
+    hall = Hall()
+    hall.put("knock", sound="wood")
+    with pytest.raises(Refusal):
+        subjects.HEARING.decode(wire.encode(hall.ears.hearing(2**63)))

@@ -29,10 +29,10 @@ def test_so_is_a_sound():
     files = Files(lambda _, deliver: loads.append(deliver))
     files.hold("sound", got.append)
     loads.pop()("it is missing")
-    files.hold("sound", got.append)
+    files.hold("sound", second := lambda file: got.append(file))
     assert got == ["it is missing"] * 2 and not loads
-    for _ in range(2):
-        files.let_go("sound", got.append)
+    for holder in (got.append, second):
+        files.let_go("sound", holder)
     files.hold("sound", got.append)
     loads.pop()(file := object())
     assert got[2:] == [file]

@@ -28,6 +28,7 @@ from cyclorama_audio.streaming import Streaming
 from cyclorama_audio.talk.rings import TalkRings
 from cyclorama_core.clock import NS
 from cyclorama_core.scene.tables import slot_table
+from cyclorama_core.sound.attributes import LOWEST_PITCH
 from cyclorama_proto.hearing import Hearing, Replayed
 from cyclorama_proto.scene import WorldTime
 from cyclorama_proto.site import Site
@@ -36,7 +37,7 @@ from cyclorama_proto.values import Vec3
 log = logging.getLogger(__name__)
 _CHORES_SHARE = 0.2
 """Of a block's time, for taking in changes. The rest of them wait for the next."""
-_MOST_EVENTS = 100_000
+_MOST_EVENTS, _AGES_S = 100_000, 1e9
 _work_time = (
     time.perf_counter if sys.platform == "win32" else time.thread_time
 )  # which there has steps of 16 ms
@@ -118,9 +119,14 @@ class Engine:
             (moment - self._started - self._leads[mixer]) * self.sample_rate / NS / float(mixer.ear["pace"])
         )
 
+    def moment_of(self, seconds: float) -> int:
+        """The site time of a world time, while that runs. It may all but stand still."""
+        world = self.time
+        return world.stamp + round(min(max((seconds - world.seconds) / world.rate, -_AGES_S), _AGES_S) * NS)
+
     def frame_from(self, moment: int) -> int:
         """When the first frame at or after that site time is expected to be shown."""
-        period = NS / self.site.frame_rate / (self.speed or 1)
+        period = NS / self.site.frame_rate / max(self.speed or 1, LOWEST_PITCH)
         return self.framed + round(math.ceil((moment - self.framed) / period - 1e-6) * period)
 
     def schedule(self, seconds: float, notice: float, action: Callable[[int], None]) -> None:
@@ -177,7 +183,7 @@ class Engine:
             try:
                 if self._events and world.rate and self._events[0][0] < world.at(due):
                     _, _, seconds, action = heapq.heappop(self._events)
-                    action(world.stamp + round((seconds - world.seconds) / world.rate * NS))
+                    action(self.moment_of(seconds))
                 elif self._chores:
                     self._chores.popleft()()
                 else:

@@ -23,6 +23,8 @@ _REVOICING = ("synth", "settings", "input", "loop", "tier", "group", "speakers",
 _PROMPT_S, _OPENING_S = 0.3, 0.25
 """How late a file may begin and still be whole; and how long before its time a long one is opened."""
 _MOST_EARLY, _USUAL_RMS, _IN_THE_AIR_S = 8, 0.1, 0.5
+_FURTHEST_NS = 10 * NS
+"""Only a frame with a wrong time asks for more, and its strike would hold up all that follow."""
 
 
 class _Run(NamedTuple):
@@ -160,20 +162,23 @@ class Player:
 
     def _join_beat(self, seconds: float) -> None:
         engine = self._engine
-        moment = engine.now + round((seconds - engine.seconds) / engine.time.rate * NS)
+        moment = engine.moment_of(seconds)
         if engine.replayed and moment < engine.replayed.stamp:
             self.play(moment, 1.0)
 
     def _await_beat(self, run: _Run, every: float, beat: int) -> None:
-        shown = self._engine.framed if run.playing["prompt"] and not beat else 0
+        engine, started = self._engine, run.playing["started"]
+        shown, seconds = engine.framed if run.playing["prompt"] and not beat else 0, started + beat * every
 
         def sound(moment: int) -> None:
             if self._run is run:
                 self.play(moment if self._is_missed(moment) else max(moment, shown), 1.0)
-                latest = math.floor((self._engine.seconds - run.playing["started"]) / every)
-                self._await_beat(run, every, max(beat + 1, latest))
+                following = max(beat + 1, math.floor((engine.seconds - started) / every))
+                # Or beats could fall due without end, and keep out the frame that would stop them.
+                if engine.time.rate == run.rate and started + following * every > seconds:
+                    self._await_beat(run, every, following)
 
-        self._engine.schedule(run.playing["started"] + beat * every, self._notice, sound)
+        engine.schedule(seconds, self._notice, sound)
 
     def _begin(self, run: _Run, moment: int) -> None:
         if self._run is not run:
@@ -200,7 +205,7 @@ class Player:
     def play(self, moment: int, strength: float) -> None:
         """Once, at a site time, beside whatever of it is playing already."""
         engine, is_missed = self._engine, self._is_missed(moment)
-        if is_missed and (self._is_struck or self._is_over(moment)):
+        if (is_missed and (self._is_struck or self._is_over(moment))) or moment > engine.now + _FURTHEST_NS:
             return
         if self._is_struck:
             self._voices.strike(self._snapped(moment), strength)

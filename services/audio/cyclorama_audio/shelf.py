@@ -13,7 +13,7 @@ _KEPT_BLOCKS = 2000
 class Files:
     def __init__(self, load: Callable[[str, Deliver], None]) -> None:
         self._load = load
-        self._holders: dict[str, list[Deliver]] = {}
+        self._holders: dict[str, dict[Deliver, None]] = {}
         self._ready: dict[str, SoundFile | str | None] = {}
         self._unheld: deque[tuple[int, str]] = deque()
         self._last_let_go: dict[str, int] = {}
@@ -25,9 +25,9 @@ class Files:
 
     def hold(self, digest: str, deliver: Deliver) -> None:
         """One that could not be had is tried again once all have let go: a replay may have it now."""
-        holders = self._holders.setdefault(digest, [])
+        holders = self._holders.setdefault(digest, {})
         is_worth_retrying = not holders and isinstance(self._ready.get(digest), str)
-        holders.append(deliver)
+        holders[deliver] = None
         if digest not in self._ready or is_worth_retrying:
             self._ready[digest] = None
             self._load(digest, lambda file: self._arrived(digest, file))
@@ -36,7 +36,7 @@ class Files:
 
     def let_go(self, digest: str, deliver: Deliver) -> None:
         """Voices read a file by its address, so it is kept well beyond the block in which they end."""
-        self._holders[digest].remove(deliver)
+        del self._holders[digest][deliver]
         if not self._holders[digest]:
             self._unheld.append((self._blocks, digest))
             self._last_let_go[digest] = self._blocks
