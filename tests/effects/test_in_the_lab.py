@@ -1,7 +1,7 @@
 """One real lab, with a receiver for each protocol. The tests run in order, and the last ones end it."""
 
 import os
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import psutil
@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import checked_page, chromium, photograph, visit
 from tests.support.dmx import ArtNetNode, Enttec, SacnNode
-from tests.support.lab import running_lab, wait_for
+from tests.support.lab import frozen, running_lab, wait_for
 
 SITE = """
 name = "effects"
@@ -80,15 +80,6 @@ def light(rig):
 def expect_lights_but_no_vest(rig):
     expect_levels(rig, [*LIT[:2], [0]])
     wait_for(lambda: rig.lab.http.get("/fixtures/vest").json().get("held") == "it waits to be set again")
-
-
-@contextmanager
-def frozen(process):
-    process.suspend()
-    try:
-        yield
-    finally:
-        process.resume()
 
 
 def effects(lab):
@@ -196,7 +187,7 @@ def test_blackout(rig):
 @pytest.mark.parametrize("words", ["serve world", "nats-server", "serve effects"])
 def test_a_frozen_process(rig, words):
     light(rig)
-    with frozen(rig.lab.child(words)):
+    with frozen(rig.lab.child(words).pid):
         expect_levels(rig, SAFE)
         if words == "serve effects":  # until it will know that it was away
             wait_for(lambda: rig.lab.status()["services"]["effects"]["state"] == "lost")
@@ -207,7 +198,7 @@ def test_a_frozen_process(rig, words):
 @pytest.mark.parametrize("words", ["serve world", "nats-server", "serve effects"])
 def test_a_killed_process(rig, words):
     light(rig)
-    with frozen(psutil.Process(rig.lab.process.pid)):  # so that nothing is started again yet
+    with frozen(rig.lab.process.pid):  # so that nothing is started again yet
         rig.lab.child(words).kill()
         expect_levels(rig, SAFE)
     until_working(rig.lab)
@@ -226,7 +217,7 @@ def test_a_standby_is_silent_until_it_takes_over(rig):
     spare, frames = rig.lab.serve("effects"), len(rig.sacn.frames)
     wait_for(lambda: any(each.get("pid") == spare.pid for each in rig.lab.status()["services"].values()))
     assert len(rig.sacn.frames) == frames
-    with frozen(psutil.Process(rig.lab.process.pid)):
+    with frozen(rig.lab.process.pid):
         working.terminate()
         wait_for(lambda: rig.lab.status()["services"].get("effects", {}).get("pid") == spare.pid)
     expect_lights_but_no_vest(rig)
