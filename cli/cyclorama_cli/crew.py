@@ -44,7 +44,7 @@ class Crew:
 
     def __init__(self, environment: Mapping[str, str], headless: bool) -> None:
         self.children: dict[str, Child] = {}
-        self._environment = {**environment, "OPENBLAS_NUM_THREADS": "1"}  # its idle threads would spin
+        self._environment = dict(environment)
         if headless:
             self._environment["CYCLORAMA_QUIET"] = "1"
 

@@ -102,7 +102,6 @@ def up(
     study: Annotated[bool, typer.Option("--study", envvar="CYCLORAMA_STUDY", help=_STUDY_HELP)] = False,
 ) -> None:
     """Run a whole lab on this machine, until Ctrl-C."""
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would spin, and the launcher forks
     from cyclorama_cli.launcher import launch
     from cyclorama_core.plugins import registry
 
@@ -260,6 +259,7 @@ add_recorder_commands(app)
 
 
 def main() -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would spin, and the launcher forks
     gc.set_threshold(50_000)  # importing and compiling make many objects, and little garbage
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
