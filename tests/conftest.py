@@ -29,16 +29,21 @@ def _shares_with_its_folder(test):
     return any(each[-1].scope == "package" for each in test._fixtureinfo.name2fixturedefs.values())
 
 
+def _length(test):
+    mark = test.get_closest_marker("long")
+    return mark.kwargs.get("minutes", 1) if mark else 0
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """A worker takes a whole file, or all the files that share a folder's fixture. Long ones go first."""
+    """A worker takes a whole file, or all the files that share a folder's fixture. The longest go first."""
     if not hasattr(config, "workerinput"):
         return
     sharing = {test.path for test in items if _shares_with_its_folder(test)}
     for test in items:
         group = test.path.parent if test.path in sharing else test.path
         test.add_marker(pytest.mark.xdist_group(f"{group.parent.name}.{group.stem}"))
-    items.sort(key=lambda test: not test.get_closest_marker("long"))
+    items.sort(key=_length, reverse=True)
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,5 @@
-import os
-import signal
-
 from cyclorama_core.service.leases import LEASE_S, Watch
-from tests.support.lab import running_lab, wait_for
+from tests.support.lab import NULL_DRIVER, frozen, running_lab, wait_for
 from tests.support.sites import cave
 
 RATE = 15
@@ -38,26 +35,18 @@ def small_cave(controller, **lines):
 def test_walls_keep_their_screens_while_the_broker_is_away_and_a_spare_takes_a_frozen_ones(
     tmp_path, controller
 ):
-    with running_lab(tmp_path, small_cave(controller)) as lab:
+    with running_lab(tmp_path, small_cave(controller), environment=NULL_DRIVER) as lab:
         before, spare = pids(lab), lab.serve("render")
         wait_for(lambda: standbys(lab) == {spare.pid})
-        launcher = lab.process
-        launcher.send_signal(signal.SIGSTOP)  # or it would restart the broker at once
-        try:
+        with frozen(lab.process.pid):  # or it would restart the broker at once
             lab.child("nats-server").kill()
             wait_for(lambda: lab.status()["services"]["render-left"]["state"] == "lost")
-        finally:
-            launcher.send_signal(signal.SIGCONT)
         lab.wait_until_healthy()
         lab.wait_frames(round(RATE * (LEASE_S + 1)))
         wait_for(lambda: (pids(lab), standbys(lab)) == (before, {spare.pid}), what=lab.status)
 
-        holder = before["left"]
-        os.kill(holder, signal.SIGSTOP)
-        try:
+        with frozen(holder := before["left"]):
             wait_for(lambda: pids(lab)["left"] == spare.pid and lab.is_healthy())
-        finally:
-            os.kill(holder, signal.SIGCONT)
         wait_for(lambda: standbys(lab) == {holder})
         lab.wait_until_healthy()
         assert pids(lab)["left"] == spare.pid
@@ -65,7 +54,7 @@ def test_walls_keep_their_screens_while_the_broker_is_away_and_a_spare_takes_a_f
 
 def test_a_pinned_screen_waits_for_its_own_node(tmp_path, controller):
     site = small_cave(controller, left='node = "wall-2"')
-    with running_lab(tmp_path, site, wait=False) as lab:
+    with running_lab(tmp_path, site, environment=NULL_DRIVER, wait=False) as lab:
         wait_for(lambda: "screen left: " in lab.log)  # the launcher says so once, ready or not
         wait_for(lambda: "screen left: no render service draws it" in "".join(lab.status()["faults"]))
         stranger = lab.serve("render", CYCLORAMA_NODE="wall-3")

@@ -1,17 +1,15 @@
 """Any service dies, and rejoins with the current state."""
 
 import asyncio
-import signal
 import socket
 
 import nats
-import psutil
 import pytest
 
 from cyclorama import World
 from cyclorama_proto import subjects, wire
 from cyclorama_proto.control import Nothing
-from tests.support.lab import free_port, running_lab, wait_for
+from tests.support.lab import free_port, frozen, is_alive, running_lab, wait_for
 from tests.support.plugin import swaps, with_plugin
 from tests.support.sites import cave
 from tests.support.tracker import Controller, body, datagram
@@ -58,7 +56,7 @@ def lab(running, controller):
 def script_of(lab):
     """Its pid, once it has declared its world. A status may still name the one before."""
     pid = (lab.status()["services"]["world"].get("script") or {}).get("pid")
-    return pid and psutil.pid_exists(pid) and pid
+    return is_alive(pid) and pid
 
 
 def assert_whole(lab):
@@ -112,16 +110,12 @@ def test_a_killed_process_comes_back_and_nothing_is_lost(lab, victim):
 
 @pytest.mark.parametrize("victim", ["nats-server", "serve world"])
 def test_the_local_screen_tracks_on_without(lab, controller, victim):
-    process = lab.child(victim)
-    process.send_signal(signal.SIGSTOP)
-    try:
+    with frozen(lab.child(victim).pid):
         for x in (0.3, 0.6):
             before = swaps(lab.folder, "front")[-1]
             controller.stream(datagram(body(0, (x, 1.6, 0))))
             wait_for(lambda before=before: swaps(lab.folder, "front")[-1]["frame"] > before["frame"] + 20)
             assert swaps(lab.folder, "front")[-1]["poses"] != before["poses"]
-    finally:
-        process.send_signal(signal.SIGCONT)
     assert_whole(lab)
     wait_for(lambda: lab.get("/entities/main.head")["position"] == pytest.approx([0.6, 1.6, 0]))
 
@@ -148,7 +142,7 @@ def test_walls_follow_the_site_file_when_the_world_restarts(lab, controller):
 def test_killing_everything_loses_no_acknowledged_change(lab, controller):
     children = [lab.child(name) for name in ("nats-server", "serve world", "serve render", "script_runner")]
     lab.process.kill()
-    wait_for(lambda: not any(child.is_running() and child.status() != "zombie" for child in children))
+    wait_for(lambda: not any(is_alive(child.pid) for child in children))
     site = site_with(controller, "front", "right")
     with running_lab(lab.folder, site, "world.py", with_plugin(lab.folder)) as again:
         assert_whole(again)

@@ -23,6 +23,7 @@ from tests.support.hosts import network
 from tests.support.lab import NULL_DRIVER, clean_environment, command_of, wait_for
 from tests.support.sites import cave
 
+pytestmark = pytest.mark.long
 SEED = int(os.environ.get("FUZZ_SEED", 11))
 SITE = (
     cave(5000, ("front", "left"), (32, 32), top="frame_rate = 15")

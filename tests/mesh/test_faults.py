@@ -6,7 +6,7 @@ from tests.support.faults.catalogue import CLUSTER_FAULTS, FAULTS_IN_BRIEF
 from tests.support.faults.promises import await_health, survive
 from tests.support.faults.rig import running_rig
 
-pytestmark = pytest.mark.long
+pytestmark = pytest.mark.long(minutes=6)
 
 
 @pytest.fixture(scope="class")

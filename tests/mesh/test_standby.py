@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 from collections import Counter
-from contextlib import contextmanager
 
 import nats
 import psutil
@@ -14,7 +13,7 @@ import pytest
 from PIL import Image
 
 from cyclorama_world.storage import read_snapshot
-from tests.support.lab import CYCLORAMA, Rest, clean_environment, free_port, wait_for
+from tests.support.lab import CYCLORAMA, Rest, clean_environment, free_port, frozen, wait_for
 
 pytestmark = pytest.mark.long
 SITE = 'name = "test"\nframe_rate = 15\n'
@@ -103,15 +102,6 @@ def parts(tmp_path):
         process.wait()
 
 
-@contextmanager
-def frozen(process):
-    process.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        process.send_signal(signal.SIGCONT)
-
-
 def on(topic, heard):
     return {sender: count for (name, sender), count in heard.items() if name == topic}
 
@@ -132,7 +122,7 @@ def test_in_one_folder_a_frozen_world_and_its_script_are_fenced_out(parts):
     old_senders = on("motion", heard).keys() | on("commits", heard).keys()
     old_script = psutil.Process(parts.entry(first)["script"]["pid"])
 
-    with frozen(first):
+    with frozen(first.pid):
         parts.holder(second)
         heard = parts.senders(lambda heard: sum(on("motion", heard).values()) > 20)
         assert old_script.is_running() and not old_senders & {sender for _, sender in heard}
@@ -165,7 +155,7 @@ def test_a_standby_with_a_folder_of_its_own_loses_nothing(parts):
     parts.put("/entities/note", position=[1, 2, 3], image=early)
     parts.entry(second := parts.serve("world", "--data", "b"), state="standby", copy="whole")
 
-    with frozen(second):  # so all of this has to come from the broker, after the first has died
+    with frozen(second.pid):  # so all of this has to come from the broker, after the first has died
         parts.put("/entities/later", image=(late := upload(parts, "green")))
         revision = parts.get("/status")["services"]["world"]["revision"]
         (file,) = parts.folder.glob("a/worlds/*/scene.msgpack")
