@@ -29,7 +29,7 @@ speech = {{}}
 [osc_in]
 port = {osc}
 senders = "127.0.0.1"
-echo = 5
+echo = 10
 map = {{ "/1/fader" = {{ to = "/control/Desk.Glow", to_range = [0, 5] }}, "/echo" = "/cue/round" }}
 [osc_out.desk]
 port = {desk}
