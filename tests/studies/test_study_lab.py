@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from cyclorama_cli.describe_recording import describe_recording
 from cyclorama_core.recording.reading import Recording
 from tests.support.browser import checked_page, chromium, visit
-from tests.support.lab import running_lab, wait_for
+from tests.support.lab import NULL_DRIVER, running_lab, wait_for
 
 SITE = """
 name = "booth"
@@ -65,7 +65,7 @@ def lab(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     for name, text in FILES.items():
         (folder / name).write_text(text)
-    with running_lab(folder, SITE, WORLD, arguments=["--study"]) as lab:
+    with running_lab(folder, SITE, WORLD, NULL_DRIVER, arguments=["--study"]) as lab:
         lab.http.timeout = 180
         wait_for(lambda: lab.http.get("/study").json().get("design"))
         wait_for(lambda: lab.http.get("/recorder").is_success)

@@ -7,10 +7,12 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
+from cyclorama_tracker.lsl import inlet
 from tests.support.devices import assert_pose, device
 from tests.support.lab import clean_environment
 from tests.support.lsl import on_loopback
@@ -43,8 +45,9 @@ async def follow_a_stream():
         await until(lambda: not rig["stream"].tracked, sending(first, (math.nan, *POSE[1:])))
         assert rig.events == [(1, True), (1, False)] and rig["stream"].position == pytest.approx(POSE[:3])
 
-        del first
-        await until(lambda: "was lost" in (rig.status()["trouble"] or ""))
+        with patch.object(inlet, "_MOST_UNANSWERED", 1):  # each takes two seconds
+            del first
+            await until(lambda: "was lost" in (rig.status()["trouble"] or ""))
         again = outlet("again")
         await until(lambda: rig["stream"].tracked, sending(again, moved := (1.0, *POSE[1:])))
         assert_pose(rig["stream"], moved)
