@@ -27,6 +27,7 @@ class Desk:
         self._armings = {
             name: Arming(name, each) for name, each in site.fixtures.items() if not each.does_resume
         }
+        self._checked: dict[str, list[str]] = {}
         self._stale: set[str] = set()
         self._driven: set[str] = set()
 
@@ -72,9 +73,11 @@ class Desk:
 
     def _take_wish(self, name: str) -> None:
         ramps, fixture = self.wishes.ramps(name), self.fixtures[name]
-        self.complaints.pop(name, None)
-        if found := list(islice(complaints(name, list(ramps), fixture.layout), 3)):
-            self.complaints[name] = found
+        if (channels := list(ramps)) != self._checked.get(name):  # a motor brings it here every frame
+            self._checked[name] = channels
+            self.complaints.pop(name, None)
+            if found := list(islice(complaints(name, channels, fixture.layout), 3)):
+                self.complaints[name] = found
         if self.wishes is not self._live and (fixture.limit or name in self._armings):
             ramps = {}
         elif name in self._armings:

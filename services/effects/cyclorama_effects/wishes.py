@@ -35,9 +35,12 @@ class Wishes:
         """Of each fixture's bound channels."""
         self._followers: dict[str, set[str]] = {}
         """The fixtures that follow each entity."""
+        self._values: dict[str, tuple[float, dict[str, Any]]] = {}
+        """Of those entities, as of a world time. Many fixtures may follow one motor."""
 
     def touched_by(self, change: SceneChange) -> set[str]:
         """Call for every change. Returns the fixtures that it may concern."""
+        self._values.clear()
         touched = set(self.sources) if change.rewired else set()
         if change.rewired:
             self._rewire()
@@ -89,7 +92,9 @@ class Wishes:
         scene = self.scene
         is_shadowed = owner in scene.flow.datasets or source in scene.flow.processors
         if owner in scene.by_name and key in attributes() and key not in PARTS and not is_shadowed:
-            return attributes()[key].of(scene.values(scene.by_name[owner]))
+            if owner not in self._values or self._values[owner][0] != scene.seconds:
+                self._values[owner] = scene.seconds, scene.values(scene.by_name[owner])
+            return attributes()[key].of(self._values[owner][1])
         return LEVEL.of(follower.values)
 
     def ramps(self, fixture: str) -> dict[str, Ramp]:
