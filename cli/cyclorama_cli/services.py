@@ -1,6 +1,5 @@
 """Starts one service in this process."""
 
-import gc
 import os
 import time
 from collections.abc import Coroutine
@@ -17,7 +16,13 @@ from cyclorama_core.service import copies
 from cyclorama_core.service.attendant import Attendant
 from cyclorama_core.service.children import stop_children
 from cyclorama_core.service.lifecycle import this_node
-from cyclorama_core.service.process import EXIT_WINDOW_CLOSED, give_way, log_to_terminal, run_until_stopped
+from cyclorama_core.service.process import (
+    EXIT_WINDOW_CLOSED,
+    exit_promptly,
+    give_way,
+    log_to_terminal,
+    run_until_stopped,
+)
 from cyclorama_core.service.serving import serve
 from cyclorama_core.site_file import load_site
 from cyclorama_proto.errors import SetupError, checked
@@ -58,8 +63,7 @@ def run_service(name: str, options: Options) -> int:
             return EXIT_WINDOW_CLOSED
     if attendant.is_restarting:
         attendant.restart()
-    gc.freeze()  # or Python would go through every library's objects several times as it exits
-    return 0
+    return exit_promptly()
 
 
 def _work(name: str, broker: Broker, options: Options, attendant: Attendant) -> Coroutine[Any, Any, None]:

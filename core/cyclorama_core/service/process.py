@@ -1,6 +1,7 @@
 """What surrounds a service's event loop: signals, logging, priority and the watchdog."""
 
 import asyncio
+import atexit
 import ctypes
 import faulthandler
 import gc
@@ -8,9 +9,10 @@ import logging
 import os
 import signal
 import sys
+import threading
 from collections.abc import Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from cyclorama_core.secrecy import without_secrets
 from cyclorama_core.service.lifecycle import first_of
@@ -18,6 +20,7 @@ from cyclorama_core.service.lifecycle import first_of
 EXIT_SETUP_ERROR = 1
 EXIT_WINDOW_CLOSED = 3
 _WATCHDOG_S = 60
+_has_settled = False
 
 
 class _Discreet(logging.Formatter):
@@ -56,6 +59,15 @@ def run_until_stopped(name: str, work: Coroutine[Any, Any, None], watchdog: bool
         runner.run(first_of(work, stopped()))
 
 
+def exit_promptly() -> NoReturn:
+    """As `sys.exit()`, but without taking every library's objects apart, which is most of a lab's stop."""
+    threading._shutdown()  # type: ignore[attr-defined]
+    atexit._run_exitfuncs()
+    with suppress(OSError):  # the terminal has been closed
+        sys.stdout.flush()
+    os._exit(0)
+
+
 def _new_event_loop() -> asyncio.AbstractEventLoop:
     if sys.platform == "win32":
         return asyncio.SelectorEventLoop()  # drivers need add_reader(), which the default loop lacks
@@ -82,7 +94,10 @@ def favour_the_loop() -> None:
 
 def settle_memory() -> None:
     """Call when start-up is over. A full collection over the libraries' objects would cost two frames."""
-    gc.unfreeze()  # or a service that starts over would keep its former self for good
+    global _has_settled
+    if _has_settled:  # until then, all that is frozen is shared with the launcher, and is best left untouched
+        gc.unfreeze()  # or a service that starts over would keep its former self for good
+    _has_settled = True
     gc.collect()
     gc.freeze()
     return_free_memory()

@@ -39,7 +39,6 @@ def clear_the_way() -> None:
     From here on only young objects are collected, a few at a time.
     A collection holds the interpreter, and one over the objects of a large scene would take several blocks.
     """
-    gc.unfreeze()
     settle_memory()
     gc.set_threshold(_YOUNG, _NEVER, _NEVER)
     favour_the_loop()

@@ -4,6 +4,11 @@ It loads the SDK, waits for its input to be closed, and then runs the script. An
 and so is a list of the files that its stories have read.
 """
 
+# ruff: noqa: E402
+import gc
+
+gc.set_threshold(50_000)  # importing makes many objects, and little garbage
+
 import json
 import os
 import sys
