@@ -4,10 +4,8 @@ import io
 import os
 import signal
 import socket
-import subprocess
-import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -15,9 +13,9 @@ import numpy as np
 import psutil
 from PIL import Image
 
+from tests.support.nursery import CYCLORAMA, start
 from tests.support.ports import free_ports
 
-CYCLORAMA = str(Path(sys.executable).with_name("cyclorama"))
 NULL_DRIVER = {"GALLIUM_NOOP": "1", "LIBGL_ALWAYS_SOFTWARE": "1", "GALLIUM_THREAD": "0"}
 """Mesa then does all that a driver does on the CPU, and draws nothing.
 
@@ -50,8 +48,10 @@ def frozen(pid):
 
 
 def is_alive(pid):
+    """A process is called a zombie once its main thread has ended, but any other still holds its ports."""
     try:
-        return bool(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        process = psutil.Process(pid) if pid else None
+        return bool(process) and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
     except psutil.NoSuchProcess:
         return False
 
@@ -143,8 +143,7 @@ class Lab(Rest):
         self.process = self._spawn([*command, *options], self._environment)
 
     def _spawn(self, command, environment):
-        with (self.folder / "log").open("ab") as log:
-            return subprocess.Popen(command, cwd=self.folder, env=environment, stdout=log, stderr=log)
+        return start(command, self.folder, environment, self.folder / "log")
 
     @property
     def log(self):
@@ -177,6 +176,16 @@ class Lab(Rest):
             psutil.Process(self.process.pid).children(recursive=True), key=psutil.Process.create_time
         )
         return next(child for child in children if all(word in command_of(child) for word in words))
+
+    def kill(self):
+        """As a power cut would. Returns once every process has gone, and its ports are free."""
+        launcher = psutil.Process(self.process.pid)
+        launcher.suspend()  # or it might start another meanwhile
+        processes = [launcher, *launcher.children(recursive=True)]
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):  # children also end with their parents
+                process.kill()
+        wait_for(lambda: not any(is_alive(process.pid) for process in processes))
 
     def stop(self):
         for process in self._others:
