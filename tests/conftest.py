@@ -1,5 +1,8 @@
+import gc
+import os
 import signal
 import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +12,7 @@ from hypothesis.internal.conjecture import providers
 from tests.support.lab import free_port
 from tests.support.tracker import Controller
 
+os.environ["GOMAXPROCS"] = "1"  # a broker then wakes half as often, and no test gives it much to do
 # A shell's background job ignores Ctrl-C, and so would every program that a test means to interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile(
@@ -23,6 +27,24 @@ settings.load_profile("quick")
 # Hypothesis also draws the literals of whichever of our modules have been imported so far, and has no setting
 # against it. A test's examples would then depend on the tests before it, and on every edit of the source.
 providers.is_local_module_file = lambda _: False
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Every worker imports all the tests, and would spend most of that time on two things.
+
+    One is to rewrite their assertions anew under PYTHONDONTWRITEBYTECODE. The other is to look for garbage
+    among a million objects that are there for good.
+    """
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, False
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        sys.dont_write_bytecode = before
+        gc.freeze()
+        gc.set_threshold(10_000)
+        gc.enable()
 
 
 def _shares_with_its_folder(test):

@@ -34,7 +34,7 @@ def wait_for(condition, timeout=120.0, what=None):
     while not (value := condition()):
         if (waited := time.monotonic() - began) > timeout:
             raise TimeoutError(f"waited {timeout} s for {what() if what else condition.__qualname__}")
-        time.sleep(min(0.02 + waited / 10, 0.1))
+        time.sleep(min(0.02 + waited / 10, 0.2))
     return value
 
 
