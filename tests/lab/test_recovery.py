@@ -1,10 +1,14 @@
 """Any service dies, and rejoins with the current state."""
 
 import asyncio
+import io
 import socket
+from contextlib import suppress
 
+import httpx
 import nats
 import pytest
+from PIL import Image
 
 from cyclorama import World
 from cyclorama_proto import subjects, wire
@@ -47,25 +51,52 @@ def running(tmp_path_factory, controller):
 @pytest.fixture
 def lab(running, controller):
     controller.stream(datagram(body(0, (0, 1.6, 0))))
-    wait_for(lambda: script_of(running) and not running.status()["faults"], what=running.status)
-    running.put("/entities/note", position=[1, 2, 3])
-    running.patch("/entities/ball", color="blue")
+    wait_for(lambda: script_of(running) and not status_of(running)["faults"], what=running.status)
+    answer(running, "PUT", "/entities/note", position=[1, 2, 3])
+    answer(running, "PATCH", "/entities/ball", color="blue")
     return running
 
 
 def script_of(lab):
     """Its pid, once it has declared its world. A status may still name the one before."""
-    pid = (lab.status()["services"]["world"].get("script") or {}).get("pid")
+    pid = (report_of(lab, "world").get("script") or {}).get("pid")
     return is_alive(pid) and pid
 
 
+def answer(lab, method, path, **body):
+    """Services rejoin one by one, and the health may still be from before the kill."""
+    response = None
+
+    def is_served():
+        nonlocal response
+        with suppress(httpx.TransportError):
+            response = lab.http.request(method, path, json=body or None)
+            return response.status_code != 503
+
+    wait_for(is_served, what=lambda: f"{path}: {response and response.text}")
+    assert response.is_success, response.text
+    return response
+
+
+def color_of_ball(lab):
+    return Image.open(io.BytesIO(answer(lab, "GET", "/screens/right/image.png").content)).getpixel((64, 60))
+
+
+def status_of(lab):
+    return answer(lab, "GET", "/status").json()
+
+
+def report_of(lab, service):
+    return status_of(lab)["services"].get(service, {})
+
+
 def assert_whole(lab):
+    assert answer(lab, "GET", "/entities/note").json()["position"] == [1, 2, 3]
+    wait_for(lambda: report_of(lab, "world").get("entities") == 12_006)
+    wait_for(lambda: color_of_ball(lab) == (0, 0, 255), what=lambda: color_of_ball(lab))
+    answer(lab, "PATCH", "/entities/ball", color="lime")
+    wait_for(lambda: color_of_ball(lab) == (0, 255, 0), what=lambda: color_of_ball(lab))
     lab.wait_until_healthy()
-    assert lab.get("/entities/note")["position"] == [1, 2, 3]
-    wait_for(lambda: lab.status()["services"]["world"]["entities"] == 12_006)
-    assert tuple(lab.image("right")[60, 64]) == (0, 0, 255)
-    lab.patch("/entities/ball", color="lime")
-    assert tuple(lab.image("right")[60, 64]) == (0, 255, 0)
 
 
 def test_malformed_messages_on_every_subject_change_nothing(lab):
@@ -101,11 +132,9 @@ def test_a_killed_process_comes_back_and_nothing_is_lost(lab, victim):
     wait_for(lambda: any(words in lab.log[earlier:] for words in ("restarting it", "the scene stays")))
     service = victim.removeprefix("serve ")
     if service != victim:
-        wait_for(
-            lambda: lab.is_healthy() and lab.status()["services"].get(service, {}).get("pid") != process.pid
-        )
-    wait_for(lambda: lab.http.get("/entities/note").is_success and not lab.status()["faults"])
+        wait_for(lambda: report_of(lab, service).get("pid") not in (None, process.pid))
     assert_whole(lab)
+    lab.wait_until_faultless()
 
 
 @pytest.mark.parametrize("victim", ["nats-server", "serve world"])
@@ -115,9 +144,10 @@ def test_the_local_screen_tracks_on_without(lab, controller, victim):
             before = swaps(lab.folder, "front")[-1]
             controller.stream(datagram(body(0, (x, 1.6, 0))))
             wait_for(lambda before=before: swaps(lab.folder, "front")[-1]["frame"] > before["frame"] + 20)
-            assert swaps(lab.folder, "front")[-1]["poses"] != before["poses"]
+            wait_for(lambda before=before: swaps(lab.folder, "front")[-1]["poses"] != before["poses"])
     assert_whole(lab)
-    wait_for(lambda: lab.get("/entities/main.head")["position"] == pytest.approx([0.6, 1.6, 0]))
+    head = pytest.approx([0.6, 1.6, 0])
+    wait_for(lambda: answer(lab, "GET", "/entities/main.head").json()["position"] == head)
 
 
 async def test_an_edit_that_the_broker_died_with_is_sent_again_at_once(lab):
@@ -129,20 +159,18 @@ async def test_an_edit_that_the_broker_died_with_is_sent_again_at_once(lab):
         await asyncio.sleep(0)
         broker.kill()
         await asyncio.wait_for(sending, 30)
-    assert "note" not in lab.get("/entities")
+    assert "note" not in answer(lab, "GET", "/entities").json()
 
 
 def test_walls_follow_the_site_file_when_the_world_restarts(lab, controller):
     (lab.folder / "site.toml").write_text(site_with(controller, "front", "left", "floor"))
     lab.child("serve world").kill()
-    wait_for(lambda: lab.is_healthy() and list(lab.status()["screens"]) == ["front", "left", "floor"])
-    assert lab.get("/entities/note")["position"] == [1, 2, 3]
+    wait_for(lambda: list(status_of(lab)["screens"]) == ["front", "left", "floor"] and lab.is_healthy())
+    assert answer(lab, "GET", "/entities/note").json()["position"] == [1, 2, 3]
 
 
 def test_killing_everything_loses_no_acknowledged_change(lab, controller):
-    children = [lab.child(name) for name in ("nats-server", "serve world", "serve render", "script_runner")]
-    lab.process.kill()
-    wait_for(lambda: not any(is_alive(child.pid) for child in children))
+    lab.kill()
     site = site_with(controller, "front", "right")
     with running_lab(lab.folder, site, "world.py", with_plugin(lab.folder)) as again:
         assert_whole(again)
