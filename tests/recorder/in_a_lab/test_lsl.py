@@ -6,10 +6,8 @@ loopback, and on ports that are free.
 
 import json
 import math
-import socket
 import sys
 import time
-from contextlib import ExitStack
 from xml.etree import ElementTree
 
 import pytest
@@ -20,40 +18,20 @@ from cyclorama_proto.errors import SetupError
 from cyclorama_proto.recording import Marker
 from cyclorama_proto.scene import Signal
 from cyclorama_tracker.lsl.describing import as_json, as_tags
-from tests.support.lab import free_port, running_lab, wait_for
-from tests.support.lsl import on_loopback, reading
+from tests.support.lab import wait_for
+from tests.support.lsl import reading
 from tests.support.outputs import output
-from tests.support.sites import cave
-from tests.support.tracker import Controller, about, body, datagram, flystick
+from tests.support.tracker import about, body, datagram, flystick
 
 STREAMS = ("lab.cup", "lab.wand.controls", "lab-markers")
-OUTPUT = """
-[outputs.eeg]
-driver = "lsl"
-prefix = "lab"
-units = "cm"
-publish = { cup = "art.body0", wand = "main.wand" }
-"""
-WORLD = """
-from cyclorama import World
-world = World("trial")
-world.add("bell").on("ring")(lambda signal: world.mark("rung"))
-world.run()
-"""
 
 
 @pytest.fixture(scope="module")
-def streaming(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("lsl")
-    environment = on_loopback(folder)
-    with ExitStack() as stack:
-        tracker = stack.enter_context(Controller(free_port(socket.SOCK_DGRAM)))
-        site = cave(tracker.port, (), top="frame_rate = 20") + OUTPUT
-        lab = stack.enter_context(running_lab(folder, site, WORLD, environment))
-        tracker.stream(datagram(more=[flystick()]))
-        inlets = stack.enter_context(reading(STREAMS, environment))
-        wait_for(lambda: len(inlets.opened) == len(STREAMS), what=lambda: f"{list(inlets.opened)} {lab.log}")
-        yield lab, tracker, inlets
+def streaming(running, tracker):
+    tracker.stream(datagram(more=[flystick()]))
+    with reading(STREAMS, running.lsl) as inlets:
+        wait_for(lambda: len(inlets.opened) == len(STREAMS), what=lambda: f"{inlets.opened} {running.log}")
+        yield running, tracker, inlets
 
 
 def test_a_pose_stream_describes_itself_as_xdf_asks(streaming):
@@ -64,7 +42,7 @@ def test_a_pose_stream_describes_itself_as_xdf_asks(streaming):
     assert channels[0] == {"label": "cup_x", "object": "cup", "type": "PositionX", "unit": "centimeters"}
     assert [each["type"][-1] for each in channels[:7]] + [channels[7]["type"]] == [*"XYZABCD", "Confidence"]
     assert info.findtext("desc/setup/objects/object/label") == "cup"
-    assert info.findtext("desc/acquisition/settings/source") == "art.body0"
+    assert info.findtext("desc/acquisition/settings/source") == "art.body3"
     assert ElementTree.fromstring(inlets.opened["lab-markers"]["xml"]).findtext("type") == "Markers"
     wait_for(lambda: lab.status()["outputs"]["eeg"]["streams"]["lab.cup"]["is_read"])
     assert not lab.status()["outputs"]["eeg"]["streams"]["lab.wand"]["is_read"]
@@ -73,10 +51,10 @@ def test_a_pose_stream_describes_itself_as_xdf_asks(streaming):
 def test_a_pose_comes_with_the_time_of_its_measurement_and_its_loss_is_told(streaming):
     lab, tracker, inlets = streaming
     tracker.stream(None)
-    tracker.send(datagram(body(0, (0.5, 1.5, -1), about("y", 60))))
+    tracker.send(datagram(body(3, (0.5, 1.5, -1), about("y", 60))))
     sample, stamp = inlets.wait("lab.cup", lambda sample: sample[7] == 1)
     assert sample == pytest.approx([50, 150, -100, math.cos(math.pi / 6), 0, 0.5, 0, 1], abs=1e-3)
-    assert stamp == pytest.approx(lab.get("/sensors/art.body0")["timestamp"] / 1e9, abs=1e-3)
+    assert stamp == pytest.approx(lab.get("/sensors/art.body3")["timestamp"] / 1e9, abs=1e-3)
     lost, later = inlets.wait("lab.cup", lambda sample: sample[7] == 0)
     assert all(map(math.isnan, lost[:7])) and later > stamp
     assert len(inlets.samples["lab.cup"]) == 2
@@ -112,7 +90,7 @@ def test_inlets_find_their_way_back_after_a_restart(streaming):
     lab.post("/services/participant/restart")
     wait_for(lambda: lab.status()["services"]["participant"].get("pid") not in (None, before))
     lab.wait_until_healthy()
-    tracker.stream(datagram(body(0, (1, 1, 1))))
+    tracker.stream(datagram(body(3, (1, 1, 1))))
     inlets.wait("lab.cup", lambda sample: sample[:3] == pytest.approx([100] * 3))
 
 

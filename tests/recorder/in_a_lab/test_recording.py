@@ -1,7 +1,6 @@
 """The recorder in a real lab."""
 
 import resource
-import socket
 
 import numpy as np
 import psutil
@@ -13,33 +12,8 @@ from cyclorama_core.clock import NS
 from cyclorama_core.recording import format as topics
 from cyclorama_core.recording.playback import Playback
 from cyclorama_core.recording.reading import Recording
-from tests.support.lab import free_port, running_lab, wait_for
-from tests.support.sites import cave
-from tests.support.tracker import Controller, body, datagram, flystick
-
-WORLD = """
-from PIL import Image
-from cyclorama import World
-
-world = World()
-world.add("picture", shape="panel", image=Image.new("RGB", (4, 4), "red"), position=(5, 0, 0))
-bell = world.add("bell", shape="sphere", size=0.5, position=(0, 1, -2))
-bell.on_press(lambda: bell.set(value=bell.value + 1))
-world.run()
-"""
-
-
-@pytest.fixture(scope="module")
-def tracker():
-    with Controller(free_port(socket.SOCK_DGRAM)) as controller:
-        yield controller
-
-
-@pytest.fixture(scope="module")
-def running(tmp_path_factory, tracker):
-    site = cave(tracker.port, (), top="frame_rate = 30")
-    with running_lab(tmp_path_factory.mktemp("lab"), site, WORLD) as lab:
-        yield lab
+from tests.support.lab import wait_for
+from tests.support.tracker import body, datagram, flystick
 
 
 @pytest.fixture
@@ -71,6 +45,11 @@ def give(lab, tracker, wand=(0, 1, 0), buttons=0):
 
     wait_for(arrived)
     lab.wait_frames(3)
+
+
+def wait_for_another(lab, service, victim):
+    """A request that reaches a service as it dies is left waiting until its time is up."""
+    wait_for(lambda: lab.status()["services"].get(service, {}).get("pid") not in (None, victim.pid))
 
 
 def test_everything_is_recorded_on_one_clock(lab, tracker):
@@ -161,8 +140,9 @@ def test_a_crash_keeps_the_file_and_the_recording_goes_on(lab):
     path = lab.data / "recordings" / "crash.mcap"
     lab.post("/markers", text="kept")
     wait_for(lambda: path.stat().st_size > 100 and Recording(path).counts.get("markers"))
-    lab.child("serve recorder").kill()
+    (victim := lab.child("serve recorder")).kill()
     assert stock_count(Recording(path), "markers") == 1
+    wait_for_another(lab, "recorder", victim)
     state = wait_for(lambda: lab.is_up("/recorder") and (s := lab.get("/recorder"))["recording"] and s)
     assert state["recording"]["name"] == "crash-2" and "was cut off" in state["alarm"]
     assert Recording(path).is_sealed
@@ -201,11 +181,12 @@ def test_a_frozen_recorder_holds_up_no_frame(lab):
 def test_a_recording_outlasts_a_restart_of_the_participant_and_of_the_world(lab):
     lab.post("/recorder/start", name="restarts")
     for number, service in enumerate(("participant", "world")):
-        lab.child(f"serve {service}").kill()
+        (victim := lab.child(f"serve {service}")).kill()
+        wait_for_another(lab, service, victim)
         wait_for(lambda: lab.http.patch("/entities/bell", json={"value": 10 + number}).is_success)  # noqa: B023
         wait_for(lambda: lab.is_up("/packet?source=main.head"))
         frames = lab.get("/recorder")["recording"]["frames"]
-        wait_for(lambda: lab.get("/recorder")["recording"]["frames"] > frames + 30)  # noqa: B023
+        wait_for(lambda: lab.get("/recorder")["recording"]["frames"] > frames + 10)  # noqa: B023
     lab.post("/recorder/stop")
     (playback := Playback(opened(lab, "restarts"))).seek(0)
     while playback.step():

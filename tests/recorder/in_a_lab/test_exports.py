@@ -3,7 +3,6 @@
 import io
 import json
 import signal
-import socket
 import zipfile
 
 import msgspec
@@ -13,40 +12,33 @@ from mcap.reader import make_reader
 
 from cyclorama_core.bodies.files.bvh import read_bvh
 from tests.support.exports import csv_rows, workers
-from tests.support.lab import free_port, running_lab, wait_for
+from tests.support.lab import wait_for
 from tests.support.shell import Shell
-from tests.support.sites import cave
-from tests.support.tracker import Controller, body, datagram, flystick
+from tests.support.tracker import body, datagram, flystick
 
 NAME = "Zoë, trial (1)"
-WORLD = """
-from cyclorama import World
-world = World("trial")
-world.participant().embody()
-world.add("lamp", shape="sphere", color="red")
-world.run()
-"""
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
+def lab(running, tracker):
     """It holds one recording, made from the shell."""
-    with Controller(free_port(socket.SOCK_DGRAM)) as tracker:
-        tracker.stream(datagram(body(0, (0.5, 1.7, -1)), more=[flystick()]))
-        site = cave(tracker.port, (), top="frame_rate = 20")
-        with running_lab(tmp_path_factory.mktemp("lab"), site, WORLD) as lab:
-            shell = Shell(lab.folder, lab.url)
-            wait_for(lambda: "lamp" in lab.get("/entities"))
-            wait_for(lambda: lab.get("/sensors").get("art.flystick0", {}).get("tracked"))
-            assert shell("record", "start", NAME) == f"Recording {NAME}\n"
-            lab.patch("/entities/lamp", color="blue")
-            tracker.stream(datagram(body(0, (0.5, 1.7, -1)), more=[flystick(buttons=1)]))
-            wait_for(lambda: lab.get("/sensors/art.flystick0")["buttons"]["trigger"])
-            wait_for(lambda: lab.get("/recorder")["recording"]["frames"] > 15)
-            assert "Marked" in shell("mark", "=burnt", "--kind", "error", "--task", "toast", "--set", "n=2")
-            assert f"Recording {NAME}: " in shell("record", "status")
-            assert ", 1 marker" in shell("record", "stop")
-            yield lab
+    lab, shell = running, Shell(running.folder, running.url)
+    tracker.stream(datagram(body(0, (0.5, 1.7, -1)), more=[flystick()]))
+    lab.put("/entities/lamp", shape="sphere", color="red", position=[9, 0, 0])
+    lab.put("/entities/main.body", parent="main.room", shape="person", body={"person": "main"})
+    wait_for(lambda: lab.get("/sensors").get("art.flystick0", {}).get("tracked"))
+    wait_for(lambda: lab.http.get("/bodies/main.body").is_success)
+    assert shell("record", "start", NAME) == f"Recording {NAME}\n"
+    lab.patch("/entities/lamp", color="blue")
+    tracker.stream(datagram(body(0, (0.5, 1.7, -1)), more=[flystick(buttons=1)]))
+    wait_for(lambda: lab.get("/sensors/art.flystick0")["buttons"]["trigger"])
+    wait_for(lambda: lab.get("/recorder")["recording"]["frames"] > 15)
+    assert "Marked" in shell("mark", "=burnt", "--kind", "error", "--task", "toast", "--set", "n=2")
+    assert f"Recording {NAME}: " in shell("record", "status")
+    assert ", 1 marker" in shell("record", "stop")
+    lab.call("DELETE", "/entities/main.body")
+    yield lab
+    tracker.stream(None)
 
 
 @pytest.fixture
@@ -187,3 +179,13 @@ def test_replay(lab, shell):
         process.send_signal(signal.SIGTERM)
         assert process.wait(60) == 0
     assert shell("replay") == "No replay is open\n"
+
+
+def test_without_opengl_the_camera_and_a_video_say_so(lab):
+    for _ in range(2):
+        response = lab.http.get("/camera/image.png", timeout=90)
+        assert response.status_code == 503
+        assert response.json()["detail"].startswith("the recorder cannot draw: no OpenGL")
+    job = lab.post("/exports", kind="mp4", recordings=[NAME])
+    assert "no OpenGL" in wait_for(lambda: lab.get(f"/exports/{job['id']}")["fault"])
+    lab.wait_until_healthy()
