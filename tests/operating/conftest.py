@@ -6,7 +6,7 @@ from tests.support.lab import free_port
 from tests.support.sites import cave
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def small_cave():
     """Makes a site that costs little to draw, with no tracker that could be missed."""
 

@@ -5,29 +5,16 @@ import signal
 
 import pytest
 
-from tests.support.lab import running_lab, wait_for
+from tests.support.lab import wait_for
 
-WORLD = """from cyclorama import World
-world = World()
-for name, place in {"front": (0, 1.6, -3), "left": (-3, 1.6, 0)}.items():
-    world.add(name, shape="box", size=3, position=place, color="white", unlit=True)
-world.run()
-"""
-DOME = """[screens.dome]
-projection = "fisheye"
-field_of_view = 360
-resolution = [32, 32]
-stereo = "anaglyph"
-window = "left"
-area = [0, 0, 0.3, 0.3]
-"""
 SCREENS = ("front", "left", "dome")
 
 
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory, small_cave):
-    with running_lab(tmp_path_factory.mktemp("show"), small_cave("front", "left") + DOME, WORLD) as running:
-        yield running
+@pytest.fixture(scope="module", autouse=True)
+def boxes(lab):
+    lab.wait_until_healthy()
+    for name, place in {"front": (0, 1.6, -3), "left": (-3, 1.6, 0)}.items():
+        lab.put(f"/entities/{name}", shape="box", size=3, position=place, color="white", unlit=True)
 
 
 @pytest.fixture(autouse=True)
@@ -62,13 +49,13 @@ def test_a_disabled_screen_stays_black_afterwards(lab):
 
 
 def test_they_outlast_restarts_and_a_change_of_world(lab):
-    home = lab.status()["world"]
+    home, restarts = lab.status()["world"], lab.log.count("restarting it")
     lab.patch("/show", mute=True)
     assert lab.patch("/show", blackout=True) == {"mute": True, "blackout": True}
     victims = [lab.child(name) for name in ("nats-server", "serve participant", "serve gateway")]
     for victim in victims:
         victim.kill()
-    wait_for(lambda: lab.log.count("restarting it") == len(victims))
+    wait_for(lambda: lab.log.count("restarting it") >= restarts + len(victims))
     lab.wait_until_healthy()
     assert not lit(lab)
     for name in ("empty", home):

@@ -10,46 +10,9 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.lab import CYCLORAMA, clean_environment, frozen, running_lab, wait_for
+from tests.operating.on_two_nodes.conftest import TOKEN
+from tests.support.lab import CYCLORAMA, clean_environment, frozen, wait_for
 from tests.support.shell import run_command
-
-TOKEN = "a-token-that-is-long-enough"
-WORLD = """import os, pathlib
-from cyclorama import World
-world = World()
-bell = world.add("bell", shape="sphere")
-print("the bell is hung")
-
-@bell.on("say")
-def say(event):
-    print("said", repr(event.value), event.value)
-
-@bell.on("blab")
-def blab(event):
-    secret = pathlib.Path(os.environ["CYCLORAMA_SECRET_FILE"]).read_text()
-    print("blabbed", secret, os.environ["CYCLORAMA_TOKEN"])
-
-@bell.on("flood")
-def flood(event):
-    print("chatter\\n" * 100_000)
-    1 / 0
-
-world.run()
-"""
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory, small_cave):
-    site, folder = small_cave("front", "left", left='node = "wall-2"'), tmp_path_factory.mktemp("logs")
-    with running_lab(folder, site, WORLD, {"CYCLORAMA_TOKEN": TOKEN}, wait=False) as running:
-        wait_for(running.is_up, 120)
-        running.wall = running.serve("render", CYCLORAMA_NODE="wall-2")
-        yield running
-
-
-@pytest.fixture(autouse=True)
-def healthy(lab):
-    lab.wait_until_healthy()
 
 
 def shell(lab, *arguments):
@@ -105,6 +68,7 @@ def test_what_is_sent_from_the_shell_arrives_and_cannot_drive_the_terminal(lab):
     assert lab.get("/entities/bell")["position"] == [0, 2, -1]
     assert shell(lab, "send", "screen", "left", "calibrate", "brightness=0.5").returncode == 0
     wait_for(lambda: lab.status()["screens"]["left"]["brightness"] == 0.5)
+    lab.post("/screens/left/calibrate", brightness=1)
 
 
 @pytest.mark.parametrize(
@@ -219,3 +183,4 @@ def test_a_world_service_that_cannot_start_says_why_in_the_log(lab):
         assert line_with(lab, "did you mean 'frame_rate'?", "level=error")["service"] == "world"
     finally:
         site.write_text(good)
+    lab.wait_until_healthy()
