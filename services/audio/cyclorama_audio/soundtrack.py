@@ -61,9 +61,11 @@ class MixedSoundtrack:
         if not (rendition and rendition.speed == speed and 0 <= time - rendition.time < _RUN_UP_S * NS):
             run_up = int(min(_RUN_UP_S * NS * min(1, speed), max(0, time - start + NS // 10)) / per_sample)
             begins = time - round(run_up * per_sample)
+            is_another = rendition is not None
             rendition = self._rendition = Rendition(self._recording, self._site, begins, speed, self._load)
+            if is_another:
+                gc.collect()  # the last is a few objects in cycles that hold many megabytes, and would stay
         rendition.render(round((time - rendition.time) / per_sample), self.viewpoint)
-        gc.collect()  # a rendition is a few objects in cycles that hold many megabytes, so it would linger
 
     def _load(self, digest: str) -> SoundFile | str:
         """A file that the last rendition has is not decoded again."""

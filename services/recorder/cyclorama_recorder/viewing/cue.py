@@ -1,5 +1,6 @@
 """Where the replay stands, and the recording that goes with it."""
 
+import gc
 from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar
 
@@ -41,6 +42,7 @@ class LastOpened(Generic[T]):
         if self._opened and file != self._file:
             self._opened[1].close()
             self._opened = None
+            gc.collect()  # what it leaves is few objects but many megabytes, so it would linger
         if self._opened is None:
             recording = Recording(path)
             self._opened, self._file = (recording, self._make(recording)), file
