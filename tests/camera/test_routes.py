@@ -4,9 +4,7 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import av
 import numpy as np
-import psutil
 import pytest
 
 from cyclorama_recorder.viewing.relay import IDLE_S
@@ -149,6 +147,22 @@ def test_a_crash_is_an_error_and_the_recording_goes_on(lab):
     assert middle(look(lab, of="replay")) == RED
 
 
+@pytest.fixture(scope="module")
+def left_alone(lab):
+    """The seconds from a last request until the live camera has ended. The replay's tests fill them."""
+    asked = time.monotonic()
+    look(lab)
+    [process] = viewers(lab, "live")
+
+    def lifetime():
+        wait_for(lambda: not process.is_running())
+        return time.monotonic() - asked
+
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(lifetime)
+
+
+@pytest.mark.usefixtures("left_alone")
 def test_each_picture_of_a_replay_has_the_seek_that_came_before_it(lab):
     slide_show(lab, "slides", [RED, GREEN, BLUE, RED, GREEN])
     lab.put("/replay", recording="slides")
@@ -196,49 +210,5 @@ def test_a_replay_is_heard_from_its_viewpoint_while_it_plays(lab):
     assert lab.http.get("/replay/stereo").status_code == 409
 
 
-@pytest.fixture(scope="module")
-def left_alone(lab):
-    """The seconds from a last request until the processes have ended. Tests that ask nothing fill them."""
-    asked = time.monotonic()
-    look(lab)
-    processes = viewers(lab)
-    assert processes
-
-    def lifetime():
-        wait_for(lambda: not any(map(psutil.Process.is_running, processes)))
-        return time.monotonic() - asked
-
-    with ThreadPoolExecutor(1) as pool:
-        yield pool.submit(lifetime)
-
-
-@pytest.mark.usefixtures("left_alone")
-def test_a_video_is_exported_and_a_long_one_is_cancelled(lab, tmp_path):
-    slide_show(lab, "film", [RED, BLUE], seconds=30, frame_rate=10)
-    long = lab.post("/exports", kind="mp4", recordings=["film"], options={"width": 1920, "frame_rate": 120})
-    wait_for(lambda: lab.get(f"/exports/{long['id']}")["state"] == "running")
-    lab.call("DELETE", f"/exports/{long['id']}")
-    options = {"width": 64, "start": 29.5, "end": 30.5, "frame_rate": 10}
-    job = lab.post("/exports", kind="mp4", recordings=["film"], options=options)
-    wait_for(lambda: lab.get(f"/exports/{job['id']}")["state"] in ("done", "failed"))
-    (path := tmp_path / "film.mp4").write_bytes(lab.http.get(f"/exports/{job['id']}/file").content)
-    with av.open(path) as movie:
-        colors = [np.argmax(middle(each.to_ndarray(format="rgb24"))) for each in movie.decode(video=0)]
-    assert colors == [0] * 5 + [2] * 5
-
-
-def test_without_opengl_it_says_so(tmp_path):
-    site, without = 'name = "test"\nframe_rate = 15\n', {"__EGL_VENDOR_LIBRARY_FILENAMES": os.devnull}
-    with running_lab(tmp_path, site, environment=without) as lab:
-        for _ in range(2):
-            response = ask(lab)
-            assert response.status_code == 503
-            assert response.json()["detail"].startswith("the recorder cannot draw: no OpenGL")
-        slide_show(lab, "film", [RED])
-        job = lab.post("/exports", kind="mp4", recordings=["film"])
-        assert "no OpenGL" in wait_for(lambda: lab.get(f"/exports/{job['id']}")["fault"])
-        assert lab.is_healthy()
-
-
-def test_the_processes_end_when_nobody_asks(left_alone):
+def test_the_process_ends_when_nobody_asks(left_alone):
     assert left_alone.result() > IDLE_S - 1

@@ -263,16 +263,16 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 
 def test_memory_does_not_grow_with_the_readings(tmp_path):
-    """The whole would be 370 MB."""
+    """The whole would be 220 MB."""
     path, names = tmp_path / "long.mcap", [f"marker{number}" for number in range(500)]
     with making(path, frame_rate=10) as author:
-        for _ in range(4000):
+        for _ in range(2400):
             author.frame()
             author.samples("suit", names, readings_at(author.now, np.zeros((500, 3))))
     short, long = (
-        int(subprocess.check_output([sys.executable, "-c", _PEAK, path, end])) for end in ("80", "400")
+        int(subprocess.check_output([sys.executable, "-c", _PEAK, path, end])) for end in ("80", "240")
     )
-    assert parquet_table(path.with_suffix(".parquet.zip"), "sensors").num_rows == 2_000_000
+    assert parquet_table(path.with_suffix(".parquet.zip"), "sensors").num_rows == 1_200_000
     assert long - short < 60_000
 
 

@@ -1,6 +1,7 @@
 """Trials in a real lab, from the operator's button to the report."""
 
 import re
+from importlib.resources import files
 
 import pytest
 
@@ -15,6 +16,8 @@ driver = "scripted"
 [participants.main]
 head = "gear.head"
 wand = "gear.wand"
+[audio]
+block = 512
 """
 SCRIPT = """
 from cyclorama import World
@@ -32,6 +35,14 @@ world.run()
 PACE = 10
 
 
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """It runs a copy of the kitchen, which the last test overwrites."""
+    kitchen = (files("cyclorama_examples") / "worlds" / "kitchen.py").read_text()
+    with running_lab(tmp_path_factory.mktemp("lab"), SITE, kitchen) as running:
+        yield running
+
+
 def report(lab, names):
     job = lab.post("/exports", kind="report", recordings=names)
     wait_for(lambda: lab.get(f"/exports/{job['id']}")["state"] in ("done", "failed"), 300)
@@ -39,15 +50,14 @@ def report(lab, names):
     return lab.http.get(f"/exports/{job['id']}/file").text
 
 
-def test_five_trials_in_the_kitchen_are_compared(tmp_path):
-    with running_lab(tmp_path, SITE, "kitchen") as lab:
-        lab.put("/time", rate=PACE)
-        lab.post("/controls/Breakfast.Simulate five trials")
-        wait_for(lambda: "simulated trial 5: the subject" in lab.log, 600, lambda: lab.log)
-        names = [each["name"] for each in lab.get("/recordings")]
-        page = report(lab, names)
-        recordings = [lab.get(f"/recordings/{name}") for name in sorted(names)]
-        sent = [float(each) for each in re.findall(r"the subject was sent ([\d.]+) m", lab.log)]
+def test_five_trials_in_the_kitchen_are_compared(lab):
+    lab.put("/time", rate=PACE)
+    lab.post("/controls/Breakfast.Simulate five trials")
+    wait_for(lambda: "simulated trial 5: the subject" in lab.log, 600, lambda: lab.log)
+    names = [each["name"] for each in lab.get("/recordings")]
+    page = report(lab, names)
+    recordings = [lab.get(f"/recordings/{name}") for name in sorted(names)]
+    sent = [float(each) for each in re.findall(r"the subject was sent ([\d.]+) m", lab.log)]
 
     titles, *rows = tables_in(page)["figures"][0][:6]
     assert [row[0] for row in rows] == [f"{number}simulated trial {number}" for number in range(1, 6)]
@@ -67,15 +77,15 @@ def test_five_trials_in_the_kitchen_are_compared(tmp_path):
     assert all(f">{label}<" in page for label in ("Fridge", "Pantry", "Counter", "By the fridge"))
 
 
-def test_a_script_that_is_saved_during_a_trial_ends_that_recording_and_begins_its_own(tmp_path):
-    with running_lab(tmp_path, SITE, SCRIPT.format("first")) as lab:
-        wait_for(lambda: (lab.get("/recorder")["recording"] or {}).get("markers"))
-        lab.post("/markers", text="<b>spilt</b>", kind="error")
-        (tmp_path / "world.py").write_text(SCRIPT.format("second"))
-        running = {"name": "second", "markers": 1}.items()
-        wait_for(lambda: running <= (lab.get("/recorder")["recording"] or {}).items())
-        lab.post("/cues/enough")
-        wait_for(lambda: len(lab.get("/recordings")) == 2)
-        tables = tables_in(report(lab, ["first", "second"]))
+def test_a_script_that_is_saved_during_a_trial_ends_that_recording_and_begins_its_own(lab):
+    (lab.folder / "world.py").write_text(SCRIPT.format("first"))
+    wait_for(lambda: (lab.get("/recorder")["recording"] or {}).get("markers"))
+    lab.post("/markers", text="<b>spilt</b>", kind="error")
+    (lab.folder / "world.py").write_text(SCRIPT.format("second"))
+    running = {"name": "second", "markers": 1}.items()
+    wait_for(lambda: running <= (lab.get("/recorder")["recording"] or {}).items())
+    lab.post("/cues/enough")
+    wait_for(lambda: {"first", "second"} <= {each["name"] for each in lab.get("/recordings")})
+    tables = tables_in(report(lab, ["first", "second"]))
     assert [(rows[1][3], rows[1][5]) for rows in tables["tasks"]] == [("1", "unfinished"), ("0", "Completed")]
     assert tables["markers"][0][1][2].startswith("<b>spilt</b>")

@@ -8,7 +8,8 @@ import pandas as pd
 import psutil
 import pytest
 
-from tests.support.lab import CYCLORAMA, clean_environment, running_lab, wait_for
+from tests.support.lab import running_lab, wait_for
+from tests.support.shell import Shell
 
 SITE = """
 name = "test"
@@ -69,10 +70,7 @@ def finish(lab, code):
 
 
 def shell(lab, *words):
-    command, environment = [CYCLORAMA, "study", *words], clean_environment(CYCLORAMA_URL=lab.url)
-    done = subprocess.run(command, cwd=lab.folder, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    return Shell(lab.folder, lab.url)("study", *words)
 
 
 def exported(lab, job):
