@@ -19,8 +19,9 @@ from cyclorama_tracker.udp import UdpSettings
 from scripts import references
 from scripts.references.markdown import anchor
 from tests.support.docs import blocks, script_of
-from tests.support.lab import CYCLORAMA, NULL_DRIVER, clean_environment, running_lab, wait_for
+from tests.support.lab import NULL_DRIVER, clean_environment, running_lab, wait_for
 from tests.support.pipeline import Offline
+from tests.support.shell import Shell
 from tests.support.sites import desktop
 
 ROOT = Path(__file__).parents[2]
@@ -100,34 +101,36 @@ def test_the_world_of_the_authors_guide_runs(tmp_path):
 
 
 def test_the_tutorial_from_start_to_finish(tmp_path):
-    def run(*command):
-        subprocess.run(command, cwd=tmp_path, env=clean_environment(XDG_DATA_HOME=str(tmp_path)), check=True)
+    def python(*arguments):
+        own = clean_environment(XDG_DATA_HOME=str(tmp_path), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+        subprocess.run([sys.executable, *arguments], cwd=tmp_path, env=own, check=True)
 
     tree, *pieces, test, prompt = blocks("tutorial.md", "python")
-    run(CYCLORAMA, "new", "orchard")
-    run(sys.executable, "-m", "pytest", "-q", "orchard")
+    Shell(tmp_path)("new", "orchard")
+    python("-m", "pytest", "-q", "orchard")
     (tmp_path / "cyclorama").mkdir()
     (tmp_path / "cyclorama" / "desktop").symlink_to(tmp_path / "data")  # where attach() looks
 
-    with running_lab(tmp_path, desktop(), "orchard/world.py", NULL_DRIVER) as lab:
+    with running_lab(tmp_path, desktop(frame_rate=10), "orchard/world.py", NULL_DRIVER) as lab:
         assert "gem" in lab.get("/entities")
-        for count, newest in enumerate(["crown", "apple 2", "apple 2", "again"]):
+        for count, newest in [(0, "crown"), (1, "apple 2"), (3, "again")]:
             (tmp_path / "orchard" / "world.py").write_text(script_of(tree, *pieces[:count]))
             wait_for(lambda newest=newest: newest in lab.get("/entities"))
         lab.post("/entities/crown/signals/press")
         wait_for(lambda: lab.get("/entities/apple 1")["position"][1] < 0.2)
         assert "gem" not in lab.get("/entities")
         lab.wait_until_faultless()
+        python("-P", "-c", prompt)
 
-        (tmp_path / "orchard" / "test_world.py").write_text(test)
-        run(sys.executable, "-P", "-m", "pytest", "-q", "orchard")
-        run(sys.executable, "-P", "-c", prompt)
+    (tmp_path / "orchard" / "test_world.py").write_text(test)
+    python("-P", "-m", "pytest", "-q", "orchard")
 
-    with running_lab(tmp_path, desktop(), "orchard/world.py", NULL_DRIVER) as lab:
+    with running_lab(tmp_path, desktop(frame_rate=10), "orchard/world.py", NULL_DRIVER) as lab:
         assert lab.get("/entities/crown")["color"] == "orange"
-        run(CYCLORAMA, "save", "autumn.cyclorama", "--url", lab.url)
-        run(CYCLORAMA, "check", "autumn.cyclorama")
-        run(CYCLORAMA, "reset", "--url", lab.url)
+        cyclorama = Shell(tmp_path, lab.url)
+        cyclorama("save", "autumn.cyclorama")
+        cyclorama("check", "autumn.cyclorama")
+        cyclorama("reset")
         wait_for(lambda: "crown" in (entities := lab.get("/entities")) and "moon" not in entities)
-        run(CYCLORAMA, "load", "autumn.cyclorama", "--url", lab.url)
+        cyclorama("load", "autumn.cyclorama")
         assert lab.get("/entities/moon")["behaviours"] and lab.get("/entities/apple 1")["position"][1] < 0.2

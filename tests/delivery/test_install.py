@@ -6,10 +6,12 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 import pytest
+from packaging.requirements import Requirement
 
 from cyclorama_core.files import cache_folder
 from tests.support.docs import DOCS, blocks
@@ -17,7 +19,7 @@ from tests.support.lab import clean_environment, command_of, free_port, running_
 
 pytestmark = pytest.mark.long
 ROOT = Path(__file__).parents[2]
-UNCOMPILED = "cyclorama_render.gl.issuing"
+UNCOMPILED = "cyclorama_participant.witness"
 SCREEN = "front_lower_left_le"
 ONE_WALL = f"""name = "lab"
 [screens.{SCREEN}]
@@ -32,7 +34,7 @@ resolution = [1920, 1200]
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, ROOT], check=True)
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT], check=True)
     return next(folder.glob("*.whl"))
 
 
@@ -50,6 +52,13 @@ def test_a_git_url_gives_what_the_wheel_has(wheel, tmp_path):
     assert [name for name, _ in differing if name not in uncommitted] == []
 
 
+def required_by(distribution, extras=()):
+    for need in map(Requirement, distribution.requires or ()):
+        if not need.marker or any(need.marker.evaluate({"extra": extra}) for extra in ("", *extras)):
+            yield (found := metadata.distribution(need.name))
+            yield from required_by(found, need.extras)
+
+
 class Operator:
     """Has a folder, with the wheel installed in it."""
 
@@ -59,8 +68,17 @@ class Operator:
         self.program = self.venv / "bin" / "cyclorama"
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", self.venv], check=True)
         pip = [sys.executable, "-m", "pip", "--python", self.venv / "bin" / "python", "install", "-q"]
-        subprocess.run([*pip, "--no-compile", "-c", ROOT / "constraints.txt", wheel], check=True)
+        subprocess.run([*pip, "--no-compile", "--no-deps", wheel], check=True)
+        self._borrow_dependencies()
         self._borrow_kernels()
+
+    def _borrow_dependencies(self):
+        """Those that the wheel asks for, and no others. The image's build has pip fetch them."""
+        (own,) = self.venv.glob("lib/*/site-packages/cyclorama-*.dist-info")
+        for each in {each.name: each for each in required_by(metadata.Distribution.at(own))}.values():
+            for top in {file.parts[0] for file in each.files} - {"..", "__pycache__"}:
+                if not (link := own.with_name(top)).exists():
+                    link.symlink_to(each.locate_file(top))
 
     def _borrow_kernels(self):
         """All but one module's. The image's build compiles them all."""
@@ -109,7 +127,7 @@ def lab(operator, tracker_port, request):
     site = re.sub(r'node = "10\.0\.1\.', 'node = "pc', site)
     site = re.sub(r"(?m)^viewport = .*", "", site).replace("[1920, 1200]", "[320, 200]")
     device, _, worn = blocks("guide-operators.md", "toml")[0].partition("[participants.main]\n")
-    site = f"frame_rate = 10\n{site}{worn}{device.replace('5000', str(tracker_port))}"
+    site = f"frame_rate = 5\n{site}{worn}{device.replace('5000', str(tracker_port))}"
     environment, up = operator.settings | {"CYCLORAMA_NODE": "pc3"}, [operator.program, "up"]
     with running_lab(operator.folder, site, environment=environment, command=up, wait=False) as running:
         wait_for(lambda: running.is_up() and running.status()["screens"][SCREEN]["state"] == "running", 600)
@@ -119,7 +137,7 @@ def lab(operator, tracker_port, request):
 
 def test_it_compiles_what_is_missing_and_shows_metro(operator, lab):
     assert any(operator.cache.glob(f"kernels/*/{UNCOMPILED}/*.nbc"))
-    wait_for(lambda: "train" in lab.http.get("/entities").text)
+    wait_for(lambda: lab.is_up("/entities/train"))
     assert str(operator.venv) in command_of(lab.child("script_runner"))
     wait_for(lambda: len(np.unique(lab.image(SCREEN).reshape(-1, 3), axis=0)) > 1000)
     assert lab.http.get(f"{lab.url}/console/pages/overview.js").status_code == 200
@@ -163,6 +181,7 @@ def test_an_emulated_tracker_is_calibrated_as_the_page_says(operator, lab, track
     def point_of(_, step):
         return step.partition(", at ")[2] or "0 1.6 0"
 
+    lab.post(f"/screens/{SCREEN}/disable")  # nobody looks at it any more
     page, held = (DOCS / "calibration.md").read_text(), []
     leans = re.findall(r"`(0 1 0[-\d ]*)`", page)
     with operator.start(

@@ -55,9 +55,11 @@ def test_a_wall_that_cannot_open_its_window_is_named_and_the_rest_go_on(tmp_path
     ).replace("side-by-side", "row-interlaced")
     with running_lab(tmp_path, site, environment={"DISPLAY": display}, wait=False) as lab:
         wait_for(lambda: "screen left: display = 5, but there are 1 monitors" in lab.log, 120)
-        wait_for(lambda: lab.is_up() and lab.status()["screens"]["right"]["state"] == "running", 120)
+        wait_for(lambda: lab.url in lab.log and lab.is_up())
         wait_for(lambda: any(fault.startswith("screen left") for fault in lab.status()["faults"]))
         wait_for(lambda: "swap_group: this driver has no swap groups" in str(lab.status()["faults"]))
+        expected = ["running", "running", "vacant"]
+        wait_for(lambda: [screen["state"] for screen in lab.status()["screens"].values()] == expected)
         status = lab.status()
         # A virtual display has no refresh, and that must not pass for genlock.
         assert {(each["genlock"], each.get("refresh_hz")) for each in status["screens"].values()} == {
@@ -71,3 +73,4 @@ def test_a_wall_that_cannot_open_its_window_is_named_and_the_rest_go_on(tmp_path
         wait_for(
             lambda: (np.asarray(ImageGrab.grab(xdisplay=display))[11:139, 7:135] == left_on_even_rows).all()
         )
+        assert "Traceback" not in lab.log

@@ -20,8 +20,9 @@ class Jack(ExitStack):
         self.environment = {"JACK_DEFAULT_SERVER": self._name, "JACK_NO_START_SERVER": "1"}
         self.callback(self._sweep)
 
-    def start(self):
-        self.server = self.spawn("jackd", "-n", self._name, *self._card)
+    def start(self, *changes):
+        """`changes` are options of the back end, for a card that differs from the first."""
+        self.server = self.spawn("jackd", "-n", self._name, *self._card, *changes)
         wait_for(lambda: "system:playback_1" in self.ports(), what=(self._folder / "jack.log").read_text)
 
     def spawn(self, *command):
