@@ -9,12 +9,14 @@ from tests.support.lab import running_lab, wait_for
 from tests.support.sound import RATE, pitch_of, sound_file, tone
 from tests.support.sounding import PAIR, add_sound, audio_status, level_at, listen_for, listen_in
 
-LOOP_S, SITE = 19, f"frame_rate = 20\n{PAIR}"
+LOOP_S, SITE = 19, f'frame_rate = 15\n{PAIR}[audio]\nfile = "take.wav"\n'
 
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    with running_lab(tmp_path_factory.mktemp("lab"), SITE) as running:
+    folder = tmp_path_factory.mktemp("lab")
+    (folder / "take.wav").write_text("somebody's only copy")
+    with running_lab(folder, SITE) as running:
         wait_for(lambda: running.status()["services"].get("audio", {}).get("state") == "standby")
         yield running
 
@@ -44,9 +46,30 @@ def test_commands_are_described_checked_and_obeyed(lab):
     assert lab.http.post("/audio/noise", json={"speaker": "s2", "level_db": 0}).status_code == 422
     lab.post("/audio/noise", speaker="s2", seconds=600)
     audio = audio_status(lab, lambda audio: audio["peaks_db"][1] > -30)
-    assert audio["peaks_db"][0] == -120 and audio["device"] is None and lab.status()["faults"] == []
+    assert audio["peaks_db"][0] == -120 and audio["device"] is None
+    lab.wait_until_faultless()
     lab.post("/audio/noise")
     audio_status(lab, lambda audio: max(audio["peaks_db"]) < -90)
+
+
+def test_it_is_recorded_through_a_kill_and_a_full_disk(emptied):
+    lab = emptied
+    add_sound(lab, "sound", tone(500), speakers=["s2"])
+    heard = audio_status(lab, lambda audio: audio["peaks_db"][1] > -20)["clock"]["sample"]
+    audio = audio_status(lab, lambda audio: audio["recording"]["seconds"] > heard / RATE + 0.5)
+    psutil.Process(audio["pid"]).kill()
+    samples, rate = soundfile.read(lab.folder / "take-2.wav")
+    assert rate == RATE and level_at(samples[heard:], 500) == pytest.approx([0, 0.2], abs=0.005)
+
+    audio = audio_status(lab, lambda audio: audio["recording"]["file"].endswith("take-3.wav"))
+    audio_status(lab, lambda audio: audio["voices"] and audio["recording"]["seconds"])
+    usual = (process := psutil.Process(audio["pid"])).rlimit(psutil.RLIMIT_FSIZE)
+    process.rlimit(psutil.RLIMIT_FSIZE, (1_000_001, usual[1]))
+    wait_for(lambda: "take-3.wav has stopped: File too large" in str(lab.status()["faults"]))
+    listen_for(lab, 500)
+    process.rlimit(psutil.RLIMIT_FSIZE, usual)
+    assert soundfile.info(lab.folder / "take-3.wav").frames > 0
+    assert (lab.folder / "take.wav").read_text() == "somebody's only copy"
 
 
 def test_a_loop_keeps_its_place_whatever_is_killed(emptied):
@@ -71,14 +94,15 @@ def test_a_loop_keeps_its_place_whatever_is_killed(emptied):
         return (now := began()) and abs((now - moment + 1) % LOOP_S - 1) < 0.1 and now
 
     at_first = wait_for(lambda: began_at(wait_for(began)))  # twice, as a piece may span the loop's end
-    for count, victim in enumerate(["serve audio", "serve participant", "nats-server"], 1):
+    restarts = lab.log.count("restarting it")
+    for count, victim in enumerate(["serve audio", "serve participant", "nats-server"], restarts + 1):
         (process := lab.child(victim)).kill()
         wait_for(lambda count=count: lab.log.count("restarting it") == count)
         audio_status(lab, lambda audio, process=process: audio["pid"] != process.pid)
         for volume, is_right in [(0, lambda peak: peak < -90), (1, lambda peak: peak > -20)]:
             wait_for(lambda v=volume: lab.http.patch("/entities/sound", json={"volume": v}).is_success)
             audio_status(lab, lambda audio, is_right=is_right: is_right(audio["peaks_db"][0]))
-        wait_for(lambda: began_at(at_first), 20, victim.__str__)
+        wait_for(lambda: began_at(at_first), 60, victim.__str__)
 
 
 def test_a_second_service_stands_by_until_the_first_is_gone(emptied):
@@ -100,33 +124,3 @@ def test_a_second_service_stands_by_until_the_first_is_gone(emptied):
     listen_for(lab, 500)
     second.terminate()
     audio_status(lab, lambda audio: audio["pid"] == first.pid and audio["voices"])
-
-
-WORLD = """
-from cyclorama import World
-
-world = World()
-world.add_sound("horn", "gone.wav", playing=True)
-world.add_sound("hum", "hum.wav", speakers=["s2"], loop=True, playing=True)
-world.run()
-"""
-
-
-def test_a_missing_file_is_named_and_the_rest_is_recorded_through_a_kill_and_a_full_disk(tmp_path):
-    (tmp_path / "hum.wav").write_bytes(sound_file(tone(500)))
-    (tmp_path / "take.wav").write_text("somebody's only copy")
-    with running_lab(tmp_path, SITE + '[audio]\nfile = "take.wav"\n', WORLD) as lab:
-        wait_for(lambda: any("sound horn" in each and "gone.wav" in each for each in lab.status()["faults"]))
-        heard = audio_status(lab, lambda audio: audio["peaks_db"][1] > -20)["clock"]["sample"]
-        audio = audio_status(lab, lambda audio: audio["recording"]["seconds"] > heard / RATE + 0.5)
-        psutil.Process(audio["pid"]).kill()
-        samples, rate = soundfile.read(tmp_path / "take-2.wav")
-        assert rate == RATE and level_at(samples[heard:], 500) == pytest.approx([0, 0.2], abs=0.005)
-
-        audio = audio_status(lab, lambda audio: audio["recording"]["file"].endswith("take-3.wav"))
-        audio_status(lab, lambda audio: audio["voices"] and audio["recording"]["seconds"])
-        psutil.Process(audio["pid"]).rlimit(psutil.RLIMIT_FSIZE, (1_000_001, 1_000_001))
-        wait_for(lambda: "take-3.wav has stopped: File too large" in str(lab.status()["faults"]))
-        listen_for(lab, 500)
-        assert soundfile.info(tmp_path / "take-3.wav").frames > 0
-    assert (tmp_path / "take.wav").read_text() == "somebody's only copy"

@@ -49,7 +49,7 @@ def lab(tmp_path_factory):
     (folder / "take.bvh").write_text(bvh())
     (folder / "me.json").write_text('{"bones": {"head": {"local": {"scale": 1.2}}}}')
     person = 'head = "gear.head"\nwand = "gear.wand"\nbody = {fit = "me.json"}'
-    site = cave(free_port(socket.SOCK_DGRAM), ("front", "left"), top="frame_rate = 15", main=person)
+    site = cave(free_port(socket.SOCK_DGRAM), ("front", "left"), top="frame_rate = 10", main=person)
     site += '\n[devices.gear]\ndriver = "scripted"\n[devices.take]\ndriver = "bvh"\nfile = "take.bvh"\n'
     with running_lab(folder, site) as lab:
         lab.post("/devices/gear/set", head={"position": HEAD}, wand={"position": [0.6, 1.2, -0.3]})

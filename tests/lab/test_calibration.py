@@ -24,7 +24,7 @@ from tests.support.tracker import Controller, about, body, datagram, flystick, m
 SHIFT, TURN = np.array([0.4, 1.5, -1.1]), about("y", 35) @ about("x", 4)
 LEVEL = np.eye(3)
 SITE = """name = "test"  # a comment
-frame_rate = 30
+frame_rate = 20
 [devices.art]
 driver = "dtrack"
 port = {port}
@@ -36,6 +36,8 @@ port = "glove"
 [participants.main]
 head = "art.body0"
 wand = {{sensor = "art.flystick0", offset = {tip}}}
+[participants.far]
+wand = {{sensor = "art.body1", filters = [{{type = "hemisphere", side = "y"}}]}}
 """
 POINTS = "name,x,y,z\nleft,-1.5,0,-1.5\nright,1.5,0,-1.5\nback,1.5,0,1.5\nsocket,-1.5,0,1\n"
 
@@ -48,7 +50,7 @@ def glove_at(link):
         async with emulating("5dt", link=link) as glove:
             while not stop.is_set():
                 glove.emit(replace(glove.moment, grip=grip[0]))
-                await asyncio.sleep(0.01)
+                await asyncio.sleep(0.03)
 
     (thread := threading.Thread(target=asyncio.run, args=[wear()])).start()
     try:
@@ -122,10 +124,29 @@ def touch(lab, point):
 
 
 def test_the_tip_is_found_in_a_tracker_that_is_not_aligned_yet(lab, calibrate):
-    (lab.folder / "site.toml").write_text(re.sub("wand = .*", 'wand = "art.flystick0" # blue', lab.text))
+    (lab.folder / "site.toml").write_text(
+        re.sub("wand = .*flystick.*", 'wand = "art.flystick0" # blue', lab.text)
+    )
     said = calibrate("tip", act=lambda step, _: hold(lab, person.touching((1, 1, 0), person.LEANS[step])))
     assert load_site("site.toml").participants["main"].wand.offset == pytest.approx(person.TIP, abs=1e-4)
     assert "Residual error: 0.0 mm RMS" in said and "# blue" in (lab.folder / "site.toml").read_text()
+
+
+def test_a_tip_is_found_on_the_far_side_of_a_transmitter(lab, calibrate):
+    """The poses as reported would fit perfectly too, with the tip at the wand's other end."""
+
+    def lean(step, _):
+        place, turn = person.touching((1, 1, 0), person.LEANS[step])
+        lab.controller.stream(datagram(body(1, -place, turn)))
+        wait_for(
+            lambda: (
+                lab.get("/sensors").get("art.body1", {}).get("position") == pytest.approx(-place, abs=1e-4)
+            )
+        )
+
+    lean(0, None)
+    calibrate("tip", "--participant", "far", act=lean)
+    assert load_site("site.toml").participants["far"].wand.offset == pytest.approx(person.TIP, abs=1e-4)
 
 
 def test_the_room_is_aligned_despite_a_lost_wand_a_step_back_and_a_miss(lab, calibrate):
@@ -242,29 +263,3 @@ def test_putting_the_old_site_file_back_undoes_a_calibration(lab, calibrate):
     lab.child("serve world").kill()
     wait_for(lambda: lab.get("/devices/art") == lab.table)
     lab.wait_until_healthy()
-
-
-def test_a_tip_is_found_on_the_far_side_of_a_transmitter(tmp_path, controller, monkeypatch):
-    """The poses as reported would fit perfectly too, with the tip at the wand's other end."""
-    site = f"""name = "test"
-    frame_rate = 30
-    [devices.art]
-    driver = "dtrack"
-    port = {controller.port}
-    interface = "127.0.0.1"
-    runs_in = "tracker"
-    [participants.main]
-    wand = {{sensor = "art.body0", filters = [{{type = "hemisphere", side = "y"}}]}}
-    """
-    with running_lab(tmp_path, site) as lab:
-
-        def lean(step):
-            place, turn = person.touching((1, 1, 0), person.LEANS[step])
-            controller.stream(datagram(body(0, -place, turn)))
-            wait_for(lambda: lab.get("/sensors/art.body0")["position"] == pytest.approx(-place, abs=1e-4))
-            return ""
-
-        monkeypatch.setattr("builtins.input", lambda prompt: lean(int(prompt.partition("/")[0]) - 1))
-        options = ["--site", str(file := tmp_path / "site.toml"), "--url", lab.url, "--hold", "0"]
-        app(["calibrate", "tip", *options], standalone_mode=False)
-    assert load_site(str(file)).participants["main"].wand.offset == pytest.approx(person.TIP, abs=1e-4)

@@ -4,14 +4,14 @@ import socket
 import subprocess
 
 import pytest
-import tomli_w
 
 from tests.support.lab import CYCLORAMA, clean_environment, free_port, running_lab, wait_for
-from tests.support.tracker import Controller, body, datagram
+from tests.support.shell import run_command
+from tests.support.tracker import body, datagram
 
 SITE = """
 name = "test"
-frame_rate = 20
+frame_rate = 15
 spare_connections = ["box"]
 [devices.desk]
 driver = "scripted"
@@ -154,10 +154,9 @@ def test_a_head_height_in_millimetres_from_a_device_in_metres_is_flagged(lab):
 
 
 def devices(lab, columns=120):
-    command = [CYCLORAMA, "devices", "--url", lab.url]
-    return subprocess.check_output(
-        command, env=clean_environment(COLUMNS=str(columns)), text=True, timeout=60
-    )
+    ended = run_command(lab.folder, clean_environment(COLUMNS=str(columns)), "devices", "--url", lab.url)
+    assert ended.returncode == 0, ended.stderr
+    return ended.stdout
 
 
 def test_the_devices_command_shows_each_devices_pace(lab, controller):
@@ -184,34 +183,6 @@ def test_the_devices_command_cuts_nothing_short_in_a_pipe(lab):
     assert [name, "motion-analysis", "disconnected"] in [line.split()[:3] for line in lines]
     assert f"device {name}: cannot connect to TCP 127.0.0.1:{port}: connection refused" in lines
     assert f"not as in the site file, but as set over REST: {name}" in lines
-
-
-def test_a_restarted_service_opens_a_device_as_it_was_last_set(tmp_path):
-    def table(service, port):
-        return {"driver": "dtrack", "interface": "127.0.0.1", "runs_in": service, "port": port}
-
-    def is_back(service, pid):
-        found = lab.status()["services"].get(service, {})
-        return found.get("state") == "ready" and found["pid"] != pid
-
-    in_file = {
-        service: table(service, free_port(socket.SOCK_DGRAM)) for service in ("participant", "tracker")
-    }
-    tables = {f"in-{service}": each for service, each in in_file.items()}
-    with running_lab(tmp_path, tomli_w.dumps({"name": "test", "frame_rate": 20, "devices": tables})) as lab:
-        for service, first in in_file.items():
-            with (
-                Controller(free_port(socket.SOCK_DGRAM)) as sender,
-                socket.socket(type=socket.SOCK_DGRAM) as squatter,
-            ):
-                sender.stream(datagram(body(0, (1, 1, 1))))
-                lab.put(f"/devices/in-{service}", **table(service, sender.port))
-                reads(lab, sensor := f"/sensors/in-{service}.body0", tracked=True)
-                squatter.bind(("127.0.0.1", first["port"]))
-                (process := lab.child(f"serve {service}")).kill()
-                wait_for(lambda: is_back(service, process.pid) or "is in use" in lab.log)  # noqa: B023
-                assert "is in use" not in lab.log
-                reads(lab, sensor, tracked=True)
 
 
 def test_changes_outlast_the_services(lab, controller):

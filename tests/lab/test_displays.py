@@ -4,7 +4,6 @@ import asyncio
 import io
 import signal
 import socket
-import subprocess
 import zipfile
 
 import msgspec
@@ -18,7 +17,8 @@ from cyclorama_core.assets.store import digest_of
 from tests.pictures.test_gltf_pictures import walker
 from tests.support.geometry import centre_of
 from tests.support.gltf import SQUARE, SQUARE_INDICES, Gltf, png
-from tests.support.lab import CYCLORAMA, free_port, running_lab, wait_for
+from tests.support.lab import free_port, running_lab, wait_for
+from tests.support.shell import Shell
 from tests.support.sites import cave
 
 RED = (255, 0, 0)
@@ -35,7 +35,7 @@ def cluster(tmp_path_factory):
         "floor": 'window = "right"\narea = [0.5, 0, 0.5, 1]\nblend_mask = "half.png"',
     }
     site = cave(
-        free_port(socket.SOCK_DGRAM), ("front", "right", "floor"), top="frame_rate = 15", main="", **lines
+        free_port(socket.SOCK_DGRAM), ("front", "right", "floor"), top="frame_rate = 10", main="", **lines
     )
     with running_lab(folder, site.replace('stereo = "side-by-side"', "") + SPECTATOR) as lab:
         yield lab
@@ -43,8 +43,10 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture
 def lab(cluster):
+    before = set(cluster.get("/entities"))
     yield cluster
-    cluster.post("/scene/reset")
+    for name in set(cluster.get("/entities")) - before:
+        cluster.http.delete(f"/entities/{name}")
 
 
 def zipped(files):
@@ -63,7 +65,7 @@ def test_one_render_service_draws_a_shared_window_with_a_mask_that_it_never_had_
 
 def test_the_command_shows_a_pattern_on_every_screen(lab):
     for pattern, level in (("grey", 128), ("off", 0)):
-        subprocess.run([CYCLORAMA, "test", "screens", pattern, "--url", lab.url], check=True)
+        Shell(lab.folder, lab.url)("test", "screens", pattern)
         levels = [lab.image(screen)[30, 30, 0] for screen in ("front", "right", "floor", "spy")]
         assert levels == pytest.approx([level, level, level / 2, level], abs=1)
     assert lab.http.post("/screens/pattern", json={"show": "plaid"}).status_code == 422
@@ -76,6 +78,7 @@ def test_a_zipped_model_is_drawn_and_what_it_lacks_is_named(lab):
     assert "gone.jpg" in reply["faults"][0]
     lab.put("/entities/sign", model=reply["model"], **ON_THE_RIGHT)
     assert tuple(lab.image("right")[64, 64]) == RED
+    assert (lab.image("right", "left") == lab.image("right", "right")).all(), "the screen is mono"
     wait_for(lambda: any("a.obj: the texture gone.jpg" in fault for fault in lab.status()["faults"]))
 
 

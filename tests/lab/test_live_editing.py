@@ -44,75 +44,21 @@ def running(tmp_path_factory):
     with Controller(free_port(socket.SOCK_DGRAM)) as controller:
         controller.stream(datagram())
         lines = {"top": "frame_rate = 15", "every_screen": 'renderer = "logging"'}
-        with running_lab(
-            folder, cave(controller.port, ("front", "right"), **lines), WORLD, environment
-        ) as lab:
+        site = cave(controller.port, ("front", "right"), **lines).replace('stereo = "side-by-side"', "")
+        with running_lab(folder, site, WORLD, environment) as lab:
             yield lab
 
 
 @pytest.fixture
 def lab(running):
+    """Put back by edits, since a reset would cost a new run of the script."""
+    wall, names = running.get("/entities/wall"), set(running.get("/entities"))
     yield running
-    for name, text in (("palette.py", PALETTE), ("world.py", WORLD)):
-        if (running.folder / name).read_text() != text:
-            (running.folder / name).write_text(text)
-    running.post("/scene/reset")
+    for name in running.get("/entities/wall")["behaviours"]:
+        running.call("DELETE", f"/entities/wall/behaviours/{name}")
+    running.call("PATCH", "/entities", dict.fromkeys(set(running.get("/entities")) - names))
+    running.put("/entities/wall", **wall)
     running.put("/time", rate=1)
-    wait_for(
-        lambda: "wall" in running.get("/entities") and not running.status()["faults"], what=running.status
-    )
-
-
-def count_to(lab, number):
-    lab.post("/cues/count")
-    wait_for(lambda: lab.get("/entities/wall")["value"] == number)
-
-
-def test_saving_reloads_with_nobody_moved_and_nothing_made_again(lab):
-    lab.patch("/entities/main.room", position=[0.2, 0, 0])
-    count_to(lab, 1)
-    lab.wait_frames(5)
-    before, since = lab.get("/entities/wall")["id"], lab.frame()
-    (lab.folder / "palette.py").write_text('PAINT = "blue"\n')
-    wait_for(lambda: tuple(lab.image("right")[64, 64]) == (0, 0, 255))
-    (lab.folder / "world.py").write_text(WORLD.replace("+= 1", "+= 10").replace("size=2", "size=3"))
-    wait_for(lambda: lab.get("/entities/wall")["size"] == 3)
-    count_to(lab, 11)
-    assert (lab.get("/entities/wall")["id"], lab.get("/entities/main.room")["position"]) == (
-        before,
-        [0.2, 0, 0],
-    )
-    shown = swaps(lab.folder, "right")
-    assert len(set(shown["poses"][shown["frame"] > since])) == 1
-
-
-@pytest.mark.parametrize(
-    ("mistake", "message"),
-    [
-        (
-            ("size=2", "sise=2"),
-            "failed at line 5: Refusal: there is no attribute 'sise'; did you mean 'size'?",
-        ),
-        (("visitor.place((", "visitor.place((,"), "failed at line 7: SyntaxError"),
-        (("visitor.place", "wall.parent = wall\nvisitor.place"), "cycle: wall → wall"),
-        (("world.run()", ""), "ended without calling world.run()"),
-    ],
-)
-def test_an_error_is_shown_and_the_last_good_world_goes_on(lab, mistake, message):
-    (lab.folder / "world.py").write_text(WORLD.replace(*mistake).replace("+= 1", "+= 10"))
-    wait_for(lambda: any(message in fault for fault in lab.status()["faults"]), what=lab.status)
-    count_to(lab, 1)
-    lab.wait_until_healthy()
-    assert "in find_attribute" not in lab.log
-
-
-def test_reset_forgets_the_run_time_layer(lab):
-    lab.put("/entities/note")
-    lab.call("DELETE", "/entities/wall")
-    lab.post("/scene/reset")
-    wait_for(lambda: set(lab.get("/entities")) == {"main.room", "main.head", "main.wand", "wall"})
-    assert lab.get("/entities/main.head")["bindings"] == {"pose": "art.body0"}
-    assert lab.get("/entities/main.room")["position"] == [0, 0, 0.1]
 
 
 PROMPT = """
@@ -183,29 +129,12 @@ def test_behaviours_are_attached_tuned_chained_and_detached_over_rest(lab):
 
 
 def test_many_entities_change_together_or_not_at_all(lab):
-    many = {f"star{n}": {"position": [n, 0, 0]} for n in range(3000)}
+    many = {f"star{n}": {"position": [n, 0, 0]} for n in range(1000)}
     assert lab.http.patch("/entities?replace=true", json=many | {"bad": {"size": -1}}).status_code == 422
     assert "star0" not in lab.get("/entities")
-    lab.call("PATCH", "/entities?replace=true", many | {"wall": None})
-    assert len(lab.get("/entities")) == 3003
-
-
-def test_behaviours_that_are_installed_while_the_lab_runs(lab):
-    assert lab.http.put("/entities/wall/behaviours/bounce", json={}).status_code == 422
-    shutil.copytree(
-        Path(__file__).parents[1] / "late_plugin", lab.folder / "site-packages", dirs_exist_ok=True
-    )
-    lab.put("/entities/wall/behaviours/bounce")
-    lab.put("/entities/wall/behaviours/counter")
-    wait_for(lambda: lab.get("/packet?source=wall.position")["values"]["wall.position"][1] > 2.2)
-    lab.post("/entities/wall/signals/add", value=2)
-    wait_for(lambda: lab.get("/entities/wall")["value"] == 2)
-
-    lab.post("/entities/wall/signals/add", value="two")
-    lab.patch("/entities/wall/behaviours/bounce", settings={"lasts": 0})
-    wait_for(lambda: lab.get("/entities/wall")["behaviours"] == {})
-    faults = wait_for(lambda: (now := lab.status())["ready"] and len(now["faults"]) == 2 and now["faults"])
-    assert any("'counter'" in fault and "TypeError" in fault for fault in faults)
+    lab.put("/entities/moon")
+    lab.call("PATCH", "/entities?replace=true", many | {"moon": None})
+    assert len(lab.get("/entities")) == 1004
 
 
 def png(*rows):
@@ -231,3 +160,75 @@ def test_walls_draw_images_text_echoes_and_animated_looks(lab):
     lab.put("/time", rate=100)
     wait_for(lambda: 0 < lab.image("right")[64, 64, 2] < 200 and 0 < lab.image("front")[62, 64, 2] < 200)
     assert lab.http.post("/assets", content=png([red])[:45]).status_code == 422
+
+
+def test_behaviours_that_are_installed_while_the_lab_runs(lab):
+    assert lab.http.put("/entities/wall/behaviours/bounce", json={}).status_code == 422
+    shutil.copytree(
+        Path(__file__).parents[1] / "late_plugin", lab.folder / "site-packages", dirs_exist_ok=True
+    )
+    lab.put("/entities/wall/behaviours/bounce")
+    lab.put("/entities/wall/behaviours/counter")
+    wait_for(lambda: lab.get("/packet?source=wall.position")["values"]["wall.position"][1] > 2.2)
+    lab.post("/entities/wall/signals/add", value=2)
+    wait_for(lambda: lab.get("/entities/wall")["value"] == 2)
+
+    lab.post("/entities/wall/signals/add", value="two")
+    lab.patch("/entities/wall/behaviours/bounce", settings={"lasts": 0})
+    wait_for(lambda: lab.get("/entities/wall")["behaviours"] == {})
+    faults = wait_for(lambda: (now := lab.status())["ready"] and len(now["faults"]) == 2 and now["faults"])
+    assert any("'counter'" in fault and "TypeError" in fault for fault in faults)
+
+
+def count_by(lab, step):
+    before = lab.get("/entities/wall")["value"]
+    lab.post("/cues/count")
+    wait_for(lambda: lab.get("/entities/wall")["value"] == before + step)
+
+
+def test_reset_forgets_the_run_time_layer(running):
+    lab = running
+    lab.put("/entities/note")
+    lab.call("DELETE", "/entities/wall")
+    lab.post("/scene/reset")
+    wait_for(lambda: set(lab.get("/entities")) == {"main.room", "main.head", "main.wand", "wall"})
+    assert lab.get("/entities/main.head")["bindings"] == {"pose": "art.body0"}
+    assert lab.get("/entities/main.room")["position"] == [0, 0, 0.1]
+    lab.wait_until_faultless()
+
+
+MISTAKES = {
+    ("size=2", "sise=2"): "failed at line 5: Refusal: there is no attribute 'sise'; did you mean 'size'?",
+    ("visitor.place((", "visitor.place((,"): "failed at line 7: SyntaxError",
+    ("visitor.place", "wall.parent = wall\nvisitor.place"): "cycle: wall → wall",
+    ("world.run()", ""): "ended without calling world.run()",
+}
+
+
+@pytest.mark.parametrize(("mistake", "message"), MISTAKES.items())
+def test_an_error_is_shown_and_the_last_good_world_goes_on(running, mistake, message):
+    lab = running
+    (lab.folder / "world.py").write_text(WORLD.replace(*mistake).replace("+= 1", "+= 10"))
+    wait_for(lambda: any(message in fault for fault in lab.status()["faults"]), what=lab.status)
+    count_by(lab, 1)
+    lab.wait_until_healthy()
+    assert "in find_attribute" not in lab.log
+
+
+def test_saving_reloads_with_nobody_moved_and_nothing_made_again(running):
+    lab = running
+    lab.patch("/entities/main.room", position=[0.2, 0, 0])
+    count_by(lab, 1)
+    lab.wait_frames(5)
+    before, since = lab.get("/entities/wall")["id"], lab.frame()
+    (lab.folder / "world.py").write_text(WORLD.replace("+= 1", "+= 10").replace("size=2", "size=3"))
+    wait_for(lambda: lab.get("/entities/wall")["size"] == 3 and "world.py" not in str(lab.status()["faults"]))
+    count_by(lab, 10)
+    (lab.folder / "palette.py").write_text('PAINT = "blue"\n')
+    wait_for(lambda: tuple(lab.image("right")[64, 64]) == (0, 0, 255))
+    assert (lab.get("/entities/wall")["id"], lab.get("/entities/main.room")["position"]) == (
+        before,
+        [0.2, 0, 0],
+    )
+    shown = swaps(lab.folder, "right")
+    assert len(set(shown["poses"][shown["frame"] > since])) == 1

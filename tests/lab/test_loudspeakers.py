@@ -1,4 +1,4 @@
-"""`cyclorama test speakers` and `cyclorama calibrate speakers`, in a real lab."""
+"""`cyclorama test speakers` and `cyclorama calibrate speakers`, in a real lab, and the headphones there."""
 
 import signal
 import subprocess
@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 
 from tests.support.lab import CYCLORAMA, clean_environment, running_lab, wait_for
+from tests.support.shell import run_command
+from tests.support.sofa import SHADOW_DB, responses, sofa_bytes
+from tests.support.sounding import audio_status
 
 SITE = """name = "lab"
 frame_rate = 15
@@ -33,19 +36,25 @@ role = "shaker"
 
 [headphones.guest]
 channels = [5, 6]
+hrtf = "head.sofa"
+
+[headphones.modelled]
+channels = [7, 8]
 """
 
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    with running_lab(tmp_path_factory.mktemp("loudspeakers"), SITE) as lab:
+    folder, twice_shadowed = tmp_path_factory.mktemp("loudspeakers"), responses(radius=0) ** 2
+    (folder / "head.sofa").write_bytes(sofa_bytes({"Data.IR": twice_shadowed}))
+    with running_lab(folder, SITE) as lab:
         yield lab
 
 
 @pytest.fixture
-def site(tmp_path):
-    (tmp_path / "lab.toml").write_text(SITE)
-    return tmp_path / "lab.toml"
+def site(lab):
+    (lab.folder / "lab.toml").write_text(SITE)
+    return lab.folder / "lab.toml"
 
 
 def command(lab, *words):
@@ -53,8 +62,7 @@ def command(lab, *words):
 
 
 def run(lab, *words, typed=""):
-    options = {"capture_output": True, "text": True, "env": clean_environment(), "timeout": 200}
-    return subprocess.run(command(lab, *words), input=typed, check=False, **options)
+    return run_command(lab.folder, clean_environment(), *command(lab, *words)[1:], typed=typed)
 
 
 def sounding(lab):
@@ -67,7 +75,7 @@ def test_the_noise_goes_round_once_and_each_is_named(lab):
     assert done.returncode == 0, done.stderr
     assert [line.split()[1:3] for line in done.stdout.splitlines() if line.startswith("channel")] == [
         *(["1", "left:"], ["2", "right:"], ["4", "back:"], ["3", "floor:"]),
-        *(["5", "guest-left:"], ["6", "guest-right:"]),
+        *(["5", "guest-left:"], ["6", "guest-right:"], ["7", "modelled-left:"], ["8", "modelled-right:"]),
     ]
     assert all(note in done.stdout for note in lab.status()["services"]["audio"]["notes"])
     assert "did you mean 'left'" in run(lab, "test", "speakers", "lef").stderr
@@ -119,5 +127,19 @@ def test_the_file_is_left_alone_and_the_noise_stops(lab, site, options, typed, w
 
 
 def test_a_file_with_other_loudspeakers_than_the_labs_is_refused(lab, site):
-    site.write_text(SITE.replace("channel = 4", "channel = 7"))
+    site.write_text(SITE.replace("channel = 4", "channel = 9"))
     assert "restart the lab first" in run(lab, "calibrate", "speakers", "--site", site).stderr
+
+
+def test_each_pair_of_headphones_has_its_own_head(lab):
+    """The site's SOFA file goes from the world service to the audio service's output."""
+    knocks = {"synth": "wood", "settings": {"frequency": 1000, "decay": 1}, "every": 0.2}
+    lab.put("/entities/block", parent="main.head", position=[2, 0, 0], sound=knocks, playing=True)
+
+    def are_shadowed_as_their_heads_say():
+        left, right, modelled_left, modelled_right = audio_status(lab)["peaks_db"][4:]
+        is_measured = right - left == pytest.approx(2 * SHADOW_DB, abs=2.5)
+        return left > -60 and is_measured and 1 < modelled_right - modelled_left < 1.5 * SHADOW_DB
+
+    wait_for(are_shadowed_as_their_heads_say, what=lambda: audio_status(lab))
+    lab.call("DELETE", "/entities/block")

@@ -11,7 +11,8 @@ from tests.support.sites import cave
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    site = cave(free_port(socket.SOCK_DGRAM), ("front", "left"), top="frame_rate = 30")
+    site = cave(free_port(socket.SOCK_DGRAM), ("front", "left"), top="frame_rate = 15")
+    site = site.replace('stereo = "side-by-side"', "")
     with running_lab(tmp_path_factory.mktemp("physics"), site) as lab:
         yield lab
 

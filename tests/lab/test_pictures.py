@@ -28,7 +28,8 @@ def controller():
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory, controller):
-    lines = {"top": "frame_rate = 15", "left": "swap_eyes = true", "floor": "antialiasing = 4"}
+    lines = {"top": "frame_rate = 10", "left": "swap_eyes = true", "floor": "antialiasing = 4"}
+    lines["left"] += '\nruns_in = "participant"'
     site = cave(controller.port, SCREENS, SIZE, '"auto"', **lines)
     with running_lab(tmp_path_factory.mktemp("cave"), site) as lab:
         yield lab
@@ -126,12 +127,7 @@ def test_latency_is_reported_for_every_stage(lab):
     )
 
 
-def test_one_participant_can_draw_several_screens(tmp_path, controller):
-    lines = {"top": "frame_rate = 15", "right": 'runs_in = "participant"'}
-    site = cave(free_port(socket.SOCK_DGRAM), ("front", "right"), **lines)
-    with running_lab(tmp_path, site.replace('stereo = "side-by-side"', "")) as lab:
-        for screen, position, color in (("front", [0, 1.6, -3], "red"), ("right", [3, 1.6, 0], "blue")):
-            lab.put(f"/entities/{screen}", shape="box", position=position, color=color, unlit=True)
-        assert [tuple(lab.image(screen)[60, 64]) for screen in ("front", "right")] == [RED, (0, 0, 255)]
-        assert (lab.image("front", "left") == lab.image("front", "right")).all()
-        assert len({screen["pid"] for screen in lab.status()["screens"].values()}) == 1
+def test_one_participant_can_draw_several_screens(lab):
+    screens = lab.status()["screens"]
+    assert screens["front"]["pid"] == screens["left"]["pid"]
+    assert len({screen["pid"] for screen in screens.values()}) == 3

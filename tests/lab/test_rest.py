@@ -11,19 +11,31 @@ from tests.support.tracker import Controller, about, body, datagram, flystick
 JSON = {"Content-Type": "application/json"}
 
 
+class Tracker(Controller):
+    def __init__(self, name, worn):
+        super().__init__(free_port(socket.SOCK_DGRAM))
+        self.name, self.worn = name, worn
+
+
 @pytest.fixture(scope="module")
-def controller():
-    with Controller(free_port(socket.SOCK_DGRAM)) as sender:
-        yield sender
+def trackers():
+    with Tracker("art", "head") as near, Tracker("far", "wand") as far:
+        yield {"participant": near, "tracker": far}
 
 
-@pytest.fixture(scope="module", params=["participant", "tracker"])
-def lab(request, tmp_path_factory, controller):
+@pytest.fixture(params=["participant", "tracker"])
+def controller(request, trackers):
     """Everything holds wherever the device is read."""
-    folder = tmp_path_factory.mktemp("rest")
-    art = f'runs_in = "{request.param}"\n[devices.desk]\ndriver = "dial"'
-    site = cave(controller.port, resolution=(32, 32), top="frame_rate = 30", art=art)
-    controller.stream(None)
+    yield trackers[request.param]
+    trackers[request.param].stream(None)
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory, trackers):
+    folder, person = tmp_path_factory.mktemp("rest"), 'head = "art.body0"\nwand = "far.body0"'
+    site = cave(trackers["participant"].port, resolution=(32, 32), top="frame_rate = 20", main=person)
+    site += '[devices.desk]\ndriver = "dial"\n[devices.far]\ndriver = "dtrack"\nruns_in = "tracker"\n'
+    site += f'interface = "127.0.0.1"\nport = {trackers["tracker"].port}\n'
     with running_lab(folder, site, environment=with_plugin(folder)) as running:
         running.put("/entities/table", shape="box", position=[0, 1, 0], rotation={"yaw": 90})
         running.put("/entities/cup", parent="table", position=[0, 0, -1])
@@ -39,31 +51,33 @@ def sensor(lab, name, **expected):
 
 
 def test_a_silent_tracker_is_named_with_its_port(lab, controller):
-    controller.stream(None)
-    wait_for(lambda: f"device art: no data from UDP port {controller.port}" in lab.status()["faults"])
-    wait_for(lambda: lab.is_healthy() and not lab.get("/sensors/art.body0")["tracked"])
+    wait_for(
+        lambda: f"device {controller.name}: no data from UDP port {controller.port}" in lab.status()["faults"]
+    )
+    wait_for(lambda: lab.is_healthy() and not lab.get(f"/sensors/{controller.name}.body0")["tracked"])
 
 
 def test_sensors_are_in_site_coordinates(lab, controller):
     wand = flystick((0.2, 1, -0.5), buttons=3, stick=(0.5, -1))
     controller.stream(datagram(body(0, (0.1, 1.7, -0.3), about("y", 90)), more=[wand]))
-    head = sensor(lab, "art.body0", position=[0.1, 1.7, -0.3], tracked=True)
+    head = sensor(lab, f"{controller.name}.body0", position=[0.1, 1.7, -0.3], tracked=True)
     assert head["rotation"] == pytest.approx([0, 0.5**0.5, 0, 0.5**0.5])
-    wait_for(lambda: 0 <= lab.get("/sensors/art.body0")["age"] < 0.5)
-    wand = lab.get("/sensors")["art.flystick0"]
+    wait_for(lambda: 0 <= lab.get(f"/sensors/{controller.name}.body0")["age"] < 0.5)
+    wand = lab.get("/sensors")[f"{controller.name}.flystick0"]
     assert (wand["buttons"]["trigger"], wand["buttons"]["button2"], wand["axes"]) == (True, False, [0.5, -1])
-    wait_for(lambda: lab.get("/entities/main.head")["world_position"] == pytest.approx([0.1, 1.7, -0.3]))
+    worn = f"/entities/main.{controller.worn}"
+    wait_for(lambda: lab.get(worn)["world_position"] == pytest.approx([0.1, 1.7, -0.3]))
 
 
 def test_garbage_is_counted_and_a_lost_body_holds(lab, controller):
     controller.stream(datagram(body(0, (0, 1.5, 0))))
-    sensor(lab, "art.body0", position=[0, 1.5, 0], tracked=True)
-    before = lab.status()["devices"]["art"]["garbled"]
+    sensor(lab, f"{controller.name}.body0", position=[0, 1.5, 0], tracked=True)
+    before = lab.status()["devices"][controller.name]["garbled"]
     for garbage in (b"\xff" * 60000, b"", b"6d 1 [0 1][9 9"):
         controller.send(garbage)
-    wait_for(lambda: lab.status()["devices"]["art"]["garbled"] == before + 3)
+    wait_for(lambda: lab.status()["devices"][controller.name]["garbled"] == before + 3)
     controller.stream(datagram())
-    sensor(lab, "art.body0", position=[0, 1.5, 0], tracked=False)
+    sensor(lab, f"{controller.name}.body0", position=[0, 1.5, 0], tracked=False)
 
 
 def test_entities_come_back_as_they_were_given(lab):
@@ -139,9 +153,14 @@ def test_a_body_that_is_not_marked_as_json_gets_the_hint(lab):
 
 def test_a_binding_is_the_only_writer_until_it_is_removed(lab, controller):
     controller.stream(datagram(body(2, (1, 2, 3))))
-    sensor(lab, "art.body2", tracked=True)
-    lab.put("/entities/prop")
-    lab.put("/processors/ahead", type="prediction", inputs={"pose": "art.body2"}, settings={"horizon": 0.02})
+    sensor(lab, f"{controller.name}.body2", tracked=True)
+    lab.put("/entities/prop", position=[0, 0, 0])
+    lab.put(
+        "/processors/ahead",
+        type="prediction",
+        inputs={"pose": f"{controller.name}.body2"},
+        settings={"horizon": 0.02},
+    )
     lab.put("/bindings/prop/pose", source="ahead")
     wait_for(lambda: lab.get("/entities/prop")["position"] == [1, 2, 3])
     assert lab.get("/processors/ahead")["output"]["position"] == pytest.approx([1, 2, 3])
@@ -162,20 +181,20 @@ def test_a_labs_own_driver_processor_and_attribute_work_together(lab):
     wait_for(lambda: lab.get("/entities/horn")["loudness"] == 2)
     assert lab.post("/devices/desk/turn", to=0) == {"result": 0.5}
     wait_for(lambda: any("processor inverse: it failed: ZeroDivision" in f for f in lab.status()["faults"]))
-    assert lab.is_healthy()
+    wait_for(lab.is_healthy)
 
 
 def test_devices_can_be_disabled_and_calibrated(lab, controller):
     controller.stream(datagram(body(0, (1, 1, 1))))
-    sensor(lab, "art.body0", position=[1, 1, 1], tracked=True)
-    lab.post("/devices/art/disable", sensor="body0")
-    sensor(lab, "art.body0", tracked=False)
-    lab.post("/devices/art/enable")
-    sensor(lab, "art.body0", tracked=True)
-    result = lab.post("/devices/art/calibrate", sensor="body0", position=[1, 1.5, 1])["result"]
+    sensor(lab, f"{controller.name}.body0", position=[1, 1, 1], tracked=True)
+    lab.post(f"/devices/{controller.name}/disable", sensor="body0")
+    sensor(lab, f"{controller.name}.body0", tracked=False)
+    lab.post(f"/devices/{controller.name}/enable")
+    sensor(lab, f"{controller.name}.body0", tracked=True)
+    result = lab.post(f"/devices/{controller.name}/calibrate", sensor="body0", position=[1, 1.5, 1])["result"]
     assert result["transform"]["position"] == pytest.approx([0, 0.5, 0])
-    sensor(lab, "art.body0", position=[1, 1.5, 1])
-    lab.post("/devices/art/calibrate", sensor="body0", position=[1, 1, 1])
+    sensor(lab, f"{controller.name}.body0", position=[1, 1.5, 1])
+    lab.post(f"/devices/{controller.name}/calibrate", sensor="body0", position=[1, 1, 1])
 
 
 def test_the_lab_describes_itself(lab):
@@ -198,3 +217,26 @@ def test_many_clients_at_once_all_get_fresh_answers(lab):
 
     with ThreadPoolExecutor(16) as pool:
         assert list(pool.map(write_and_read, range(32))) == list(range(32))
+
+
+@pytest.mark.parametrize("service", ["tracker", "participant"])
+def test_a_restarted_service_opens_a_device_as_it_was_last_set(lab, trackers, service):
+    def is_back():
+        found = lab.status()["services"].get(service, {})
+        return found.get("state") == "ready" and found["pid"] != process.pid
+
+    in_file = trackers[service]
+    path, seen = f"/devices/{in_file.name}", f"{in_file.name}.body7"
+    with (
+        Controller(free_port(socket.SOCK_DGRAM)) as sender,
+        socket.socket(type=socket.SOCK_DGRAM) as squatter,
+    ):
+        sender.stream(datagram(body(7, (1, 1, 1))))
+        lab.put(path, **lab.get(path) | {"port": sender.port})
+        sensor(lab, seen, tracked=True)
+        squatter.bind(("127.0.0.1", in_file.port))
+        (process := lab.child(f"serve {service}")).kill()
+        wait_for(lambda: is_back() or "is in use" in lab.log)
+        assert "is in use" not in lab.log
+        sender.stream(datagram(body(7, (1, 2, 1))))
+        sensor(lab, seen, position=[1, 2, 1], tracked=True)

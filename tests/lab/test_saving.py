@@ -1,9 +1,9 @@
 import io
 import json
 import shutil
-import subprocess
 import zipfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -11,11 +11,12 @@ import pytest
 
 from cyclorama_core.files import cache_folder
 from cyclorama_core.scene import save_file
-from tests.support.lab import CYCLORAMA, free_port, running_lab, wait_for
+from tests.support.lab import free_port, frozen, running_lab, wait_for
+from tests.support.shell import Shell
 
 pytestmark = pytest.mark.long
 SITE = """name = "test"
-frame_rate = 15
+frame_rate = 10
 [screens.view]
 lower_left = [-1, 0.9, -1]
 lower_right = [1, 0.9, -1]
@@ -26,10 +27,7 @@ driver = "scripted"
 [participants.main]
 wand = "gear.wand"
 """
-
-
-def cyclorama(lab, *arguments):
-    return subprocess.run([CYCLORAMA, *map(str, arguments), "--url", lab.url], capture_output=True, text=True)
+SCREENLESS = SITE[: SITE.index("[screens")] + SITE[SITE.index("[devices") :]
 
 
 def content_of(lab):
@@ -51,77 +49,63 @@ def without_origins(content):
     )
 
 
-def test_after_killing_everything_it_comes_back_where_it_was(tmp_path):
-    with running_lab(tmp_path, SITE, "workshop") as lab:
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    """The workshop, after somebody has been in it, and everything has been killed and has come back."""
+    folder = tmp_path_factory.mktemp("saved")
+    with running_lab(folder, SCREENLESS, "workshop") as lab:
         lab.post("/devices/gear/set", wand={"position": [-0.75, 1, -2.68]})
         lab.post("/devices/gear/set", buttons=[0])
         wait_for(lambda: lab.get("/entities/block")["holder"])
         lab.patch("/entities/can", color="purple")
         lab.call("DELETE", "/entities/cone")
         names, seconds = set(lab.get("/entities")), lab.put("/time", rate=1)["seconds"]
-        for process in [
-            psutil.Process(lab.process.pid),
-            *psutil.Process(lab.process.pid).children(recursive=True),
-        ]:
-            with suppress(psutil.NoSuchProcess):  # children also end with their parents
-                process.kill()
-    with running_lab(tmp_path, SITE, "workshop") as lab:
+        lab.kill()
+    with running_lab(folder, SITE, "workshop") as lab:
         assert (set(lab.get("/entities")), lab.get("/entities/can")["color"]) == (names, "purple")
         assert lab.get("/time")["seconds"] >= seconds
         wait_for(lambda: lab.get("/entities/block")["holder"] is None)
         assert lab.get("/entities/clock.pendulum/behaviours/pendulum")["started"] is not None
 
-
-def test_a_wall_that_outlives_a_restored_backup_shows_the_restored_scene(tmp_path):
-    site = SITE.replace("resolution", 'node = "wall"\nresolution')
-    options = {"arguments": ["--broker-listen", f"127.0.0.1:{free_port()}"], "wait": False}
-    with running_lab(tmp_path, site, **options) as lab:
-        wait_for(lambda: (lab.data / "address").exists())
-        wall = lab.serve("render", CYCLORAMA_NODE="wall")
-        lab.wait_until_healthy()
-        lab._others.remove(wall)
-    try:
-        shutil.copytree(lab.data, tmp_path / "backup")
-        with running_lab(tmp_path, site, **options) as lab:
-            lab.wait_until_healthy()
-            for number in range(6):
-                lab.put(f"/entities/box{number}", shape="box", position=[0, 1.5, -3])
-            assert lab.image("view").any()
-        shutil.rmtree(lab.data)
-        shutil.move(tmp_path / "backup", lab.data)
-        with running_lab(tmp_path, site, **options) as lab:
-            lab.wait_until_healthy()
-            assert not lab.image("view").any()
-    finally:
-        wall.kill()
-        wall.wait()
-
-
-@pytest.fixture(scope="module")
-def saved(tmp_path_factory):
-    """The workshop, after somebody has been in it."""
-    folder = tmp_path_factory.mktemp("saved")
-    with running_lab(folder, SITE, "workshop") as lab:
         wait_for(
             lambda: lab.get("/entities/clock.hours")["behaviours"] and lab.get("/entities/slides")["image"]
         )
-        lab.patch("/entities/block", position=[0, 1.5, -1.5], color="purple")
-        lab.call("DELETE", "/entities/cone")
         lab.put("/time", rate=0)
+        lab.patch("/entities/can", position=[0, 1.5, -1.5])
         lab.wait_frames(5)
-        assert cyclorama(lab, "save", folder / "visit.cyclorama").returncode == 0
+        Shell(folder, lab.url)("save", "visit.cyclorama")
         return folder / "visit.cyclorama", content_of(lab), lab.image("view")
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory, saved):
-    """An empty one, which has none of the workshop's assets in its cache."""
-    cache = tmp_path_factory.mktemp("cache")
+def start(tmp_path_factory):
+    """Starts an empty lab, always in one folder. It has none of the workshop's assets in its cache."""
+    cache, folder = tmp_path_factory.mktemp("cache"), tmp_path_factory.mktemp("other")
     (cache / "kernels").symlink_to(cache_folder("kernels"))
-    with running_lab(
-        tmp_path_factory.mktemp("other"), SITE, environment={"CYCLORAMA_CACHE": str(cache)}
-    ) as lab:
-        yield lab
+    site = SITE.replace("resolution", 'node = "wall"\nresolution')
+    options = {"arguments": ["--broker-listen", f"127.0.0.1:{free_port()}"], "wait": False}
+    return partial(running_lab, folder, site, environment={"CYCLORAMA_CACHE": str(cache)}, **options)
+
+
+@pytest.fixture(scope="module")
+def lab(start, saved):
+    """With a wall that outlives it, and a backup of its data from before any test."""
+    with start() as lab:
+        wait_for(lambda: (lab.data / "address").exists())
+        wall = lab.serve("render", CYCLORAMA_NODE="wall")
+        lab._others.remove(wall)
+        try:
+            lab.wait_until_healthy()
+            with ExitStack() as stopped:
+                for process in psutil.Process(lab.process.pid).children():
+                    stopped.enter_context(frozen(process.pid))
+                    wait_for(lambda process=process: process.status() == psutil.STATUS_STOPPED)
+                shutil.copytree(lab.data, lab.folder / "backup")
+            lab.wait_until_healthy()
+            yield lab
+        finally:
+            wall.kill()
+            wall.wait()
 
 
 def rewritten(content, change):
@@ -153,20 +137,20 @@ def test_a_damaged_file_is_refused_and_the_scene_is_untouched(lab, tmp_path, sav
         assert refused.is_client_error and message in refused.json()["detail"]
         assert lab.get("/entities") == before
     (tmp_path / "bad.cyclorama").write_bytes(damaged["cut off"])
-    result = cyclorama(lab, "load", tmp_path / "bad.cyclorama")
-    assert result.returncode == 1 and "bad.cyclorama: " in result.stderr and "cut off" in result.stderr
+    said = Shell(tmp_path, lab.url)("load", "bad.cyclorama", status=1)
+    assert "bad.cyclorama: " in said and "cut off" in said
 
 
-def test_a_saved_world_opens_whole_in_another_lab(lab, saved):
+def test_a_world_that_outlasted_a_kill_is_saved_and_opens_whole_in_another_lab(lab, saved):
     file, content, picture = saved
     lab.put("/entities/leftover")
     lab.put("/time", rate=0)
-    assert "Loaded" in cyclorama(lab, "load", file).stdout
+    assert "Loaded" in Shell(lab.folder, lab.url)("load", file)
     assert without_origins(content_of(lab)) == without_origins(content)
     wait_for(lambda: (abs(lab.image("view").astype(int) - picture) > 8).mean() < 0.002)
     lab.put("/time", rate=1)
-    lab.post("/entities/block/signals/release")
-    wait_for(lambda: lab.get("/entities/block")["position"][1] == pytest.approx(1.0, abs=1e-3))
+    lab.post("/entities/can/signals/release")
+    wait_for(lambda: lab.get("/entities/can")["position"][1] == pytest.approx(1.02, abs=1e-3))
 
 
 def test_a_saved_world_that_was_unpacked_and_zipped_again_with_its_folder_is_the_same(tmp_path, saved):
@@ -188,3 +172,14 @@ def test_the_log_is_cut_back(lab):
         )
     wait_for(lambda: log_bytes() < 9_000_000)
     assert len(list((lab.data / "worlds" / "empty").glob("*.msgpack"))) == 1
+
+
+def test_a_wall_that_outlives_a_restored_backup_shows_the_restored_scene(lab, start):
+    lab.put("/entities/box", shape="box", position=[0, 1.5, -3])
+    assert lab.image("view").any()
+    lab.stop()
+    shutil.rmtree(lab.data)
+    shutil.move(lab.folder / "backup", lab.data)
+    with start() as restored:
+        restored.wait_until_healthy()
+        assert not restored.image("view").any()

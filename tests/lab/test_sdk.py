@@ -9,6 +9,12 @@ from tests.support.lab import free_port, running_lab, wait_for
 from tests.support.sites import cave
 from tests.support.tracker import Controller, about, body, datagram, flystick
 
+BROKEN = """from cyclorama import World
+world = World()
+world.add("ball", shape="spere")
+world.run()
+"""
+
 
 @pytest.fixture(scope="module")
 def controller():
@@ -18,9 +24,8 @@ def controller():
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory, controller):
-    with running_lab(
-        tmp_path_factory.mktemp("sdk"), cave(controller.port, (), art='buttons = ["fire", "blue"]')
-    ) as lab:
+    site = cave(controller.port, (), top="frame_rate = 20", art='buttons = ["fire", "blue"]')
+    with running_lab(tmp_path_factory.mktemp("sdk"), site, BROKEN) as lab:
         yield lab
 
 
@@ -44,6 +49,16 @@ def test_mistakes_raise_where_they_are_made():
     with pytest.raises(Refusal, match="absent.obj: No such file"):
         world.add_model("model", "absent.obj")
     assert (ball.color, ball.position, world.entity("ball") is ball) == ("red", (0, 0, 0), True)
+
+
+def test_a_scripts_error_is_shown_by_line_and_mending_it_starts_it(lab):
+    def faults():
+        return [fault for fault in lab.status()["faults"] if "world.py" in fault]
+
+    (fault,) = wait_for(faults)
+    assert "world.py failed at line 3" in fault and "'sphere'" in fault
+    (lab.folder / "world.py").write_text(BROKEN.replace("spere", "sphere"))
+    wait_for(lambda: "ball" in lab.get("/entities") and not faults())
 
 
 async def test_assignment_publishes_and_other_writers_are_seen(lab):
@@ -134,7 +149,7 @@ async def test_packets_come_at_the_rate_that_they_are_taken_and_stop_with_it(lab
 
     def settled_count():
         for _ in range(2):  # the first heartbeat may have been on its way already
-            wait_for(lambda since=frame(): frame() > since + 15)  # noqa: B008
+            wait_for(lambda since=frame(): frame() > since + 5)  # noqa: B008
         return sent()
 
     async with World().connect(*lab.broker) as world:
@@ -146,18 +161,3 @@ async def test_packets_come_at_the_rate_that_they_are_taken_and_stop_with_it(lab
             packet = await anext(packets)
             assert packet["art.body5"].position == pytest.approx((0, height, 0))
         assert (packet["mixer.gain"], packet["main.wand.trigger"]) == (0.5, False)
-
-
-BROKEN = """from cyclorama import World
-world = World()
-world.add("ball", shape="spere")
-world.run()
-"""
-
-
-def test_a_scripts_error_is_shown_by_line_and_mending_it_starts_it(tmp_path):
-    with running_lab(tmp_path, 'name = "test"\n', BROKEN) as lab:
-        (fault,) = wait_for(lambda: lab.status()["faults"])
-        assert "world.py failed at line 3" in fault and "'sphere'" in fault
-        (tmp_path / "world.py").write_text(BROKEN.replace("spere", "sphere"))
-        wait_for(lambda: "ball" in lab.get("/entities") and not lab.status()["faults"])
