@@ -20,4 +20,6 @@ if (await learnRole()) {
   startHeader();
   startRouter();
   stayConnected();
+} else {
+  document.querySelector("main").replaceChildren();
 }
