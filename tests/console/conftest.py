@@ -1,6 +1,13 @@
 import pytest
 
-from tests.support.browser import checked_page, chromium
+from tests.support.browser import DESKTOP, checked_page, chromium
+
+_LEAVE = """async () => {
+    (await import("/console/api/visit.js")).leave();
+    for (const part of document.querySelectorAll("main, #toasts")) part.replaceChildren();
+    history.replaceState(null, "", "#/");
+    sessionStorage.removeItem("camera");
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -10,7 +17,26 @@ def browser():
         yield running
 
 
+@pytest.fixture(scope="module")
+def viewport():
+    return DESKTOP
+
+
+@pytest.fixture(scope="module")
+def tab(browser, viewport):
+    """The tests of a file share one, since loading the console costs more than most of them do."""
+    with checked_page(browser, viewport) as opened:
+        yield opened
+
+
 @pytest.fixture
-def page(browser):
+def page(tab, viewport):
+    yield tab
+    tab.evaluate(_LEAVE)
+    tab.set_viewport_size(viewport)
+
+
+@pytest.fixture
+def fresh_page(browser):
     with checked_page(browser) as opened:
         yield opened

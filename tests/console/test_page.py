@@ -12,8 +12,9 @@ from tests.support.sound import pitch_of, rms, tone
 from tests.support.sounding import add_sound
 
 TOKEN = "a-token-for-this-test"
+SIGNED_IN = f"sessionStorage.token = '{TOKEN}'"
 SITE = """name = "test"
-frame_rate = 15
+frame_rate = 10
 devices.desktop.driver = "desktop"
 participants.main = {head = "desktop.head", wand = "desktop.wand"}
 loudspeakers.s1 = {position = [-1, 1.6, -2], channel = 1}
@@ -48,19 +49,18 @@ def lab(tmp_path_factory):
         yield running
 
 
-def sign_in(page, lab, name="overview"):
-    visit(page, lab, name)
-    page.get_by_label("Token").fill(TOKEN)
-    page.keyboard.press("Enter")
-    expect(page.locator("#where")).to_have_text("World empty at test")
+@pytest.fixture(scope="module")
+def tab(tab):
+    tab.add_init_script(SIGNED_IN)
+    return tab
 
 
 def stick(lab):
     return lab.get("/sensors/desktop.wand")["axes"]
 
 
-def test_it_asks_for_the_token_until_it_is_right_and_puts_it_in_no_address(lab, page):
-    addresses = []
+def test_it_asks_for_the_token_until_it_is_right_and_puts_it_in_no_address(lab, fresh_page):
+    page, addresses = fresh_page, []
     page.on("request", lambda request: addresses.append(request.url))
     page.on("websocket", lambda socket: addresses.append(socket.url))
     visit(page, lab, "show")
@@ -68,7 +68,9 @@ def test_it_asks_for_the_token_until_it_is_right_and_puts_it_in_no_address(lab, 
         page.get_by_label("Token").fill(wrong)
         page.get_by_role("button", name="Sign in").click()
         expect(page.get_by_role("dialog")).to_contain_text("not this lab's token")
-    sign_in(page, lab, "show")
+    page.get_by_label("Token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    expect(page.locator("#where")).to_have_text("World empty at test")
     with page.expect_download() as saving:
         page.get_by_role("button", name="Save scene").click()
     assert saving.value.suggested_filename == "empty.cyclorama"
@@ -76,9 +78,12 @@ def test_it_asks_for_the_token_until_it_is_right_and_puts_it_in_no_address(lab, 
     assert any("/api/live?ticket=" in address for address in addresses)
     assert TOKEN not in str(addresses) + saving.value.url + lab.log
 
+    page.get_by_role("link", name="REST API").click()
+    expect(page.get_by_text("/api/entities/{name}").first).to_be_visible()
+
 
 def test_keys_over_the_picture_steer_the_simulator_until_the_page_is_left(lab, page):
-    sign_in(page, lab)
+    visit(page, lab)
     picture = page.get_by_alt_text("screen window")
     wait_for(lambda: middle_pixel(picture)[3])
     picture.click()
@@ -91,13 +96,11 @@ def test_keys_over_the_picture_steer_the_simulator_until_the_page_is_left(lab, p
     visit(page, lab, "show")
     wait_for(lambda: stick(lab) == [0, 0])
 
-    page.get_by_role("link", name="REST API").click()
-    expect(page.get_by_text("/api/entities/{name}").first).to_be_visible()
-
 
 def test_a_tablet_steers_with_buttons(lab, browser):
     with checked_page(browser, TABLET, has_touch=True) as page:
-        sign_in(page, lab)
+        page.add_init_script(SIGNED_IN)
+        visit(page, lab)
         page.get_by_role("button", name="Forward").hover()
         page.mouse.down()
         wait_for(lambda: stick(lab) == [0, 1])
@@ -106,9 +109,9 @@ def test_a_tablet_steers_with_buttons(lab, browser):
 
 
 def test_it_listens_in(lab, page):
-    page.add_init_script(SPY)
+    page.evaluate(f"() => {{{SPY}}}")
     add_sound(lab, "hum", tone(500), speakers=["s2"])
-    sign_in(page, lab)
+    visit(page, lab)
     page.get_by_role("button", name="Listen").click()
     wait_for(lambda: page.evaluate("pieces.length > 12 && context.currentTime > 0.2"))
     pieces = wait_for(lambda: page.evaluate(UNBROKEN))  # on a busy machine, some come too late

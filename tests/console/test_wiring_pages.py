@@ -42,7 +42,7 @@ def tracker():
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory, tracker):
-    site = cave(tracker.port, resolution=(32, 32), prediction="0.01", top="frame_rate = 15", main=WORN)
+    site = cave(tracker.port, resolution=(32, 32), prediction="0.01", top="frame_rate = 10", main=WORN)
     site += f'[devices.desk]\ndriver = "scripted"\n[outputs.engines]\ndriver = "vrpn"\nport = {free_port()}\n'
     site += '[screens.aside]\nprojection = "camera"\nposition = [1, 2, 1]\nwindow = "front"\n'
     with running_lab(tmp_path_factory.mktemp("lab"), site + layout(ring_of(12)), SCRIPT, NULL_DRIVER) as lab:
@@ -91,10 +91,16 @@ def test_the_head_goes_on_a_spare_by_keyboard_outlasts_a_restart_and_is_put_back
     expect(page.get_by_role("group", name="sensor art.body1")).to_contain_text("1.00, 1.20, \u22120.60")
     assert lab.get("/processors/main.head-prediction")["inputs"] == {"pose": "art.body1"}
 
-    for service in ("world", "participant"):
-        pid = lab.status()["services"][service]["pid"]
-        lab.child(f"serve {service}").kill()
-        wait_for(lambda: lab.is_healthy() and lab.status()["services"][service]["pid"] != pid)  # noqa: B023
+    victims = {service: lab.child(f"serve {service}") for service in ("world", "participant")}
+
+    def are_back():
+        services = lab.status()["services"]
+        return all(services[name].get("pid") not in (None, each.pid) for name, each in victims.items())
+
+    for victim in victims.values():
+        victim.kill()
+    wait_for(are_back)
+    lab.wait_until_healthy()
     assert lab.get("/worn")["main.head"] == {"sensor": "art.body1", "in_file": "art.body0"}
     wait_for(lambda: lab.get("/packet?source=main.head")["values"]["main.head"]["position"][0] < -0.99)
 

@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 DESKTOP, TABLET = {"width": 1440, "height": 900}, {"width": 820, "height": 1180}
+NARROW = {"width": 560, "height": 1000}
+"""A camera's picture is drawn as large as it is shown, which is dear without a GPU."""
 _PATIENCE_MS = 60_000
 _MIDDLE_PIXEL = """image => {
     const context = new OffscreenCanvas(9, 9).getContext("2d");

@@ -9,18 +9,15 @@ import av
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import middle_pixel, visit
-from tests.support.lab import running_lab, wait_for
+from tests.support.browser import NARROW, middle_pixel, visit
+from tests.support.lab import wait_for
 
-SITE = 'name = "lab"\nframe_rate = 20\n[participants.main]\n'
 HOSTILE = "=1+1 <img src=x onerror=alert(1)>"
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    with running_lab(tmp_path_factory.mktemp("lab"), SITE) as running:
-        running.put("/entities/wall", shape="panel", size=50, position=[0, 1.6, -2], color="red", unlit=True)
-        yield running
+def viewport():
+    return NARROW
 
 
 def paint(lab, color):
@@ -30,6 +27,7 @@ def paint(lab, color):
 
 @pytest.fixture(scope="module")
 def colours(lab):
+    lab.put("/entities/wall", shape="panel", size=50, position=[0, 1.6, -2], unlit=True)
     paint(lab, "red")
     lab.post("/recorder/start", name="colours")
     for color in ("red", "blue"):
@@ -38,6 +36,8 @@ def colours(lab):
         lab.wait_frames(5)
     lab.post("/recorder/stop")
     paint(lab, "lime")
+    yield
+    lab.http.delete("/replay")
 
 
 def brightest(page):

@@ -3,35 +3,20 @@
 import json
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import TABLET, middle_pixel, shows_for_a_while, visit
-from tests.support.lab import free_port, running_lab, wait_for
-from tests.support.sites import cave
+from tests.console.with_screens.conftest import HOSTILE
+from tests.support.browser import NARROW, TABLET, middle_pixel, shows_for_a_while, visit
+from tests.support.cameras import BLUE, middle
+from tests.support.lab import wait_for
 
-HOSTILE = "<img src=x onerror=alert(1)>"
-SCRIPT = f'print("a plain line")\nraise ValueError("{HOSTILE}")\n'
-SPECTATOR = """[screens.spectator]
-projection = "camera"
-position = [0, 2, 3]
-resolution = [96, 54]
-window = "front"
-area = [0, 0, 0.25, 0.25]
-"""
+KEPT = "JSON.parse(sessionStorage.camera ?? '{}').viewpoint"
 HIDE = """hidden => {
     Object.defineProperty(document, "hidden", {value: hidden, configurable: true});
     document.dispatchEvent(new Event("visibilitychange"));
 }"""
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    site = cave(free_port(), ("front", "right"), (64, 64), top="frame_rate = 15") + SPECTATOR
-    site = site.replace('name = "test"', f'name = "{HOSTILE}"')
-    with running_lab(tmp_path_factory.mktemp("overview"), site, SCRIPT) as running:
-        running.put("/entities/ball", shape="sphere", size=2, position=[3, 1.5, 0], color="red", unlit=True)
-        yield running
 
 
 def is_red(picture):
@@ -164,8 +149,24 @@ def test_a_spectator_camera_is_placed(lab, page):
     wait_for(lambda: camera()["position"] == [0, 2, 3])
 
 
-def test_pictures_are_watched_only_while_they_can_be_seen(lab, page):
-    watched = {}
+def test_a_spectators_camera_is_put_where_the_free_one_is(lab, page):
+    lab.patch("/entities/main.room", position=[0.5, 0, 0], rotation={"yaw": 10}, scale=1.2)
+    lab.put("/entities/moon", shape="sphere", position=[40, 30, 0], color="blue", unlit=True)
+    page.set_viewport_size(NARROW)
+    visit(page, lab, "camera")
+    page.get_by_role("button", name="moon").click()
+    expect(page.get_by_label("Follow")).to_have_value("moon")
+    with shows_for_a_while(page, "now shows the world from here"):
+        page.get_by_role("button", name="Put spectator here").click()
+    assert middle(lab.image("spectator")) == BLUE
+    page.wait_for_function(f"() => {KEPT}?.follow == 'moon'")
+    here = np.add(page.evaluate(KEPT)["position"], (40, 30, 0))
+    assert lab.get("/entities/spectator.camera")["world_position"] == pytest.approx(here, abs=1e-3)
+    lab.patch("/entities/main.room", position=[0, 0, 0], rotation={"yaw": 0}, scale=1)
+
+
+def test_pictures_are_watched_only_while_they_can_be_seen(lab, fresh_page):
+    page, watched = fresh_page, {}
 
     def note(frame):
         order = json.loads(frame)
@@ -218,3 +219,9 @@ def test_it_says_when_the_gateway_is_away_and_reconnects(lab, page):
     page.get_by_alt_text("screen right").scroll_into_view_if_needed()
     wait_for(lambda: middle_pixel(page.get_by_alt_text("screen right"))[2] > 240)
     lab.patch("/entities/ball", color="red")
+
+
+def test_it_loads_again_if_a_file_does_not_arrive(lab, fresh_page):
+    fresh_page.route("**/shell/header.js", lambda route: route.abort("connectionreset"), times=1)
+    visit(fresh_page, lab, "settings")
+    expect(fresh_page.get_by_label("Frame rate")).to_be_visible()

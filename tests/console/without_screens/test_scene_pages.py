@@ -7,27 +7,13 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import middle_pixel, visit
-from tests.support.lab import running_lab, wait_for
+from tests.support.browser import NARROW, middle_pixel, visit
+from tests.support.lab import wait_for
 from tests.support.sound import sound_file, tone
-from tests.support.sounding import PAIR, add_sound
+from tests.support.sounding import add_sound
 from tests.support.video import encoded
 
 HOSTILE = '<img src=x onerror=alert(1)>"; </script>'
-PERSON = """
-[devices.desk]
-driver = "scripted"
-[participants.main]
-head = "desk.head"
-wand = "desk.wand"
-body = true
-"""
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    with running_lab(tmp_path_factory.mktemp("lab"), f"frame_rate = 15\n{PAIR}{PERSON}") as running:
-        yield running
 
 
 def press(page, name):
@@ -152,7 +138,8 @@ def test_a_person_is_measured_and_fitted_beside_their_picture(page, lab, tmp_pat
     def wait_until(bones):
         wait_for(lambda: lab.get("/bodies/main.body/fit").get("bones", {}) == bones)
 
-    lab.patch("/entities/main.body", visible=False)
+    lab.put("/entities/main.body", parent="main.room", shape="person", body={"person": "main"}, visible=False)
+    page.set_viewport_size(NARROW)
     visit(page, lab, "bodies")
     expect(page.get_by_text("is hidden")).to_be_visible()
     lab.patch("/entities/main.body", visible=True)
@@ -182,6 +169,7 @@ def test_a_person_is_measured_and_fitted_beside_their_picture(page, lab, tmp_pat
     page.get_by_role("dialog").get_by_role("button", name="Reset").click()
     wait_until({})
     assert "measures" in lab.get("/bodies/main.body/fit")
+    lab.call("DELETE", "/entities/main.body")
 
 
 def test_the_meters_follow_a_sound_the_limiter_and_the_test_noise(page, lab):

@@ -4,20 +4,23 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import TABLET, checked_page, middle_pixel, shows_for_a_while, visit
-from tests.support.cameras import BLUE, GREEN, RED, SITE, decoded, middle
-from tests.support.lab import running_lab, wait_for
+from tests.support.browser import NARROW, checked_page, middle_pixel, visit
+from tests.support.cameras import BLUE, GREEN, RED, decoded
+from tests.support.lab import wait_for
 
 _KEPT = "JSON.parse(sessionStorage.camera ?? '{}').viewpoint"
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    with running_lab(tmp_path_factory.mktemp("lab"), SITE) as lab:
-        lab.put("/entities/card", shape="panel", position=[0, 1.6, -2], size=4, color="red", unlit=True)
-        lab.put("/entities/left", shape="box", position=[-6, 1.6, 0], size=5, color="lime", unlit=True)
-        lab.put("/entities/ball", shape="sphere", position=[40, 30, 0], color="blue", unlit=True)
-        yield lab
+def viewport():
+    return NARROW
+
+
+@pytest.fixture(scope="module", autouse=True)
+def things(lab):
+    lab.put("/entities/card", shape="panel", position=[0, 1.6, -2], size=4, color="red", unlit=True)
+    lab.put("/entities/left", shape="box", position=[-6, 1.6, 0], size=5, color="lime", unlit=True)
+    lab.put("/entities/ball", shape="sphere", position=[40, 30, 0], color="blue", unlit=True)
 
 
 def opened(page, lab):
@@ -63,7 +66,7 @@ def test_it_starts_behind_the_participant_and_is_flown_by_keys_and_mouse(page, l
 
 
 def test_fingers_turn_it_and_pinch_it_forward(browser, lab):
-    with checked_page(browser, TABLET, has_touch=True) as page:
+    with checked_page(browser, NARROW, has_touch=True) as page:
         box, session = opened(page, lab).bounding_box(), page.context.new_cdp_session(page)
 
         def gesture(*moments):
@@ -101,18 +104,6 @@ def test_it_jumps_to_an_entity_follows_it_and_saves_a_still(page, lab):
     sees(page, BLUE)
 
 
-def test_a_spectators_camera_is_put_where_this_one_is(page, lab):
-    lab.patch("/entities/main.room", position=[0.5, 0, 0], rotation={"yaw": 10}, scale=1.2)
-    opened(page, lab)
-    page.get_by_label("Follow").select_option("ball")
-    sees(page, BLUE)
-    with shows_for_a_while(page, "now shows the world from here"):
-        page.get_by_role("button", name="Put audience here").click()
-    assert middle(lab.image("audience")) == BLUE
-    here = np.add(page.evaluate(_KEPT)["position"], lab.get("/entities/ball")["position"])
-    assert lab.get("/entities/audience.camera")["world_position"] == pytest.approx(here, abs=1e-3)
-
-
 def test_an_orbit_keeps_its_distance_and_a_lost_entity_is_named(page, lab):
     lab.put("/entities/statue", shape="sphere", position=[0, -30, 0], color="lime", unlit=True)
     visit(page, lab, "sound")
@@ -125,7 +116,7 @@ def test_an_orbit_keeps_its_distance_and_a_lost_entity_is_named(page, lab):
     }""")
     sees(page, GREEN)
     picture = page.get_by_alt_text("What the camera sees")
-    picture.drag_to(picture, source_position={"x": 100, "y": 100}, target_position={"x": 300, "y": 200})
+    picture.drag_to(picture, source_position={"x": 100, "y": 100}, target_position={"x": 190, "y": 145})
     assert np.linalg.norm(comes_to(page, "p[0] < -1 && p[1] > 1")["position"]) == pytest.approx(3)
     lab.call("DELETE", "/entities/statue")
     expect(page.get_by_text("There is no entity 'statue'")).to_be_visible()

@@ -2,7 +2,6 @@
 
 import json
 import re
-import socket
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,22 +11,7 @@ from playwright.sync_api import expect
 from websockets.sync.client import connect
 
 from tests.support.browser import shows_for_a_while, visit
-from tests.support.lab import free_port, running_lab, wait_for
-from tests.support.sites import cave
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    site = cave(
-        free_port(socket.SOCK_DGRAM),
-        ("front", "right"),
-        (32, 32),
-        top="frame_rate = 15",
-        right='runs_in = "participant"',
-    )
-    site += '[devices.pad]\ndriver = "scripted"\n'
-    with running_lab(tmp_path_factory.mktemp("show"), site) as running:
-        yield running
+from tests.support.lab import wait_for
 
 
 def accept(page, label):
@@ -35,9 +19,10 @@ def accept(page, label):
 
 
 def tab_to(page, target):
+    found = target.element_handle()  # once: a search by role is dear
     for _ in range(80):
         page.keyboard.press("Tab")
-        if target.evaluate("element => element === document.activeElement"):
+        if found.evaluate("element => element === document.activeElement"):
             return
     pytest.fail(f"the Tab key never reaches {target}")
 
@@ -101,6 +86,7 @@ def test_time_is_paused_and_the_scene_saved_reset_and_loaded(lab, page, tmp_path
 
 
 def test_the_keyboard_alone_gives_a_cue_mutes_and_cancels(lab, page):
+    page.goto("about:blank")  # so that the keyboard starts from the top
     visit(page, lab)
     tab_to(page, page.get_by_role("link", name="Show", exact=True))
     page.keyboard.press("Enter")
@@ -152,7 +138,7 @@ def test_the_recorders_alarm_stays_in_sight_until_it_is_dismissed(lab, page):
 
 
 def test_the_examples_in_the_docs_run(lab, page, capsys):
-    text = (Path(__file__).parents[2] / "docs" / "console.md").read_text()
+    text = (Path(__file__).parents[3] / "docs" / "console.md").read_text()
     python, script = (re.search(f"```{kind}\n(.*?)```", text, re.DOTALL)[1] for kind in ("python", "js"))
     exec(python.replace("127.0.0.1:8000", lab.url.removeprefix("http://")), {})
     assert len(set(capsys.readouterr().out.split())) == 3
@@ -164,11 +150,11 @@ def test_the_examples_in_the_docs_run(lab, page, capsys):
 def test_settings_are_refused_whole_applied_together_and_put_back(lab, page):
     def qualities():
         screens = lab.status()["screens"] if lab.is_healthy() else {}
-        return [screen.get("quality") for screen in screens.values()]
+        return [screens.get(name, {}).get("quality") for name in ("front", "right")]
 
     visit(page, lab, "settings")
     bar = page.get_by_role("region", name="Changes to apply")
-    page.get_by_label("Which of the screens").select_option("All 2")
+    page.get_by_label("Which of the screens").select_option("All 3")
     page.get_by_label("Quality", exact=True).select_option("low")
     page.get_by_label("Frame rate").fill("-5")
     page.keyboard.press("Tab")
@@ -177,15 +163,16 @@ def test_settings_are_refused_whole_applied_together_and_put_back(lab, page):
     expect(bar.get_by_role("alert")).to_contain_text("Frame rate: ")
     assert lab.status()["changed_settings"] == []
 
-    page.get_by_label("Frame rate").fill("15")
+    page.get_by_label("Frame rate").fill("10")
     page.keyboard.press("Tab")
     expect(bar).to_contain_text("2 changes")
     bar.get_by_role("button", name="Apply").click()
     expect(bar).to_be_hidden()
     wait_for(lambda: qualities() == ["low", "low"], 120)
 
+    expect(page.get_by_text("They differ")).to_have_count(1)  # in another setting
     page.get_by_role("button", name="Put back Quality of right").click()
-    expect(page.get_by_text("They differ")).to_be_visible()
+    expect(page.get_by_text("They differ")).to_have_count(2)
     bar.get_by_role("button", name="Apply").click()
     wait_for(lambda: qualities() == ["low", "medium"], 120)
     expect(page.get_by_role("region", name="Changed from the site file").locator("tbody tr")).to_have_count(1)
@@ -193,9 +180,10 @@ def test_settings_are_refused_whole_applied_together_and_put_back(lab, page):
 
 def test_another_world_is_chosen_and_the_page_follows_it(lab, page):
     visit(page, lab, "show")
-    page.get_by_role("button", name="Run workshop").click()
+    home = lab.status()["world"]
+    page.get_by_role("button", name="Run empty").click()
     accept(page, "Change world")
-    expect(page.locator("#where")).to_have_text("World workshop at test", timeout=120_000)
-    expect(page.get_by_role("button", name="Run empty")).to_be_visible()
+    expect(page.locator("#where")).to_contain_text("World empty at", timeout=120_000)
+    expect(page.get_by_role("button", name=f"Run {home}")).to_be_visible()
     signals = page.get_by_label("Signals")
     wait_for(lambda: lab.http.post("/cues/again") and "again" in signals.inner_text())
