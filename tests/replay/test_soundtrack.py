@@ -1,5 +1,6 @@
 """A recording's sound, mixed again without a card, and judged by its samples."""
 
+import gc
 from contextlib import closing
 from itertools import pairwise
 
@@ -34,7 +35,8 @@ TURNED = (0, 1, 0, 0)
 
 @pytest.fixture
 def path(tmp_path):
-    return tmp_path / "take.mcap"
+    yield tmp_path / "take.mcap"
+    gc.collect()  # mixers are few objects but many megabytes
 
 
 def sample_of(path, time):
@@ -204,7 +206,8 @@ def test_a_region_rings_on_and_does_so_after_a_seek_too(path):
         go_on(author, 2)
         send(author, "clap", "play")
         go_on(author, 1.5)
-    early, late = (rms(mixed(path)[round(at * RATE) :][:9600]).mean() for at in (2.4, 2.9))
+    whole = mixed(path)
+    early, late = (rms(whole[round(at * RATE) :][:9600]).mean() for at in (2.4, 2.9))
     assert 20 * np.log10(early / late) == pytest.approx(15, abs=2)
     assert rms(mixed(path, 2.9, 0.2)).mean() == pytest.approx(late, rel=0.15)
 
@@ -266,7 +269,8 @@ def test_sounds_for_certain_loudspeakers_come_from_their_side_and_those_for_shak
         for hertz, name in zip((3000, 4000, 500), speakers, strict=True):
             put_sound(author, name, tone(hertz, level=0.1), values={"playing": playing()}, speakers=[name])
         go_on(author, 0.5)
-    port, starboard, floor = (level_at(mixed(path), hertz) for hertz in (3000, 4000, 500))
+    samples = mixed(path)
+    port, starboard, floor = (level_at(samples, hertz) for hertz in (3000, 4000, 500))
     assert port[0] > 2 * port[1] and starboard[1] > 2 * starboard[0] and floor.max() < 1e-4
 
 

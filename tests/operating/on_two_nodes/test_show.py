@@ -10,11 +10,15 @@ from tests.support.lab import wait_for
 SCREENS = ("front", "left", "dome")
 
 
-@pytest.fixture(scope="module", autouse=True)
-def boxes(lab):
+def light_up(lab):
     lab.wait_until_healthy()
     for name, place in {"front": (0, 1.6, -3), "left": (-3, 1.6, 0)}.items():
         lab.put(f"/entities/{name}", shape="box", size=3, position=place, color="white", unlit=True)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def boxes(lab):
+    light_up(lab)
 
 
 @pytest.fixture(autouse=True)
@@ -48,23 +52,6 @@ def test_a_disabled_screen_stays_black_afterwards(lab):
     lab.post("/screens/front/enable")
 
 
-def test_they_outlast_restarts_and_a_change_of_world(lab):
-    home, restarts = lab.status()["world"], lab.log.count("restarting it")
-    lab.patch("/show", mute=True)
-    assert lab.patch("/show", blackout=True) == {"mute": True, "blackout": True}
-    victims = [lab.child(name) for name in ("nats-server", "serve participant", "serve gateway")]
-    for victim in victims:
-        victim.kill()
-    wait_for(lambda: lab.log.count("restarting it") >= restarts + len(victims))
-    lab.wait_until_healthy()
-    assert not lit(lab)
-    for name in ("empty", home):
-        lab.put("/world", name=name)
-        lab.wait_until_healthy()
-    status = lab.status()
-    assert status["mute"] and status["blackout"] and not lit(lab)
-
-
 @pytest.mark.parametrize("frozen", ["world", "participant"])
 def test_a_wall_goes_black_without(lab, frozen):
     pid = lab.status()["services"][frozen]["pid"]
@@ -81,3 +68,22 @@ def test_a_wall_goes_black_without(lab, frozen):
 def test_a_bad_order_changes_nothing(lab, body):
     assert lab.http.patch("/show", json=body).status_code == 422
     assert lab.get("/show") == {"mute": False, "blackout": False}
+
+
+def test_they_outlast_restarts_and_a_change_of_world(lab):
+    """It comes last, since it leaves another world running."""
+    restarts = lab.log.count("restarting it")
+    lab.patch("/show", mute=True)
+    assert lab.patch("/show", blackout=True) == {"mute": True, "blackout": True}
+    victims = [lab.child(name) for name in ("nats-server", "serve participant", "serve gateway")]
+    for victim in victims:
+        victim.kill()
+    wait_for(lambda: lab.log.count("restarting it") >= restarts + len(victims))
+    lab.wait_until_healthy()
+    assert not lit(lab)
+    lab.put("/world", name="empty")
+    light_up(lab)
+    status = lab.status()
+    assert status["mute"] and status["blackout"] and not lit(lab)
+    lab.patch("/show", blackout=False)
+    wait_for(lambda: lit(lab) == set(SCREENS))
