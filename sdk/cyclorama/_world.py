@@ -360,7 +360,10 @@ class World(Queries, Review, Saving, Stories, StoryFiles, Studies, Timing, Video
         """
         order = PacketOrder([source_name(source) for source in sources])
         await self.flush()
+        flushed = self._session.scene.revision
         while True:
+            # A participant that has only just started knows no entity yet. A restore turns revisions back.
+            order.revision = min(flushed, self._session.scene.revision)
             packet = await Pending(
                 self._session, lambda: self._session.connected().bus.insist(subjects.PACKET, order)
             )

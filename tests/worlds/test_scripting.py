@@ -1,7 +1,10 @@
+import asyncio
+
 import pytest
 
 from cyclorama import Refusal, World
 from cyclorama.testing import Simulation
+from cyclorama_core.scene.replica import Replica
 
 
 def test_a_batch_with_one_bad_change_applies_none_and_spares_other_changes(lab, world):
@@ -108,7 +111,7 @@ def test_the_gallery_lights_its_lamps_at_night():
 
 
 def test_the_workshop_does_what_its_slides_say():
-    with Simulation("workshop") as lab:
+    with Simulation("workshop", frame_rate=30) as lab:
         lab.world.participant().place()
         lab.step(1)
         slide, block, lid = lab["slides"].image, lab["block"], lab["lid"]
@@ -139,3 +142,21 @@ def test_the_workshop_does_what_its_slides_say():
         lab.push_stick(forward=1)
         lab.step(3)
         assert lab["main.head"].world_position[2] < -5 and lab.faults == []
+
+
+def test_packets_wait_for_a_participant_that_has_no_scene_yet(lab, world, monkeypatch):
+    world.add("brush", position=(1, 2, 3))
+    lab._tasks["participant"].cancel()
+    lab.step(0.1)
+    monkeypatch.setattr(Replica, "follow", late(Replica.follow))
+    lab._tasks["participant"] = lab._loop.create_task(lab._serve("participant"))
+    packet = lab.run(anext(world.packets("brush.world_pose")))
+    assert packet["brush.world_pose"].position == (1, 2, 3)
+
+
+def late(method):
+    async def delayed(*arguments):
+        await asyncio.sleep(1)
+        await method(*arguments)
+
+    return delayed
