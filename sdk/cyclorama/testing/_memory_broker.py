@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -53,10 +53,11 @@ class MemoryBroker(Broker):
 class _Subscription:
     pattern: re.Pattern[str]
     handler: Callable[[_Message], Any]
-    among: list["_Subscription"]
+    client: "_Client"
 
     async def unsubscribe(self) -> None:
-        self.among.remove(self)
+        self.client.subscriptions.remove(self)
+        self.client.listeners.cache_clear()
 
 
 class _Client:
@@ -64,15 +65,20 @@ class _Client:
 
     def __init__(self, broker: MemoryBroker) -> None:
         self._broker, self._loop = broker, asyncio.get_running_loop()
-        self._subscriptions: list[_Subscription] = []
+        self.subscriptions: list[_Subscription] = []
+        self.listeners = lru_cache(256)(self._listeners)
 
     def new_inbox(self) -> str:
         return f"_INBOX.{next(self._broker.numbers)}"
 
     async def subscribe(self, subject: str, cb: Callable[[_Message], Any]) -> _Subscription:
         pattern = re.compile(re.escape(subject).replace(r"\*", "[^.]+"))
-        self._subscriptions.append(_Subscription(pattern, cb, self._subscriptions))
-        return self._subscriptions[-1]
+        self.subscriptions.append(_Subscription(pattern, cb, self))
+        self.listeners.cache_clear()
+        return self.subscriptions[-1]
+
+    def _listeners(self, subject: str) -> list[_Subscription]:
+        return [each for each in self.subscriptions if each.pattern.fullmatch(subject)]
 
     async def publish(self, subject: str, data: bytes, reply: str, headers: dict[str, str] | None) -> None:
         others = [client for client in self._broker.clients if client is not self]
@@ -80,11 +86,11 @@ class _Client:
             self._offer(_Message(reply, b"", "", None))
 
     def _offer(self, message: _Message) -> bool:
-        handlers = [each.handler for each in self._subscriptions if each.pattern.fullmatch(message.subject)]
-        for handler in handlers:
+        listeners = self.listeners(message.subject)
+        for listener in listeners:
             if not self._broker.loses(message.subject):
-                self._broker.carry(self._loop, partial(self._deliver, handler, message))
-        return bool(handlers)
+                self._broker.carry(self._loop, partial(self._deliver, listener.handler, message))
+        return bool(listeners)
 
     def _deliver(self, handler: Callable[[_Message], Any], message: _Message) -> None:
         with suppress(StopIteration):  # the bus's handlers never suspend
