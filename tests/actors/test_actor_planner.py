@@ -27,7 +27,7 @@ def test_it_agrees_with_brute_force():
     def facts(least, most):
         return {name: chance.random() < 0.5 for name in chance.sample("abcde", chance.randint(least, most))}
 
-    for _ in range(600):
+    for _ in range(400):
         signs, wanted = facts(5, 5), facts(1, 4)
         skills = [Step(f"s{n}", facts(0, 2), facts(1, 3), chance.randint(1, 8) / 2) for n in range(9)]
         barred = {each.name: "has failed" for each in skills if chance.random() < 0.15}

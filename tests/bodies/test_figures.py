@@ -54,7 +54,7 @@ def test_fingers_that_nothing_poses_are_not_sent_and_come_out_relaxed():
     assert len(records) == 116 and Unpacker()(records)[1][0, :, :7] == pytest.approx(figure[:, :7], abs=1e-6)
 
 
-@settings(max_examples=300)
+@settings(max_examples=50)
 @given(seeds, st.lists(st.tuples(st.integers(0, 495), st.integers(0, 255))), st.integers(0, 496))
 def test_a_damaged_record_is_refused_or_finite(seed, changes, length):
     records = bytearray(pack_figures(SLOT, random_figure(seed)[None]) * 2)

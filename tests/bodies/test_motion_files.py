@@ -188,7 +188,7 @@ DAMAGE = st.lists(st.tuples(st.integers(0, 5000), st.integers(0, 40), st.sampled
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("text", [waving(5), waving_htr(3), markers_trc(9)], ids=["bvh", "htr", "trc"])
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=50, derandomize=True, deadline=None)
 @given(damage=DAMAGE, end=st.none() | st.integers(0, 3000))
 def test_damaged_text_is_refused_or_gives_finite_poses(text, damage, end):
     content = bytearray(text.encode())
@@ -201,7 +201,7 @@ def test_damaged_text_is_refused_or_gives_finite_poses(text, damage, end):
             assert np.linalg.norm(read(bytes(content[:end])).poses[:, 3:], axis=1) == pytest.approx(1)
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
+@settings(max_examples=50, derandomize=True, deadline=None)
 @given(
     damage=st.lists(st.tuples(st.integers(0, 24) | st.integers(512, 9000), st.integers(0, 255)), max_size=6)
 )

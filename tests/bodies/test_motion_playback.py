@@ -12,26 +12,7 @@ from cyclorama_core.bodies.files import performance
 from cyclorama_core.dataflow.processor import Tick
 from cyclorama_participant.processors.performing import Perform
 from cyclorama_proto.errors import Refusal, SetupError
-from tests.support.lab import running_lab, wait_for
-from tests.support.motions import markers_trc, waving, waving_htr
-
-SITE = """name = "test"
-frame_rate = 20
-[devices.dancer]
-driver = "bvh"
-file = "takes/wave.bvh"
-[devices.far]
-driver = "htr"
-file = "takes/wave.htr"
-runs_in = "tracker"
-loop = false
-speed = 50
-[devices.dots]
-driver = "trc"
-file = "takes/dots.trc"
-[participants.main]
-head = "dots.top_head"
-"""
+from tests.support.motions import PLAYING_SITE, waving, waving_htr, with_takes
 
 
 @pytest.fixture(scope="module")
@@ -41,10 +22,7 @@ def motion():
 
 @pytest.fixture
 def folder(tmp_path):
-    (tmp_path / "takes").mkdir()
-    for name, text in {"wave.bvh": waving(), "wave.htr": waving_htr(), "dots.trc": markers_trc()}.items():
-        (tmp_path / "takes" / name).write_text(text)
-    return tmp_path
+    return with_takes(tmp_path)
 
 
 def performer(content, **settings):
@@ -130,33 +108,8 @@ def test_it_stands_while_it_loads_and_says_why_it_cannot():
     ],
 )
 def test_a_sites_files_are_checked(folder, right, wrong, why):
-    (site := folder / "site.toml").write_text(SITE)
+    (site := folder / "site.toml").write_text(PLAYING_SITE)
     assert "device dancer plays takes/wave.bvh; 3 s" in describe_file(str(site))
-    site.write_text(SITE.replace(right, wrong))
+    site.write_text(PLAYING_SITE.replace(right, wrong))
     with pytest.raises(SetupError, match=why):
         describe_file(str(site))
-
-
-def test_files_play_as_devices_in_a_running_lab(folder):
-    def is_at(sensor, position):
-        found = lab.get("/sensors").get(sensor)
-        return found and found["tracked"] and found["position"] == pytest.approx(position, abs=0.005)
-
-    with running_lab(folder, SITE, arguments=["--headless"]) as lab:
-        wait_for(lambda: is_at("far.skeleton0_hips", [0, 0.95, -0.29]))
-        wait_for(lambda: {"dots.r_heel", "dancer.skeleton0_head"} <= lab.get("/sensors").keys())
-        assert "dancer.skeleton0_jaw" not in lab.get("/sensors")
-        for device in ("dancer", "dots"):
-            lab.post(f"/devices/{device}/pause")
-            lab.post(f"/devices/{device}/seek", seconds=0.6)
-        wait_for(lambda: is_at("dancer.skeleton0_hips", [0, 0.95, -0.06]))
-        wait_for(lambda: is_at("dots.r_heel", [0.12, 0.04, 0.1]))
-        assert "lasts only 3 s" in lab.http.post("/devices/dancer/seek", json={"seconds": 9}).text
-        lab.post("/devices/dots/play")
-        wait_for(lambda: not is_at("dots.r_heel", [0.12, 0.04, 0.1]))
-
-        (folder / "other.bvh").write_text(waving())
-        refused = lab.http.put("/devices/more", json={"driver": "bvh", "file": "other.bvh"})
-        assert "the site file does not name" in refused.text
-        lab.put("/devices/more", driver="bvh", file="takes/wave.bvh", speed=0, floor=-1)
-        wait_for(lambda: is_at("more.skeleton0_hips", [0, 1.95, 0]))

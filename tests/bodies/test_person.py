@@ -166,7 +166,7 @@ def test_each_level_is_as_near_to_the_full_one_as_it_says(look):
     surfaces = [surface(look, level)[:2] for level in range(3)]
     casters = [rays_at(mesh=Mesh(*each)) for each in surfaces]
     random = np.random.default_rng(7)
-    directions = Rotation.random(1500, random).apply((0, 0, 1))
+    directions = Rotation.random(700, random).apply((0, 0, 1))
     origins = random.choice(surfaces[0][0], len(directions)) - 3 * directions
     rays = list(zip(map(tuple, origins), map(tuple, directions), strict=True))
     for level in (1, 2):

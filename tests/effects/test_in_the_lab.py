@@ -14,7 +14,7 @@ from tests.support.lab import frozen, running_lab, wait_for
 
 SITE = """
 name = "effects"
-frame_rate = 15
+frame_rate = 8
 audio.node = "elsewhere"
 dmx.stage = {{protocol = "sacn", host = "127.0.0.1", port = {sacn}}}
 dmx.truss = {{protocol = "artnet", host = "127.0.0.1", port = {artnet}, universe = 258}}
@@ -134,14 +134,14 @@ def test_a_replay_works_lights_only_when_asked_and_never_the_vest(rig):
     lab = rig.lab
     light(rig)
     lab.post("/recorder/start", name="lit")
-    lab.wait_frames(10)
+    lab.wait_frames(5)
     lab.post("/recorder/stop")
     lab.patch("/fixtures/lamp", color="blue")
     lab.patch("/fixtures/vest", buzzer0=0)
     expect_levels(rig, live := [[0, 0, 255, 255], [255, 255], [0]])
     lab.put("/replay", recording="lit", room=True, playing=True)
     frames = len(rig.sacn.frames)
-    lab.wait_frames(15)
+    lab.wait_frames(8)
     assert received(rig) == live and len(rig.sacn.frames) == frames
     lab.put("/fixtures-follow-replay", on=True)
     expect_levels(rig, [*LIT[:2], [0]])

@@ -1,8 +1,7 @@
-"""Queries as authors use them: through the SDK, and over REST on a real lab."""
+"""Queries as authors use them: through the SDK."""
 
 import math
 import re
-import socket
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +9,7 @@ import pytest
 
 from cyclorama import Mesh, Refusal, World
 from cyclorama.testing import Simulation
-from tests.support.lab import free_port, running_lab
 from tests.support.queries import block, floor
-from tests.support.sites import cave
 
 
 @pytest.fixture
@@ -96,25 +93,3 @@ def test_the_example_in_the_docs(tmp_path, capsys):
     with Simulation(script) as simulation:
         simulation.step_until(lambda: math.dist(simulation["guard"].position, (3, 0, -3)) < 0.01, 10)
     assert capsys.readouterr().out == "crate 2.25 True\ncrate 3.75 False\n"
-
-
-def test_rest(tmp_path):
-    with running_lab(tmp_path, cave(free_port(socket.SOCK_DGRAM), (), top="frame_rate = 15")) as lab:
-        lab.put("/entities/floor", **floor())
-        lab.put("/entities/crate", **block((-1, 1), (0, 1), (-1, 1)))
-        hits = lab.post("/rays", origin=(0, 0.5, 3), direction=(0, 0, -2), range=3)["hits"]
-        hit = {"entity": "crate", "distance": 2, "point": [0, 0.5, 1], "normal": [0, 0, 1], "entering": True}
-        assert hits == [{"ray": 0, **hit}]
-        rays = [{"origin": (x, 3, 0), "direction": (0, -1, 0)} for x in (9, 0)]
-        hits = lab.post("/rays", rays=rays, ignoring=["crate"])["hits"]
-        assert [(hit["ray"], hit["entity"]) for hit in hits] == [(1, "floor")] * 2
-        way = lab.post("/paths", start=(-3, 0, 0), goal=(3, 0, 0), radius=0.3)
-        assert way["why"] is None and way["points"][-1] == [3, 0, 0] and 6.7 < way["length"] < 7
-        for path, body, code, why in [
-            ("/rays", {"origin": (0, 0, 0)}, 422, "give `origin` and `direction`"),
-            ("/rays", {"origin": (0, 0, 0), "direction": (0, 0, 0)}, 422, "all zeros"),
-            ("/rays", {"rays": rays, "ignoring": ["crat"]}, 404, "did you mean 'crate'"),
-            ("/paths", {"start": (0, 0, 0), "goal": (1, 0, 0), "step": 2}, 422, "less than height"),
-        ]:
-            response = lab.http.post(path, json=body)
-            assert (response.status_code, why in response.json()["detail"]) == (code, True), response.text

@@ -203,7 +203,7 @@ def test_a_deep_heap_stays_in_its_bin():
         yard.fix((0.1, 6, 1.6), (side, 3, 0)), yard.fix((1.6, 6, 0.1), (0, 3, side))
     spots = [(0.3 * (i % 4) - 0.45, 0.3 + 0.35 * (i // 16), 0.3 * (i // 4 % 4) - 0.45) for i in range(112)]
     boxes = [yard.add("box", 0.2, spot, turn) for spot, turn in zip(spots, turns, strict=True)]
-    assert yard.run(3, lambda: [np.linalg.norm(yard.velocity(box)) for box in boxes])[60:].max() < 3
+    assert yard.run(2, lambda: [np.linalg.norm(yard.velocity(box)) for box in boxes])[60:].max() < 3
     assert max(np.abs(yard.position(box)[::2]).max() for box in boxes) < 0.61
 
 

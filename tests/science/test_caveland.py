@@ -22,7 +22,11 @@ def entered(guests):
 
 @pytest.fixture(scope="module")
 def caves():
-    yield from entered([])
+    """Without physics, which moves only the ball and would be half the cost of the long walks."""
+    for simulation in entered([]):
+        simulation["ball"].rigid = None
+        simulation._tasks["physics"].cancel()
+        yield simulation
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +59,10 @@ def walk(lab, *places):
         lab.move_wand((0, 1.2, 0), {"yaw": math.degrees(math.atan2(-east, -south))})
         lab.push_stick(forward=1)
         far = math.hypot(east, south)
-        lab.step_until(lambda: math.dist(feet(lab)[::2], start[::2]) > far - 0.45, timeout=far + 2)  # noqa: B023
+        due = lab.world.time + far + 2
+        while math.dist(feet(lab)[::2], start[::2]) <= far - 0.45:
+            assert lab.world.time < due, (x, y, z)
+            lab.step(0.1)
         lab.push_stick()
         assert feet(lab)[1] == pytest.approx(y, abs=0.35), (x, y, z)
 
@@ -120,8 +127,8 @@ def test_the_effects_cost_no_commits(lab):
     assert scene.revision == revision and lab["brazier 1.light"].lamps != lamps
 
 
-def test_the_ball_bounces_on_the_rock_and_comes_back_from_the_lake(lab):
-    ball, hits, splashes = lab["ball"], [], []
+def test_the_ball_bounces_on_the_rock_and_comes_back_from_the_lake(visited):
+    lab, ball, hits, splashes = visited, visited["ball"], [], []
     ball.on("hit")(lambda hit: hits.append(hit.value["other"]))
     lab["splash"].on("play")(splashes.append)
     assert ball.position == pytest.approx(HOME, abs=0.03)
@@ -133,8 +140,8 @@ def test_the_ball_bounces_on_the_rock_and_comes_back_from_the_lake(lab):
     lab.step_until(lambda: math.dist(ball.position, HOME) < 0.05, timeout=4)
 
 
-def test_the_console_fetches_the_ball_but_not_out_of_a_hand(lab):
-    ball, button = lab["ball"], lab["Caveland.Fetch the ball"]
+def test_the_console_fetches_the_ball_but_not_out_of_a_hand(visited):
+    lab, ball, button = visited, visited["ball"], visited["Caveland.Fetch the ball"]
     put(lab, (HOME[0], 0, HOME[2] + 1))
     lab.point_at(ball)
     lab.press()
@@ -143,6 +150,7 @@ def test_the_console_fetches_the_ball_but_not_out_of_a_hand(lab):
     lab.step(0.3)
     assert ball.holder == "main" and math.dist(ball.position, HOME) > 0.3
     lab.release()
+    lab.step(0.2)  # until physics has it again
     button.send("click")
     lab.step(0.3)
     assert ball.holder is None and math.dist(ball.position, HOME) < 0.05
@@ -168,7 +176,9 @@ def test_the_tour_goes_on_until_the_last_has_left_it(visited):
     lab, tour = visited, visited.script["tour"]
     for person in ("main", "far.main"):
         lab.click(button=1, by=person)
+    lab.world.resume(4)
     lab.step_until(lambda: feet(lab)[0] < -2, timeout=30)
+    lab.world.resume()
     lab.click(button=1)
     lab.step(0.5)
     assert [person.name for person in tour.riders] == ["far.main"] and feet(lab)[0] < -2

@@ -18,7 +18,7 @@ def words(labels):
     return [each.text for each in labels.entities if each.visible]
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(derandomize=True, deadline=None, max_examples=100)
 @given(st.lists(st.floats(-1e30, 1e30) | st.just(np.nan), max_size=4))
 def test_an_axis_holds_its_values_and_has_marks_that_differ(values):
     axis = Axis.of("x", values)

@@ -11,6 +11,7 @@ from vtkmodules.vtkFiltersCore import vtkAppendFilter
 from cyclorama import Refusal
 from cyclorama.science.flow.files import read_flow
 from cyclorama.science.flow.particles import probe
+from cyclorama.science.flow.vtk_files import read_vtk
 from cyclorama_cli.check import describe_file
 from tests.support.flows import DATA, FIN, fin_by_vtk, needs_data, plot3d_file, sector
 
@@ -134,7 +135,7 @@ def write_vtk(path):
 @pytest.mark.parametrize("suffix", [".vtk", ".vts", ".vtr", ".vti", ".vtm", ".vtu"])
 def test_vtk_files_are_read(tmp_path, suffix):
     write_vtk(path := tmp_path / f"flow{suffix}")
-    flow = read_flow(path)
+    flow = read_flow(path) if suffix == ".vtm" else read_vtk(path, 1, "x")  # the first starts a process
     inside, outside = probe(flow, [(2, 1, 1.1), (2, -5, 0)])
     assert inside == pytest.approx((2, 1, 1.1), abs=1e-3) and np.isnan(outside).all()
     assert np.allclose(flow["p"][flow.grid.is_open], 5) and set(flow.scalars) == {"p", "speed"}

@@ -99,7 +99,7 @@ def test_the_wake_sheds_vortices_at_the_rate_that_experiments_give():
 def test_the_solver_bears_jumps_between_the_ends_of_its_sliders():
     solver = CylinderWake()
     for wind, viscosity, spin in [(1.5, 0.008, 3), (0.2, 0.1, -3), (1.5, 0.008, -3), (1.5, 0.008, 0)]:
-        solver.step(4, {"Wind": wind, "Viscosity": viscosity, "Spin": spin})
+        solver.step(2.5, {"Wind": wind, "Viscosity": viscosity, "Spin": spin})
         assert solver.flow()["speed"].max() < 7
 
 

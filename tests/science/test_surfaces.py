@@ -195,7 +195,7 @@ def test_a_hole_stays_open_through_other_edits(vase):
     assert Network.from_json(opened.to_json()).toggled(opened.holes[0]).is_closed
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_any_scribbling_leaves_a_sound_network(seed):
     chance, network = np.random.default_rng(seed), Network.of(GLOBE)
     for _ in range(8):

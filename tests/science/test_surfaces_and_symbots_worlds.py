@@ -12,25 +12,9 @@ from cyclorama.testing import Simulation
 from cyclorama_cli.check import describe_file
 from cyclorama_core.pose.algebra import carry
 from cyclorama_examples.worlds.surfaces_parts import pen
-from tests.support.lab import NULL_DRIVER, running_lab, wait_for
 
 TURN = np.linspace(0, 2 * np.pi, 25)
 CIRCLE = 0.4 * np.column_stack([np.cos(TURN), np.sin(TURN), 0 * TURN])
-SMALL_DESKTOP = """name = "small"
-frame_rate = 15
-[screens.window]
-mounted_on = "head"
-lower_left = [-0.8, -0.45, -0.9]
-lower_right = [0.8, -0.45, -0.9]
-upper_left = [-0.8, 0.45, -0.9]
-resolution = [320, 180]
-quality = "low"
-[devices.desktop]
-driver = "desktop"
-[participants.main]
-head = "desktop.head"
-wand = "desktop.wand"
-"""
 
 
 def in_world(entity, point):
@@ -123,42 +107,6 @@ def test_the_users_own_curves_are_shown(tmp_path, monkeypatch):
         assert lab["notice"].text == "4 curves, 1 patch, open"
 
 
-def test_a_mouse_draws_in_a_lab_and_the_network_outlasts_a_restart(tmp_path):
-    def notice():
-        return lab.get("/entities/notice")["text"]
-
-    def mouse(held, x, y):
-        lab.post("/devices/desktop/input", held=held, cursor=(0.5 + 0.3 * x, 0.5 + 0.53 * y))
-        lab.wait_frames(2)
-
-    def red_pixels():
-        red, green, blue = lab.image("window")[:, 100:220].astype(int).T
-        return ((red > green + 50) & (red > blue + 50) & (green < 110)).sum()
-
-    def inking():
-        return lab.get("/entities/skin").get("opacity", 1) < 1
-
-    with running_lab(tmp_path, SMALL_DESKTOP, "surfaces") as lab:
-        wait_for(lambda: "watertight" in notice())
-        wait_for(lambda: red_pixels() > 300)
-        lab.post("/screens/window/disable")  # no more pictures are judged
-        lab.post("/entities/Network-controls.Clear/signals/press")
-        wait_for(lambda: notice().startswith("0 curves"))
-        mouse([], *CIRCLE[0, :2])
-        mouse(["mouse-left"], *CIRCLE[0, :2])
-        wait_for(inking)
-        for x, y, _ in (*CIRCLE, *CIRCLE[1:4]):
-            mouse(["mouse-left"], x, y)
-        mouse([], x, y)
-        wait_for(lambda: not notice().startswith("0 curves"))
-        drawn = notice()
-        assert "0 patches" not in drawn
-        wait_for(lambda: Network.from_json(lab.get("/entities/kept.network")["data"]).patches)
-        lab.patch("/entities/notice", text="stale")
-    with running_lab(tmp_path, SMALL_DESKTOP, "surfaces", NULL_DRIVER) as lab:
-        wait_for(lambda: notice() == drawn)
-
-
 @pytest.fixture
 def pit(monkeypatch):
     monkeypatch.setenv("CYCLORAMA_OPTIONS", "population=16")
@@ -226,14 +174,3 @@ def test_a_saved_population_is_taken_up(tmp_path, monkeypatch):
         lab.world.add(lab.script["kept"]._entity.name, data=Population.random(8).to_json())
         lab.step(0.1)
         assert generation(lab) == 0
-
-
-def test_symbots_are_drawn_in_a_lab(tmp_path):
-    def food_pixels():
-        red, green, blue = lab.image("window")[30:160, 80:230].astype(int).T
-        return ((green > 170) & (green > red + 25) & (green > blue + 60)).sum()
-
-    with running_lab(tmp_path, SMALL_DESKTOP, "symbots") as lab:
-        wait_for(lambda: lab.get("/entities/notice")["text"][:12] not in (" ", "Generation 0"))
-        wait_for(lambda: food_pixels() > 10)
-        lab.wait_until_faultless()

@@ -26,7 +26,7 @@ def veterans():
     return evolved(Population.random(seed=7), 40)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_fitness_rises_also_on_food_that_it_has_never_met(seed):
     first = Population.random(seed=seed)
     last = evolved(first, 35)

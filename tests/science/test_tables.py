@@ -176,7 +176,7 @@ def test_any_rows_come_back(tmp_path_factory, rows, style):
     assert read_table(path).rows() == expected
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(derandomize=True, deadline=None, max_examples=100)
 @given(st.text('01.,;"\n\t -e%a(', max_size=40))
 def test_any_text_gives_a_table_or_a_refusal(tmp_path_factory, text):
     (path := tmp_path_factory.getbasetemp() / "any.txt").write_bytes(text.encode())

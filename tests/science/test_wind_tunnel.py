@@ -140,7 +140,7 @@ def test_real_files_fill_the_tunnel(monkeypatch, file):
 
 def test_it_is_drawn_on_the_workbench_and_steered_over_rest(tmp_path):
     site = registry.locate("site", "workbench").read_text().split("[devices")[0]
-    site = "frame_rate = 10\n" + site.replace("1152, 768", "384, 256").replace('"anaglyph"', '"mono"')
+    site = "frame_rate = 5\n" + site.replace("1152, 768", "288, 192").replace('"anaglyph"', '"mono"')
     with running_lab(tmp_path, site, "wind-tunnel") as real:
 
         def teal():

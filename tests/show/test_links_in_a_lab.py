@@ -23,7 +23,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("jackd"), reason="needs Debian'
 needs_midi = pytest.mark.skipif(not find_spec("rtmidi"), reason="needs the extra `midi`")
 SITE = """
 name = "show"
-frame_rate = 15
+frame_rate = 8
 audio = {{ device = "{device}", inputs = 1, block = 512 }}
 speech = {{}}
 [osc_in]

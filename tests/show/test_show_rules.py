@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import mido
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pythonosc.osc_message import OscMessage
 
@@ -81,6 +81,7 @@ def test_controls_take_what_desks_send():
     assert value_for(slider, order_for(rounded, DESK)) == 0.1 < rounded.values[0]
 
 
+@settings(max_examples=50)
 @given(
     st.from_regex(r"/(cue|signal|fixture|1)(/(color|red|[ -~]{0,5})){0,3}", fullmatch=True), st.lists(values)
 )
@@ -186,7 +187,12 @@ def test_a_fader_is_left_alone_while_it_is_moved_and_its_echo_is_ignored(desk):
     assert port.details()["osc_in"]["echoes"] == 1
 
 
-@given(st.recursive(values, lambda each: st.lists(each, max_size=20) | st.dictionaries(st.text(), each)))
+@settings(max_examples=50)
+@given(
+    st.recursive(
+        values, lambda each: st.lists(each, max_size=20) | st.dictionaries(st.text(), each), max_leaves=25
+    )
+)
 def test_any_value_of_a_cue_can_be_sent(value):
     with Peer(OscMessage) as peer:
         assert output(peer, {"cue": "a", "address": "/a"}).hear(Signal("", "a", value))

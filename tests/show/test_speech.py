@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cyclorama import Refusal, World
@@ -32,6 +32,7 @@ def lengths(samples, piece=800):
     return [round(len(each) / RATE, 1) for part in pieces for each in cutter.hear(part)]
 
 
+@settings(max_examples=50)
 @given(st.integers(50, 20_000))
 def test_utterances_are_cut_alike_however_the_sound_arrives(piece):
     assert lengths(sound(1, 0.7, 0.3, 0.2, 1, 0.2, 1), piece) == [2.0, 1.0]

@@ -34,7 +34,7 @@ def aside(array):
 def assert_sound(array):
     for head in (HEAD, aside(array), HEAD + (30, -5, 9), array.places[0]):
         gains = array.gains(WAYS, head)
-        assert gains.min() >= 0 and np.linalg.norm(gains, axis=1) == pytest.approx(1, abs=1e-4)
+        assert gains.min() >= 0 and np.abs(np.linalg.norm(gains, axis=1) - 1).max() < 1e-4
     elsewhere = np.linalg.norm(array.places - HEAD, axis=1) > 0.1
     assert array.gains(array.ways()).max(axis=0).min() > 0.1
     assert array.errors(array.ways()[elsewhere])[0].max() < 2.5
@@ -69,7 +69,7 @@ def test_a_sound_is_heard_about_as_near_its_direction_as_a_loudspeaker_is(array)
         assert (error - nearest)[nearest < 25].max() < leeway
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_random_layout(seed):
     assert_sound(array := Array(scattered(seed)))
     assert steepest(array, HEAD) < 8

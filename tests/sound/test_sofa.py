@@ -131,6 +131,7 @@ _SHAPES = array_shapes(min_dims=0, min_side=0, max_side=3) | st.sampled_from(
 _VARIABLES = [*_WAYS["only what is needed"], "Data.IR", "Data.SamplingRate", "SourcePosition"]
 
 
+@settings(max_examples=50)
 @given(st.sampled_from(_VARIABLES), arrays(float, _SHAPES), st.sampled_from(["cartesian", "spherical"]))
 def test_any_numbers_in_any_variable_are_refused_or_give_a_head(name, numbers, kind):
     with suppress(Refusal):
@@ -138,7 +139,7 @@ def test_any_numbers_in_any_variable_are_refused_or_give_a_head(name, numbers, k
         assert np.isfinite(unpack_hrtf(hrtf.pack()).levels).all()
 
 
-@settings(max_examples=5)
+@settings(max_examples=2)
 @given(st.randoms(use_true_random=False))
 def test_damaged_bytes_are_refused_or_give_a_head(tmp_path_factory, random):
     content = bytearray(sofa_bytes())

@@ -189,7 +189,6 @@ def nested(depth):
         (program(p.Do(call("len"))), "a.xml, line 4: k: len: missing a required argument"),
         (program(p.Break()), "break is not within a loop"),
         (program(p.Do(p.Value(b"pickle"))), "cannot hold a bytes"),
-        (program(*[p.Do(p.Value(1))] * 101_000), "at most 200,000 parts"),
         (p.Program({"a": p.Kind(["b"]), "b": p.Kind(["a"])}), "go round in a circle"),
         (p.Program({"a": p.Kind(["missing"])}), "there is no kind 'missing'"),
         (p.Program({"a": p.Kind(triggers=[p.Trigger("x", "y")])}), "a has no action 'y'"),
@@ -203,6 +202,13 @@ def nested(depth):
 def test_what_is_no_sound_program_is_refused(data, words):
     with pytest.raises(Refusal, match=words):
         STORY.check(msgspec.to_builtins(data, builtin_types=[bytes]) if isinstance(data, p.Program) else data)
+
+
+def test_a_program_has_a_limit_to_its_parts(monkeypatch):
+    monkeypatch.setattr("cyclorama_core.stories.compiler.MOST_NODES", 2000)
+    STORY.check(msgspec.to_builtins(program(*[p.Do(p.Value(1))] * 990)))
+    with pytest.raises(Refusal, match="at most 2,000 parts"):
+        STORY.check(msgspec.to_builtins(program(*[p.Do(p.Value(1))] * 1010)))
 
 
 def test_any_function_with_any_arguments_yields_only_plain_values_or_a_fault(lab):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from cyclorama_core.stories import program as p
 from tests.support.browser import checked_page, chromium, visit
-from tests.support.lab import NULL_DRIVER, running_lab, wait_for
+from tests.support.lab import is_alive, running_lab, wait_for
 from tests.support.panels import SITE
 
 SPIN = p.Action([p.Case([p.While(p.Value(True), [], line=7)])], file="<b>top</b>.xml")
@@ -18,7 +18,7 @@ TOP = p.Program({"Top": p.Kind(actions={"spin": SPIN})}, {"top": p.Role("Top")})
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     script = Path(__file__).with_name("rifle.py").read_text()
-    with running_lab(tmp_path_factory.mktemp("lab"), SITE, script, NULL_DRIVER) as running:
+    with running_lab(tmp_path_factory.mktemp("lab"), SITE, script) as running:
         yield running
 
 
@@ -62,17 +62,16 @@ def test_a_program_is_put_stopped_named_and_deleted(lab):
     assert refusal(lab, "POST", "/agents/top/signals/spin")[0] == 409
     assert refusal(lab, "PUT", "/stories/toy", {"kinds": 1})[0] == 422
     lab.call("DELETE", "/stories/toy")
-    assert "top" not in lab.get("/agents")
+    wait_for(lambda: "top" not in lab.get("/agents"))  # its state goes in an edit of its own
     wait_for(lambda: lab.status()["faults"] == [] and not lab.get("/entities/top").get("memory"))
 
 
-def test_the_console_shows_sets_and_signals(lab, tmp_path):
+def test_the_console_shows_sets_and_signals(lab):
     lab.call("PUT", "/stories/toy", msgspec.to_builtins(TOP))
     lab.post("/agents/top/signals/spin")
     with chromium() as browser, checked_page(browser) as page:
         visit(page, lab, "agents/top")
         expect(page.get_by_role("region", name="top")).to_contain_text("<b>top</b>.xml, line 7: agent top")
-        page.screenshot(path=tmp_path / "stopped.png")
         page.get_by_role("link", name="rifle").click()
         card = page.get_by_role("region", name="rifle")
         card.get_by_label("ammo").fill("20")
@@ -80,7 +79,6 @@ def test_the_console_shows_sets_and_signals(lab, tmp_path):
         wait_for(lambda: lab.get("/agents/rifle/state")["ammo"] == 20)
         card.get_by_role("button", name="fire").click()
         expect(card.get_by_label("ammo")).to_have_value("19")
-        page.screenshot(path=tmp_path / "rifle.png")
         page.get_by_label("Search").fill("bul")
         expect(page.locator("main tbody tr")).to_have_count(1)
     lab.call("DELETE", "/stories/toy")
@@ -91,7 +89,8 @@ def test_state_and_timers_survive_kill_9(lab):
     lab.patch("/agents/rifle/state", ammo=17)
     lab.post("/agents/bulb/signals/shot", value={"by": "me"})
     wait_for(lambda: lab.get("/entities/bulb")["color"] == "black")
-    lab.child("serve world").kill()
+    (world := lab.child("serve world")).kill()
+    wait_for(lambda: not is_alive(world.pid))
     wait_for(lambda: lab.is_up("/agents/bulb"))
     bulb = lab.get("/agents/bulb")
     assert (bulb["state"], bulb["timers"]) == ({"mode": "out", "shooter": "me"}, {"mode": 5})

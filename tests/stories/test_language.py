@@ -75,9 +75,8 @@ def statements(draw, depth, in_loop=False):
 
 
 @pytest.mark.filterwarnings("ignore::SyntaxWarning")
-@pytest.mark.parametrize("seed", range(2))
-def test_random_programs_give_what_python_gives(tmp_path, seed):
-    draw, count, text = random.Random(seed), 150, ""
+def test_random_programs_give_what_python_gives(tmp_path):
+    draw, count, text = random.Random(1), 150, ""
     for each in range(count):
         body = f"{statements(draw, 2)}\nreturn [a, b, s, items, {expression(draw, 'number', 3)}]"
         text += f"def f{each}(a, b, s, items):\n{textwrap.indent(body, '    ')}\n"

@@ -178,7 +178,7 @@ def scratch(tmp_path_factory):
     return copy_gallery(tmp_path_factory.mktemp("damaged"))
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(st.integers(0, len(GALLERY.read_text())), st.integers(0, 12), st.text('<>/"&{@}[]0 x-;', max_size=3))
 def test_a_damaged_story_is_read_or_refused_with_a_line(scratch, start, length, put):
     text = GALLERY.read_text()

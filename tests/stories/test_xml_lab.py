@@ -2,25 +2,15 @@
 
 import pytest
 
-from tests.support.lab import NULL_DRIVER, running_lab, wait_for
+from tests.support.lab import running_lab, wait_for
+from tests.support.panels import SITE
 from tests.support.story_files import copy_gallery
-
-SITE = """
-name = "small"
-frame_rate = 15
-[screens.front]
-lower_left = [-1, 0, -1]
-lower_right = [1, 0, -1]
-upper_left = [-1, 2, -1]
-resolution = [64, 64]
-[participants.main]
-"""
 
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     copy_gallery(folder := tmp_path_factory.mktemp("story"))
-    with running_lab(folder, SITE, "gallery/story.xml", NULL_DRIVER) as lab:
+    with running_lab(folder, SITE, "gallery/story.xml") as lab:
         wait_for(lambda: lab.is_up("/agents/sentry"), what=lambda: lab.log)
         yield lab
 

@@ -63,3 +63,30 @@ def markers_trc(frames=20):
         heel = "\t\t" if 5 <= at <= 7 else f"{20 * at}\t40.5\t100"
         lines.append(f"{at + 1}\t{at / 10}\t{10 * at}\t1700\t0\t{heel}")
     return "\n".join(lines) + "\n"
+
+
+PLAYING_SITE = """name = "test"
+frame_rate = 10
+[devices.dancer]
+driver = "bvh"
+file = "takes/wave.bvh"
+[devices.far]
+driver = "htr"
+file = "takes/wave.htr"
+runs_in = "tracker"
+loop = false
+speed = 50
+[devices.dots]
+driver = "trc"
+file = "takes/dots.trc"
+[participants.main]
+head = "dots.top_head"
+"""
+
+
+def with_takes(folder):
+    """Writes what `PLAYING_SITE` plays."""
+    (folder / "takes").mkdir()
+    for name, text in {"wave.bvh": waving(), "wave.htr": waving_htr(), "dots.trc": markers_trc()}.items():
+        (folder / "takes" / name).write_text(text)
+    return folder

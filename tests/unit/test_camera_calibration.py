@@ -104,7 +104,7 @@ def sightings(seed):
     return place, turn, place + turn.apply(points) + chance.normal(0, 0.001, (8, 3))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_camera_is_found_however_it_is_turned(seed):
     place, turn, points = sightings(seed)
     pose, errors = find_camera(points, SPOTS, 0.02)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cyclorama_core.clock import NS, SiteClock
@@ -124,6 +124,7 @@ def test_a_garbled_datagram_changes_nothing(garbled):
     assert (art.bank.readings == before).all()
 
 
+@settings(max_examples=50)
 @given(st.integers(0, len(FULL)), st.integers(0, len(FULL)), st.binary(max_size=12))
 def test_no_damage_gives_a_pose_that_is_not_one(start, length, filler):
     art = Listener()
@@ -136,6 +137,7 @@ angles, metres = st.floats(-180, 180), st.floats(-20, 20)
 poses = st.builds(lambda *n: (*n[:3], *from_angles(*n[3:])), metres, metres, metres, angles, angles, angles)
 
 
+@settings(max_examples=50)
 @given(st.dictionaries(st.integers(0, 255), poses, max_size=8), poses, st.integers(0, 63), st.booleans())
 def test_what_the_simulator_writes_is_read_back(bodies, wand, buttons, z_up):
     art = Listener("" if z_up else 'up = "y"')

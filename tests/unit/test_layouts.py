@@ -296,6 +296,7 @@ def places(tree):
 
 
 @pytest.mark.filterwarnings("error")
+@settings(max_examples=50)
 @given(
     st.data(), st.sampled_from([None, [], {}, "", "x", True, 0, -1, 1e-9, 1e8, 10**400, float("nan"), [{}]])
 )
@@ -308,6 +309,7 @@ def test_any_wrong_json_value_is_refused_in_a_line_or_passes_the_check(convert, 
 
 
 @pytest.mark.filterwarnings("error")
+@settings(max_examples=50)
 @given(
     st.sampled_from([PVX, MPCDI.format("2d"), MPCDI.format("3d")]),
     st.integers(0, 99),

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cyclorama_cli.check import describe_file
@@ -163,6 +163,7 @@ WRONG = ["", "0", "-1", "0.5", "nan", "1e9", "1e-320", "x", "null", "[]", "{}", 
 
 
 @pytest.mark.filterwarnings("error")
+@settings(max_examples=50)
 @given(st.sampled_from(EVERY), st.integers(0, 999), st.sampled_from(WRONG), st.sampled_from("vvvlc"))
 def test_a_damaged_file_is_refused_in_a_line_or_passes_the_check(convert, text, which, value, damage):
     lines = text.splitlines()

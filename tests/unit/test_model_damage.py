@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from PIL import Image
@@ -101,11 +101,13 @@ PACKED = pack_model(everything().model())
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@settings(max_examples=50)
 @given(edits=EDITS)
 def test_damaged_files(name, edits):
     assert_sound_or_refused(damaged(SAMPLES[name], edits), name)
 
 
+@settings(max_examples=50)
 @given(st.sampled_from(["a.mtl", "c.png"]), EDITS)
 def test_damaged_files_beside_a_model(name, edits):
     assert_sound_or_refused(zipped({**FILES, name: damaged(FILES[name], edits)}, zipfile.ZIP_STORED), "a.zip")

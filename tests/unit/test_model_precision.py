@@ -2,7 +2,7 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cyclorama_core.models.mesh import Lines, Mesh, Points
@@ -31,6 +31,7 @@ def read(name, points):
 
 
 @pytest.mark.parametrize("name", FORMS)
+@settings(max_examples=50)
 @given(st.sampled_from([1, 30, 1000]), st.integers(-5000, 5000))
 def test_a_surveyed_tile_keeps_its_shape_and_tells_its_place(name, size, north):
     points = SHAPE * size + (500_000.013, 5_400_000.017 + north, 100)

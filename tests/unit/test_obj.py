@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cyclorama_core.assets.images import open_image, placeholder_file
@@ -100,6 +100,7 @@ def test_a_concave_face_is_covered_exactly(outline, area, first):
     assert np.abs(areas(polygon(np.roll(outline, first, axis=0)))).sum() == area
 
 
+@settings(max_examples=50)
 @given(st.lists(st.integers(1, 9), min_size=4, max_size=40), st.sampled_from([1, -1]))
 def test_any_star_is_covered_exactly(radii, way):
     outline = radii * np.exp(way * 2j * np.pi * np.arange(len(radii)) / len(radii))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import OscMessageBuilder
@@ -66,6 +66,7 @@ _ADDRESSES = ["/a", "/ab", "/abc", "/abcd", "/abcd/efg", "/a a", "/ab é a"]
 _PARSER = Parser(_ADDRESSES)
 
 
+@settings(max_examples=50)
 @given(
     st.lists(
         st.tuples(st.sampled_from(_ADDRESSES[:5] + ["/b"]), st.lists(_ARGUMENTS, max_size=40)), max_size=4

@@ -2,7 +2,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cyclorama_core.scene.replica import Replica
@@ -44,6 +44,7 @@ def state(scene):
     return views, scene.children, scene.flow, scene.parents[slots].tolist(), scene.writers[slots].tolist()
 
 
+@settings(max_examples=50)
 @given(st.lists(st.tuples(st.lists(changes, min_size=1, max_size=4), fates), max_size=25))
 def test_a_replica_ends_equal_to_the_store_whatever_is_lost(history):
     lab = Offline(cave(1))

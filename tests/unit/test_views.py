@@ -2,7 +2,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cyclorama_proto.edits import Put, Update
@@ -33,6 +33,7 @@ def five_screens():
     return Offline(cave(1, CAVE, main=""))
 
 
+@settings(max_examples=50)
 @given(inside, rotations, inside, rotations)
 def test_each_screen_is_a_window_for_each_eye(head, look, room, turn):
     lab = five_screens()

@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cyclorama_core.clock import NS
@@ -52,6 +52,7 @@ def conversation():
     )
 
 
+@settings(max_examples=50)
 @given(st.lists(st.integers(0, len(conversation())), max_size=8))
 def test_a_stream_means_the_same_however_it_is_cut(cuts):
     rig, stream, cuts = Fed(greeting=b""), conversation(), sorted(cuts)
@@ -63,6 +64,7 @@ def test_a_stream_means_the_same_however_it_is_cut(cuts):
     assert rig.parser.garbled == 0
 
 
+@settings(max_examples=50)
 @given(st.integers(0, len(conversation())), st.integers(0, 40), st.binary(max_size=100))
 def test_damage_is_survived_and_the_next_connection_is_read(start, length, filler):
     rig, stream = Fed(greeting=b""), conversation()
@@ -77,6 +79,7 @@ def test_damage_is_survived_and_the_next_connection_is_read(start, length, fille
 _IDS = st.integers(35, 41) | st.integers(-5, 1) | st.integers(-(2**31), 2**31 - 1)
 
 
+@settings(max_examples=50)
 @given(st.lists(st.tuples(_IDS, _IDS, st.binary(max_size=70) | st.binary(min_size=64, max_size=64))))
 def test_whole_messages_with_any_ids_and_contents_are_survived(messages):
     rig = Fed(greeting=conversation())

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -72,6 +72,7 @@ READERS = [
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("sound", "read"), READERS, ids=["pfm", "bourke", "sciss", "obj"])
+@settings(max_examples=50)
 @given(st.data())
 def test_damage_is_refused_or_gives_a_sound_mesh(sound, read, data):
     at = data.draw(st.integers(0, len(sound)))

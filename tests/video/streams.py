@@ -64,7 +64,7 @@ class NetworkCamera:
                 head = f"--next\r\nContent-Type: image/jpeg\r\nContent-Length: {len(picture)}\r\n\r\n"
                 camera.viewers += 1
                 try:
-                    while not stopped.wait(0.05):
+                    while not stopped.wait(0.1):
                         self.wfile.write(head.encode() + picture + b"\r\n")
                 except OSError:
                     pass

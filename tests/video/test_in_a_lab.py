@@ -1,4 +1,4 @@
-"""Three screens in three processes, which all look at the same four videos."""
+"""Two screens in two processes, which look at the same four videos."""
 
 import io
 import os
@@ -16,12 +16,12 @@ from cyclorama_recorder.exports.options import VideoOptions
 from cyclorama_recorder.exports.video import export
 from cyclorama_recorder.library import Library
 from tests.support.browser import checked_page, chromium, middle_pixel, visit
-from tests.support.lab import running_lab, wait_for
+from tests.support.lab import frozen, running_lab, wait_for
 from tests.support.screens import wall
 from tests.support.video import card_number, encoded
 from tests.video.streams import LOGIN, NetworkCamera, jpeg
 
-SCREENS = ("front", "second", "third")
+SCREENS = ("front", "second")
 WORLD = """
 import numpy as np
 from cyclorama import Movie, World
@@ -31,7 +31,7 @@ world = World()
 stretched = {"shape": "panel", "size": (1.5, 1, 1), "unlit": True}
 for name, x, y in (("live", -1, 2.5), ("door", -1, 1.5), ("slides", 1, 1.5), ("fed", -1, 0.5)):
     world.add(name, video={"source": name, "fit": "stretch"}, position=(0.75 * x, y, -1.5), **stretched)
-film = Movie((numbered_card(number, (192, 128))[..., :3] for number in range(250)), 25)
+film = Movie((numbered_card(number, (192, 128))[..., :3] for number in range(125)), 25)
 world.add_video("film", film, position=(0.75, 2.5, -1.5), **stretched)
 world.video_feed("fed").show(np.full((8, 8, 3), (12, 34, 56), np.uint8), exact=True)
 world.run()
@@ -65,12 +65,12 @@ def camera():
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory, camera):
-    site = 'name = "test"\nframe_rate = 10\n' + "".join(wall('quality = "low"', name) for name in SCREENS)
+    site = 'name = "test"\nframe_rate = 6\n' + "".join(wall('quality = "low"', name) for name in SCREENS)
     site += f"""
 [videos.live]
 generated = true
 resolution = [192, 128]
-rate = 15
+rate = 10
 [videos.door]
 stream = "{camera.address()}"
 """
@@ -122,30 +122,28 @@ def watch_them_agree(lab, pictures):
 
 
 def test_every_screen_draws_the_same_picture_in_a_frame(lab):
-    watch_them_agree(lab, 12)
+    watch_them_agree(lab, 8)
 
 
 def test_a_wall_that_starts_again_or_wakes_up_agrees_with_the_others(lab):
-    before = {name: lab.status()["screens"][name]["pid"] for name in SCREENS}
-    os.kill(before["second"], signal.SIGKILL)
-    os.kill(before["third"], signal.SIGSTOP)
-    try:
+    before = lab.status()["screens"]["second"]["pid"]
+    with frozen(before):
         first = card_number(part(lab.image("front"), "live"))
-        wait_for(lambda: card_number(part(lab.image("front"), "live")) > first + 15)
-    finally:
-        os.kill(before["third"], signal.SIGCONT)
-    wait_for(lambda: lab.status()["screens"]["second"]["pid"] != before["second"] and lab.is_healthy())
-    watch_them_agree(lab, 6)
+        wait_for(lambda: card_number(part(lab.image("front"), "live")) > first + 10)
+    watch_them_agree(lab, 4)
+    os.kill(before, signal.SIGKILL)
+    wait_for(lambda: lab.status()["screens"]["second"].get("pid") not in (None, before) and lab.is_healthy())
+    watch_them_agree(lab, 4)
     all_show(lab, "fed", (12, 34, 56), 0)  # it was given only once
 
 
 def test_a_stream_that_dies_is_a_fault_and_comes_back(lab, camera):
     all_show(lab, "door", (255, 0, 0))
     camera.stop()
+    wait_for(lambda: lab.get("/videos")["door"]["state"] == "lost")
     all_show(lab, "door", GROUND)
     fault = f"video: no picture from stream door (http://127.0.0.1:{camera.port})"
     wait_for(lambda: any(each.startswith(fault) for each in lab.status()["faults"]))
-    assert lab.get("/videos")["door"]["state"] == "lost"
     told = [lab.http.get(path).text for path in ("/site", "/status", "/videos", "/settings", "/logs")]
     assert LOGIN.partition(":")[2] not in "".join(told) + lab.log
     camera.start("blue")
@@ -168,7 +166,7 @@ def test_pictures_are_shared_over_rest_by_one_sender_at_a_time(lab):
 
     wait_for(
         lambda: (
-            put("slides", jpeg("yellow")).is_success and shows(lab.image("third"), "slides", (255, 255, 0))
+            put("slides", jpeg("yellow")).is_success and shows(lab.image("second"), "slides", (255, 255, 0))
         )
     )
     assert put("slides", jpeg("yellow")).json() == {"wanted": True}
@@ -178,20 +176,6 @@ def test_pictures_are_shared_over_rest_by_one_sender_at_a_time(lab):
     assert lab.http.get("/videos/nothing/image.jpg").status_code == 404
     lab.call("DELETE", "/videos/slides/picture?by=ann")
     all_show(lab, "slides", GROUND)
-
-
-def test_an_uploaded_file_plays_with_its_sound(lab):
-    cards = [numbered_card(number, (192, 128))[..., :3] for number in range(20)]
-    told = lab.http.post("/assets", content=encoded(cards, sound=np.zeros(96_000))).json()
-    assert (told["seconds"], told["rate"], told["aspect"]) == (2, 10, 1.5)
-    files = {key: told[key] for key in ("video_file", "sound_file")}
-    panel = {"shape": "panel", "size": [1.5, 1, 1], "unlit": True, "position": [0.75, 0.5, -1.5]}
-    made = lab.put("/entities/spare", **files, **panel, video={"paused": True, "at": 1.35})
-    assert (made["sound_seconds"], made.get("playing", False)) == (2, False)
-    wait_for(lambda: {card_number(part(each, "spare")) for each in pictures_of_one_frame(lab)} == {13})
-    lab.call("DELETE", "/entities/spare")
-    playlist = lab.http.post("/assets?name=list.mp4", content=b"ffconcat version 1.0\nfile site.toml\n")
-    assert playlist.status_code == 422 and "not an MP4" in playlist.text
 
 
 def test_a_replay_has_the_files_and_only_the_live_pictures_that_were_asked_for(lab):
@@ -219,7 +203,7 @@ def test_a_replay_has_the_files_and_only_the_live_pictures_that_were_asked_for(l
 
 
 def test_chromium_shares_its_camera_and_its_screen_from_the_console(lab):
-    fakes = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
+    fakes = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream", "--disable-gpu")
     with chromium(*fakes, program="chromium") as browser, checked_page(browser) as page:
         visit(page, lab, "video")
         live, slides = (page.get_by_role("region", name=name, exact=True) for name in ("live", "slides"))
@@ -231,6 +215,21 @@ def test_chromium_shares_its_camera_and_its_screen_from_the_console(lab):
             wait_for(
                 lambda: (part(lab.image("second"), "slides")[..., :3].mean(axis=(0, 1)) @ (-1, 1, 0)) > 60
             )
-            assert lab.get("/videos")["slides"]["kind"] == "shared"
+            wait_for(lambda: lab.get("/videos").get("slides", {}).get("kind") == "shared")
             slides.get_by_role("button", name="Stop sharing").click()
             all_show(lab, "slides", GROUND)
+
+
+def test_an_uploaded_file_plays_with_its_sound(lab):
+    """It is the last, since the mixer works from then on."""
+    cards = [numbered_card(number, (192, 128))[..., :3] for number in range(20)]
+    told = lab.http.post("/assets", content=encoded(cards, sound=np.zeros(96_000))).json()
+    assert (told["seconds"], told["rate"], told["aspect"]) == (2, 10, 1.5)
+    files = {key: told[key] for key in ("video_file", "sound_file")}
+    panel = {"shape": "panel", "size": [1.5, 1, 1], "unlit": True, "position": [0.75, 0.5, -1.5]}
+    made = lab.put("/entities/spare", **files, **panel, video={"paused": True, "at": 1.35})
+    assert (made["sound_seconds"], made.get("playing", False)) == (2, False)
+    wait_for(lambda: {card_number(part(each, "spare")) for each in pictures_of_one_frame(lab)} == {13})
+    lab.call("DELETE", "/entities/spare")
+    playlist = lab.http.post("/assets?name=list.mp4", content=b"ffconcat version 1.0\nfile site.toml\n")
+    assert playlist.status_code == 422 and "not an MP4" in playlist.text

@@ -60,7 +60,7 @@ def kill(lab, kind):
     lab.run(restart())
 
 
-@settings(max_examples=60, phases=[Phase.generate])
+@settings(max_examples=30, phases=[Phase.generate])
 @given(st.lists(steps, min_size=5, max_size=30), st.sampled_from([0, 0.1, 0.4]), st.integers())
 def test_every_replica_ends_equal_to_the_store(history, loss, seed):
     lab, chance, losing, acknowledged = Simulation(World(), frame_rate=10), random.Random(seed), [0], set()

@@ -15,6 +15,11 @@ from tests.support.lab import free_port, running_lab, wait_for
 SKY = (0, 30, -5)
 FIRST_SLOT = 126
 """Of a sACN packet."""
+SLOWLY_FILMED = """
+from cyclorama_examples.worlds.courtyard_parts import filming
+filming._RATE = 4
+import cyclorama_examples.worlds.courtyard
+"""
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +102,8 @@ def calls(monkeypatch, seed, seconds):
     with Simulation("courtyard", frame_rate=2) as lab:
         for name in lab.script["TARGETS"]:
             lab[name].on("appear")(lambda _, name=name: called.append(name))
-        lab.step(seconds)
+        lab.world.resume(5)  # most of the cost goes by real time
+        lab.step(seconds / 5)
     return called
 
 
@@ -120,7 +126,7 @@ def the_set_with_generated_video(port):
         ("port = 5000", f"port = {free_port(socket.SOCK_DGRAM)}"),
     ):
         text = text.replace(old, new)
-    return "frame_rate = 6\n" + text
+    return "frame_rate = 4\n" + text
 
 
 def test_the_observer_sees_the_virtual_among_the_real(tmp_path):
@@ -150,7 +156,7 @@ def test_the_observer_sees_the_virtual_among_the_real(tmp_path):
     with socket.socket(type=socket.SOCK_DGRAM) as node:
         node.bind(("127.0.0.1", 0))
         node.setblocking(False)
-        with running_lab(tmp_path, the_set_with_generated_video(node.getsockname()[1]), "courtyard") as lab:
+        with running_lab(tmp_path, the_set_with_generated_video(node.getsockname()[1]), SLOWLY_FILMED) as lab:
             for name in ("guide", "keeper", "target.middle", "rooms", "main.ray"):
                 lab.call("DELETE", f"/entities/{name}")
             lab.wait_frames(5)

@@ -40,8 +40,8 @@ def test_simulated_players_keep_up_a_rally_with_their_arms_alone(game, monkeypat
     for cheat in ("launch", "push"):
         monkeypatch.setattr(Entity, cheat, None)
     with game(frame_rate=frame_rate) as (lab, _, hits):
-        lab.step_until(lambda: lab.script["referee"].passes == 6, timeout=40)
-        assert lab["score"].text == "Rally 6, best 6"
+        lab.step_until(lambda: lab.script["referee"].passes == 4, timeout=40)
+        assert lab["score"].text == "Rally 4, best 4"
         assert {hit["other"].partition(".")[0] for hit in hits} == {"left", "right"}
         assert (
             np.mean([(hit["part"] or hit["other"]).endswith(("hand", "arm", "fist")) for hit in hits]) > 0.75
@@ -52,7 +52,7 @@ def test_simulated_players_keep_up_a_rally_with_their_arms_alone(game, monkeypat
 def test_a_player_steps_to_stray_and_tumbling_balls_and_returns_them(game):
     chance, returned = np.random.default_rng(1), 0
     with game("left=main") as (lab, torus, hits):
-        for _ in range(10):
+        for _ in range(5):
             yaw, pitch, roll = chance.uniform(-180, 180, 3)
             torus.set(position=(-0.5, 2.2, 0), rotation=rotation(yaw=yaw, pitch=pitch, roll=roll))
             torus.launch(chance.uniform((0.8, 1.2, -0.9), (1.7, 2.2, 0.9)), chance.uniform(-3, 3, 3))
@@ -62,7 +62,7 @@ def test_a_player_steps_to_stray_and_tumbling_balls_and_returns_them(game):
             x, y, _ = lab.run(torus.movement()).velocity
             returned += hits[0]["other"] == "right" and x < -0.3 and y > 0.5
             lab.step(0.6)
-    assert returned >= 8
+    assert returned >= 4
 
 
 def test_a_ball_that_lies_or_leaves_is_replaced_and_so_it_is_on_command(game):

@@ -19,11 +19,12 @@ def test_the_dancer_changes_form_with_each_act_round_and_round():
     with Simulation("hummingbird", frame_rate=10) as lab:
         dancer, avatars, heads = lab.script["dancer"], [], []
         lab.step(0.7)
+        lab.world.resume(3)
         for act in range(5):
             avatars.append(dancer.avatar)
             heads.append(joints(lab)["head"][1])
             assert not act or np.median([lab[f"flakes.{each}"].position[1] for each in range(50)]) > 0
-            lab.step(ACT)
+            lab.step(ACT / 3)
         assert len(set(avatars)) == 3 and avatars[3:] == avatars[:2]
         assert heads[0] < 1.45 < heads[1] and heads[3] == pytest.approx(heads[0], abs=0.08)
         assert not lab.faults

@@ -81,8 +81,8 @@ def serves(seed):
                 yield ball
 
 
-def count_returns(lab, seed):
-    match, hits, outcomes = lab.script["match"], hits_in(lab), []
+def outcomes(lab, seed):
+    match, hits = lab.script["match"], hits_in(lab)
     match.seat(True)
     lab.move_wand((1.4, 0.3, 1))
     for ball in islice(serves(seed), 100):
@@ -90,14 +90,13 @@ def count_returns(lab, seed):
         match.feed(ball)
         while match.rally and len(hits) < 4:
             lab.step(0.1)
-        outcomes.append(story(hits[:4]))
-    return outcomes
+        yield story(hits[:4])
 
 
 def test_the_virtual_player_returns_at_least_90_of_100_serves():
-    with Simulation("ping-pong", frame_rate=10) as lab:  # physics still takes sixty steps a second
-        outcomes = count_returns(lab, seed=1)
-        assert outcomes.count(["near half", "far half", "far.paddle.blade", "near half"]) >= 90
+    with Simulation("ping-pong", frame_rate=6) as lab:  # physics still takes sixty steps a second
+        returned = ["near half", "far half", "far.paddle.blade", "near half"]
+        assert len(list(islice(filter(returned.__eq__, outcomes(lab, seed=1)), 90))) == 90
         assert not lab.faults
 
 

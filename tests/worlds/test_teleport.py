@@ -7,13 +7,19 @@ from cyclorama_examples.worlds.teleport_parts import room
 from tests.support.lab import running_lab, wait_for
 
 WALL = f"""name = "wall"
-frame_rate = 6
+frame_rate = 4
 [screens.wall]
 lower_left = [-1.5, 0, {room.WALL}]
 lower_right = [1.5, 0, {room.WALL}]
 upper_left = [-1.5, 2.25, {room.WALL}]
 resolution = [480, 360]
+quality = "low"
 [participants.main]
+"""
+WITH_SHORT_FILMS = """
+from cyclorama_examples.worlds.teleport_parts import footage
+footage._RATE, footage._FRAMES = 4, 8
+import cyclorama_examples.worlds.teleport
 """
 
 
@@ -37,6 +43,11 @@ def test_the_speaker_is_keyed_life_size_and_a_shared_screen_covers_the_slides(tm
     def picture():
         return lab.image("wall")[..., :3].astype(int)
 
+    def picture_after_the_edits():
+        world.flush().wait()
+        lab.wait_frames(2)
+        return picture()
+
     def green_pixels():
         red, green, blue = np.moveaxis(picture(), -1, 0)
         return ((green > 2 * red) & (green > 1.8 * blue) & (green > 100)).sum()
@@ -45,12 +56,11 @@ def test_the_speaker_is_keyed_life_size_and_a_shared_screen_covers_the_slides(tm
         x, y, _ = eye + (np.array(place) - eye) * (room.WALL - eye[2]) / (place[2] - eye[2])
         return round((2.25 - y) * 160), round((x + 1.5) * 160)
 
-    with running_lab(tmp_path, WALL, "teleport") as lab:
+    with running_lab(tmp_path, WALL, WITH_SHORT_FILMS) as lab:
         world = cyclorama.attach(lab.data)
         speaker, keying = world.entity("speaker"), world.entity("Teleport.Keying")
         eye, (x, _, z) = np.array(world.entity("main.head").world_position), speaker.position
         world.entity("main.ray").visible = False
-        lab.wait_frames(5)
         for choice, by in ((1, "difference"), (0, "color")):
             keying.value = 2
             wait_for(lambda: green_pixels() > 5000)
@@ -60,10 +70,9 @@ def test_the_speaker_is_keyed_life_size_and_a_shared_screen_covers_the_slides(tm
             assert red > 1.7 * green, "the jacket"
 
         world.entity("speaker.shadow").delete()
-        lab.wait_frames(3)
-        present, speaker.visible = picture(), False
-        lab.wait_frames(3)
-        rows = np.flatnonzero((abs(picture() - present).max(axis=2) > 30)[:, :240].any(axis=1))
+        present, speaker.visible = picture_after_the_edits(), False
+        changed = abs(picture_after_the_edits() - present).max(axis=2) > 30
+        rows = np.flatnonzero(changed[:, :240].any(axis=1))
         assert rows[[0, -1]] == pytest.approx([on_the_wall((x, y, z))[0] for y in (1.75, 0)], abs=4)
 
         blank = on_the_wall(np.add(room.SLIDES_AT, (-0.6, -0.6, 0)))
