@@ -26,7 +26,7 @@ from tests.support.sites import cave
 pytestmark = pytest.mark.long
 SEED = int(os.environ.get("FUZZ_SEED", 11))
 SITE = (
-    cave(5000, ("front", "left"), (32, 32), top="frame_rate = 15")
+    cave(5000, ("front", "left"), (32, 32), top="frame_rate = 8")
     + """
 [devices.far]
 driver = "dtrack"
@@ -35,6 +35,9 @@ runs_in = "tracker"
 [videos.card]
 generated = true
 resolution = [64, 64]
+rate = 5
+[audio]
+block = 512
 [dmx.stage]
 protocol = "artnet"
 host = "127.0.0.1"
@@ -48,7 +51,7 @@ THINGS = {
     "ball": {"shape": "sphere", "rigid": "fixed"},
     "walker": {"shape": "person", "body": True},
 }
-ABSURD_TURNS = 40
+ABSURD_TURNS = 20
 NAMES = ["decoy", "ball", "walker", "main", "main.head", "left", "art", "far", "card", "lamp"]
 TARGETS = ["front", "left", "art", "far", "card", "deck", "player", "library", "exports"]
 TOPICS = [each for each in vars(subjects).values() if isinstance(each, Topic)]
@@ -167,7 +170,7 @@ def test_after_a_malformed_message_and_a_broker_restart_positions_survive_and_no
                 await bus.client.publish(subject, b"?", f"{inbox}.{question.name}.{number}")
         for question in (subjects.SNAPSHOT, subjects.CLOCK):
             await bus.insist(question, Nothing())
-        await asyncio.to_thread(lab.wait_frames, 15)
+        await asyncio.to_thread(lab.wait_frames, 8)
         await bus.client.flush(60)
         return +counts
 

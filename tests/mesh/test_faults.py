@@ -4,16 +4,15 @@ import pytest
 
 from tests.support.faults.catalogue import CLUSTER_FAULTS, FAULTS_IN_BRIEF
 from tests.support.faults.promises import await_health, survive
-from tests.support.faults.rig import running_rig
+from tests.support.faults.rig import LIGHT, running_rig
 
 pytestmark = pytest.mark.long(minutes=6)
 
 
 @pytest.fixture(scope="class")
 def rig(request, tmp_path_factory):
-    with running_rig(
-        tmp_path_factory.mktemp("faults"), request.cls.has_guest, request.cls.brokers
-    ) as running:
+    folder = tmp_path_factory.mktemp("faults")
+    with running_rig(folder, request.cls.has_guest, request.cls.brokers, load=LIGHT) as running:
         await_health(running)
         yield running
 

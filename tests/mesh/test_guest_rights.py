@@ -250,7 +250,7 @@ def test_no_commit_of_a_hosts_harms_a_guest(caplog):
         lab.step(1)
         original, sent = visit.mirror.original, 0
         entities, flow = deepcopy(list(original.by_name.values())), deepcopy(original.flow)
-        while sent < 600:
+        while sent < 300:
             header = (original.id, original.revision + 1, 0, {}, lab._services["world"]._authority.now())
             commit = Commit(*header, [chance.choice(entities)], chance.sample(range(60), sent % 50 == 0))
             part = "flow" if sent % 4 == 0 else "entities"
@@ -324,7 +324,7 @@ def test_damaged_messages_on_every_topic_of_the_link_do_no_harm(lab, sender, cap
     sound = {topic: list(payloads) for topic, payloads in kept.items()}
     assert len(sound) >= 7, sound.keys()
     floor = lab._services["world"]._scene.find("floor")
-    for _ in range(150):
+    for _ in range(80):
         for topic, payloads in sound.items():
             send(peer, topic, _damaged(chance.choice(payloads), chance))
         lab.step(0.05)

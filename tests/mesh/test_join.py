@@ -10,11 +10,13 @@ from playwright.sync_api import expect
 from tests.support.browser import checked_page, chromium, visit
 from tests.support.hosts import network
 from tests.support.lab import CYCLORAMA, NULL_DRIVER, clean_environment, free_port, running_lab, wait_for
+from tests.support.nursery import start
+from tests.support.shell import Shell
 
 pytestmark = pytest.mark.long
 SITE = """
 name = "test"
-frame_rate = 15
+frame_rate = 8
 
 [screens.front]
 lower_left = [-1, 0, -1]
@@ -34,14 +36,7 @@ node = "wall-2"
 @contextmanager
 def joined(folder, *arguments, host=None):
     command = [CYCLORAMA, "join", *arguments, "--headless", "--data", str(folder / "machine")]
-    with (folder / "machine.log").open("ab") as log:
-        process = subprocess.Popen(
-            host.command(command) if host else command,
-            env=clean_environment(**NULL_DRIVER),
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-        )
+    process = start(command, folder, clean_environment(**NULL_DRIVER), folder / "machine.log", host)
     try:
         yield process
     finally:
@@ -72,7 +67,8 @@ def test_a_machine_joins_obeys_comes_back_and_is_revoked(tmp_path):
         return wait_for(condition, 120, lambda: f"{lab.get('/machines')}\n{said()}\n{lab.log}")
 
     def cyclorama(*words):
-        return near.run(CYCLORAMA, *words, "--url", lab.url, env=clean_environment())
+        with near.inside():
+            return Shell(tmp_path, lab.url)(*words)
 
     with network() as net:
         near, far = net.host("near"), net.host("far", clock_ahead_s=5000)
@@ -113,8 +109,8 @@ def test_a_machine_joins_obeys_comes_back_and_is_revoked(tmp_path):
 
 
 def test_a_standby_joins_and_the_console_steers_it(tmp_path):
-    site, listen = SITE.partition("[screens.left]")[0], ["--broker-listen", f"127.0.0.1:{free_port()}"]
-    with running_lab(tmp_path, site, environment=NULL_DRIVER, arguments=listen) as lab:
+    site, listen = SITE.partition("[screens.front]")[0], ["--broker-listen", f"127.0.0.1:{free_port()}"]
+    with running_lab(tmp_path, site, arguments=listen) as lab:
         (file := tmp_path / "invitation.txt").write_text(invite(lab, "wall-2") + "\r\n", "utf-16")
         standby = ["--standby", "empty", "--site", str(tmp_path / "site.toml")]
         with joined(tmp_path, str(file), *standby) as process, chromium() as browser:
@@ -122,7 +118,6 @@ def test_a_standby_joins_and_the_console_steers_it(tmp_path):
                 visit(page, lab, "machines")
                 page.get_by_role("button", name="Start tracker on wall-2").click()
                 expect(page.locator("[data-key=tracker]")).to_contain_text("Started by the operator")
-                page.screenshot(path=tmp_path / "machines.png")
                 page.get_by_role("button", name="Stop tracker on wall-2").click()
                 page.get_by_role("dialog").get_by_role("button", name="Stop").click()
                 expect(page.locator("[data-key=tracker]")).to_contain_text("stopped")

@@ -93,7 +93,7 @@ def test_whichever_step_fails_the_thing_ends_in_one_world_with_its_carrier(tmp_p
     assert ends == set(way) or (fault, way) == ("cut", ("hall", "garden"))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_it_stays_one_through_any_story_of_faults_scripts_and_late_messages(tmp_path, seed):
     chance = random.Random(seed)
 

@@ -9,6 +9,7 @@ from cyclorama import Points, Posture, World
 from cyclorama.testing import Simulation
 from cyclorama_core.bodies.figure import new_figure
 from cyclorama_core.bodies.wire import pack_figures
+from cyclorama_core.models.streams import EXPIRY_S
 from cyclorama_examples.worlds.fairy_sports_parts.glade import CENTRE
 from cyclorama_examples.worlds.hummingbird_parts import stage
 from cyclorama_examples.worlds.hummingbird_parts.dance import ACT
@@ -87,7 +88,7 @@ def test_what_a_script_moves_poses_and_streams_is_shown_smoothly(lab):
     lab.step(3)
     assert joint(guest, "statue", "hips")[1] == pytest.approx(0.6, abs=0.01)
     assert shown(guest, "train.0") == pytest.approx(lab["train.0"].position)
-    lab.step(20)
+    lab.step(EXPIRY_S + 1)
     assert "cloud" in pipeline(guest).streams.shown
     cloud.stream(None)
     lab.step(0.5)

@@ -1,6 +1,7 @@
 """A locked lab: what each role can reach through the scene and the console, and where secrets end up."""
 
 import io
+import re
 import shutil
 import subprocess
 import zipfile
@@ -12,15 +13,9 @@ from mcap.reader import make_reader
 from playwright.sync_api import expect
 
 from tests.support.browser import checked_page, chromium, visit
-from tests.support.lab import (
-    CYCLORAMA,
-    Rest,
-    clean_environment,
-    command_of,
-    free_port,
-    running_lab,
-    wait_for,
-)
+from tests.support.lab import Rest, clean_environment, command_of, free_port, running_lab, wait_for
+from tests.support.links import hosting
+from tests.support.shell import run_command
 from tests.support.sites import cave
 
 OWNERS, PASSWORD = "a-planted-token-for-this-test", "a-planted-password"
@@ -37,16 +32,10 @@ world.run()
 """
 
 
-def locked_lab(folder, more_of_the_site="", world="empty"):
-    site = cave(free_port(), resolution=(32, 32), top="frame_rate = 15") + more_of_the_site
-    return running_lab(folder, site, world, {"CYCLORAMA_TOKEN": OWNERS})
-
-
 def command(lab, *words):
-    environment = clean_environment(CYCLORAMA_URL=lab.url, CYCLORAMA_TOKEN=OWNERS)
-    return subprocess.run(
-        [CYCLORAMA, *words], env=environment, capture_output=True, text=True, check=True
-    ).stdout
+    ended = run_command(lab.folder, clean_environment(CYCLORAMA_URL=lab.url, CYCLORAMA_TOKEN=OWNERS), *words)
+    assert ended.returncode == 0, ended.stderr
+    return ended.stdout
 
 
 def holder(lab, role):
@@ -55,7 +44,11 @@ def holder(lab, role):
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    with locked_lab(tmp_path_factory.mktemp("roles")) as lab:
+    site = cave(free_port(), resolution=(32, 32), top="frame_rate = 8")
+    site += f"[audio]\nblock = 512{hosting()}"
+    with running_lab(
+        tmp_path_factory.mktemp("roles"), site, CARELESS_WORLD, {"CYCLORAMA_TOKEN": OWNERS}
+    ) as lab:
         lab.viewer, lab.author = holder(lab, "viewer"), holder(lab, "author")
         things = {
             "fixture.smoke": {"fixture_type": "smoke"},
@@ -124,7 +117,7 @@ def test_an_author_cannot_reach_equipment_or_people_through_the_scene(lab, reque
     assert (lab.get("/entities").keys(), lab.get("/flow")) == before
 
 
-def test_the_console_offers_each_role_what_it_may_do_and_makes_and_revokes_tokens(lab, tmp_path):
+def test_the_console_offers_each_role_what_it_may_do_and_makes_and_revokes_tokens(lab):
     def sign_in(page, token):
         visit(page, lab, "access")
         page.get_by_label("Token").fill(token)
@@ -136,7 +129,6 @@ def test_the_console_offers_each_role_what_it_may_do_and_makes_and_revokes_token
         operators.get_by_label("Name").fill("lobby")
         operators.get_by_role("button", name="Make it").click()
         token = operators.get_by_role("textbox", name="Token").input_value()
-        operators.screenshot(path=tmp_path / "made.png")
         operators.get_by_role("button", name="Done").click()
 
         refused = []
@@ -156,8 +148,6 @@ def test_the_console_offers_each_role_what_it_may_do_and_makes_and_revokes_token
             expect(guests.locator(f"[data-page={name}] {sight}").first).to_be_visible()
             expect(guests.get_by_role("button", name="Restart")).to_have_count(0)
         assert refused == []
-        guests.screenshot(path=tmp_path / "viewer.png")
-        operators.screenshot(path=tmp_path / "access.png")
 
         operators.get_by_role("button", name="Revoke lobby").click()
         operators.get_by_role("dialog").get_by_role("button", name="Revoke").click()
@@ -181,54 +171,52 @@ def test_a_viewer_gets_no_picture_that_could_show_a_recording_or_a_live_video(la
     wait_for(lambda: lab.is_up("/screens/front/image.jpg"))
 
 
-def test_no_planted_secret_comes_out(tmp_path):
-    stream = f"http://ann:{PASSWORD}@127.0.0.1:{free_port()}/video?key={PASSWORD}"
-    with locked_lab(
-        tmp_path,
-        f'[videos.door]\nstream = "{stream}"\n[hosting]\ninterface = "127.0.0.1"\nport = {free_port()}\n',
-        CARELESS_WORLD,
-    ) as lab:
-        lab.put("/entities/monitor", shape="panel", video="door", position=[0, 1.5, -2])
-        lab.post("/recorder/start", name="all")
-        token = command(lab, "token", "make", "ann", "--role", "author").strip()
-        invitation = lab.post("/invitations", kind="site", name="far", address="127.0.0.1")["invitation"]
-        secrets = [
-            OWNERS,
-            PASSWORD,
-            token,
-            lab.broker[1].read_text().strip(),
-            invitation[len(invitation) // 2 :][:40],
-        ]
-        (tmp_path / "fail").touch()
-        lab.post("/services/script/restart")
-        wait_for(lambda: "failed with" in str(lab.status()["faults"]))
-        wait_for(lambda: "failed with" in str(lab.get("/logs")) and "door" in str(lab.status()["faults"]))
-        lab.post("/recorder/stop")
+def test_no_planted_secret_comes_out(lab):
+    with (lab.folder / "site.toml").open("a") as site:  # only now, since it takes all pictures from viewers
+        site.write(
+            f'[videos.door]\nstream = "http://ann:{PASSWORD}@127.0.0.1:{free_port()}/video?key={PASSWORD}"'
+        )
+    lab.post("/services/world/restart")
+    wait_for(lambda: "video" in lab.http.get("/status").json().get("services", {}) and lab.is_healthy())
+    lab.put("/entities/monitor", shape="panel", video="door", position=[0, 1.5, -2])
+    lab.post("/recorder/start", name="all")
+    token = command(lab, "token", "make", "ann", "--role", "author").strip()
+    invitation = lab.post("/invitations", kind="site", name="far", address="127.0.0.1")["invitation"]
+    secrets = [
+        OWNERS,
+        PASSWORD,
+        token,
+        lab.broker[1].read_text().strip(),
+        invitation[len(invitation) // 2 :][:40],
+    ]
+    (lab.folder / "fail").touch()
+    lab.post("/services/script/restart")
+    wait_for(lambda: "failed with" in str(lab.status()["faults"]))
+    wait_for(lambda: "failed with" in str(lab.get("/logs")) and "door" in str(lab.status()["faults"]))
+    lab.post("/recorder/stop")
 
-        found = {"listing": command(lab, "token", "list").encode()}
-        assert b"ann   author" in found["listing"]
-        for path, operations in lab.http.get(f"{lab.url}/openapi.json").json()["paths"].items():
-            if "get" in operations and "{" not in path and "camera" not in path:
-                found[path] = lab.http.get(lab.url + path).content
-        for path in ("/screens/front/image.png", "/screens/front/image.jpg", "/videos/door/image.jpg"):
-            found[path] = lab.http.get(path).content
-        found["wrong token"] = lab.http.get("/me", headers={"Authorization": f"Bearer {token}x"}).content
-        found["token for name"] = lab.http.delete(f"/tokens/{token}").content
-        found["cut invitation"] = lab.http.post("/links", json={"invitation": invitation[:-9]}).content
-        found["misplaced"] = lab.http.post("/tokens", json={"name": "x", "role": OWNERS}).content
-        with zipfile.ZipFile(io.BytesIO(found["/api/scene"])) as saved:
-            found |= {name: saved.read(name) for name in saved.namelist()}
-        recording = make_reader(io.BytesIO(lab.http.get("/recordings/all/file").content))
-        found["messages"] = b"".join(message.data for _, _, message in recording.iter_messages())
-        found["attachments"] = str([*recording.iter_attachments(), *recording.iter_metadata()]).encode()
-        found["processes"] = str(
-            [command_of(p) for p in psutil.Process(lab.process.pid).children(True)]
-        ).encode()
-        assert "Revoked ann" in command(lab, "token", "revoke", "ann")
-        found["terminal"] = lab.log.encode()
-        for file in (tmp_path / "data").rglob("*"):
-            if file.is_file() and (file.stat().st_mode & 0o077 or file.suffix in (".log", ".blk", ".mcap")):
-                found[str(file)] = file.read_bytes()
+    found = {"listing": command(lab, "token", "list").encode()}
+    assert re.search(b"ann +author", found["listing"])
+    for path, operations in lab.http.get(f"{lab.url}/openapi.json").json()["paths"].items():
+        if "get" in operations and "{" not in path and "camera" not in path:
+            found[path] = lab.http.get(lab.url + path).content
+    for path in ("/screens/front/image.png", "/screens/front/image.jpg", "/videos/door/image.jpg"):
+        found[path] = lab.http.get(path).content
+    found["wrong token"] = lab.http.get("/me", headers={"Authorization": f"Bearer {token}x"}).content
+    found["token for name"] = lab.http.delete(f"/tokens/{token}").content
+    found["cut invitation"] = lab.http.post("/links", json={"invitation": invitation[:-9]}).content
+    found["misplaced"] = lab.http.post("/tokens", json={"name": "x", "role": OWNERS}).content
+    with zipfile.ZipFile(io.BytesIO(found["/api/scene"])) as saved:
+        found |= {name: saved.read(name) for name in saved.namelist()}
+    recording = make_reader(io.BytesIO(lab.http.get("/recordings/all/file").content))
+    found["messages"] = b"".join(message.data for _, _, message in recording.iter_messages())
+    found["attachments"] = str([*recording.iter_attachments(), *recording.iter_metadata()]).encode()
+    found["processes"] = str([command_of(p) for p in psutil.Process(lab.process.pid).children(True)]).encode()
+    assert "Revoked ann" in command(lab, "token", "revoke", "ann")
+    found["terminal"] = lab.log.encode()
+    for file in lab.data.rglob("*"):
+        if file.is_file() and (file.stat().st_mode & 0o077 or file.suffix in (".log", ".blk", ".mcap")):
+            found[str(file)] = file.read_bytes()
     assert b"my secrets are [secret] [secret]" in found["terminal"] and len(found["messages"]) > 100
     leaks = [
         (where, secret) for where, text in found.items() for secret in secrets if secret[:30].encode() in text

@@ -4,7 +4,6 @@ import asyncio
 import io
 import shutil
 import signal
-import subprocess
 from collections import Counter
 
 import nats
@@ -14,6 +13,7 @@ from PIL import Image
 
 from cyclorama_world.storage import read_snapshot
 from tests.support.lab import CYCLORAMA, Rest, clean_environment, free_port, frozen, wait_for
+from tests.support.nursery import start
 
 pytestmark = pytest.mark.long
 SITE = 'name = "test"\nframe_rate = 15\n'
@@ -50,9 +50,7 @@ class Parts(Rest):
             CYCLORAMA_SITE="site.toml",
             CYCLORAMA_WORLD="world.py",
         )
-        with (self.folder / "log").open("ab") as log:
-            command = [CYCLORAMA, "serve", *arguments]
-            process = subprocess.Popen(command, cwd=self.folder, env=environment, stdout=log, stderr=log)
+        process = start([CYCLORAMA, "serve", *arguments], self.folder, environment, self.folder / "log")
         self.processes.append(process)
         return process
 
@@ -149,11 +147,16 @@ def test_in_one_folder_a_frozen_world_and_its_script_are_fenced_out(parts):
     assert "Traceback" not in parts.log and not (parts.folder / "data" / "standby.json").exists()
 
 
-def test_a_standby_with_a_folder_of_its_own_loses_nothing(parts):
+def test_a_standby_with_a_folder_of_its_own_waits_for_a_whole_copy_and_then_loses_nothing(parts):
     parts.holder(first := parts.serve("world", "--data", "a"))
     early = upload(parts, "red")
     parts.put("/entities/note", position=[1, 2, 3], image=early)
-    parts.entry(second := parts.serve("world", "--data", "b"), state="standby", copy="whole")
+    first.kill()
+    first.wait()
+    second = parts.serve("world", "--data", "b")
+    wait_for(lambda: "the lab's scenes are in another data folder" in parts.log, 120)
+    parts.holder(first := parts.serve("world", "--data", "a"))
+    parts.entry(second, state="standby", copy="whole")
 
     with frozen(second.pid):  # so all of this has to come from the broker, after the first has died
         parts.put("/entities/later", image=(late := upload(parts, "green")))
@@ -179,14 +182,3 @@ def test_a_standby_with_a_folder_of_its_own_loses_nothing(parts):
     assert "meanwhile" in parts.get("/entities")
     wait_for(lambda: parts.http.get("/status").json().get("changed_settings") == [])
     assert "Traceback" not in parts.log and not list(parts.folder.glob("*/set-aside-*"))
-
-
-def test_an_empty_folder_does_not_take_the_place_of_scenes_that_were_never_copied(parts):
-    parts.holder(first := parts.serve("world", "--data", "a"))
-    parts.put("/entities/note")
-    first.kill()
-    second = parts.serve("world", "--data", "b")
-    wait_for(lambda: "the lab's scenes are in another data folder" in parts.log, 120)
-    parts.holder(parts.serve("world", "--data", "a"))
-    parts.entry(second, state="standby", copy="whole")
-    assert "note" in parts.get("/entities")

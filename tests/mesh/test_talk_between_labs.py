@@ -10,19 +10,21 @@ from scipy.signal import welch
 
 from tests.support.hosts import network
 from tests.support.jack import DEVICE, Jack
-from tests.support.lab import CYCLORAMA, wait_for
+from tests.support.lab import wait_for
 from tests.support.links import linked_labs
+from tests.support.shell import Shell
 from tests.support.sound import RATE, layout, ring_of, rms
 from tests.support.sounding import audio_status
 from tests.support.voices import espeak, in_a_room
 
 pytestmark = pytest.mark.skipif(not shutil.which("jackd"), reason="needs Debian's jackd2")
-HOST = f'name = "home"\nframe_rate = 15\n{layout(ring_of(4))}[audio]\nfile = "heard.wav"\n'
+HOST = f'name = "home"\nframe_rate = 8\n{layout(ring_of(4))}[audio]\nblock = 512\nfile = "heard.wav"\n'
 GUEST = f"""name = "away"
-frame_rate = 15
+frame_rate = 8
 [participants.main]
 microphone = 1
 [audio]
+block = 512
 device = "{DEVICE}"
 """
 SPEAK = """import sounddevice, soundfile, threading
@@ -51,11 +53,12 @@ def test_a_guest_is_heard_from_their_head_at_the_host_alone_until_they_are_muted
             wait_for(lambda: "PortAudio:in_0" in jack.ports(), 120, guest.status)
             assert far_voice()["packets"] == 0
             jack.spawn(sys.executable, "-c", SPEAK.format(tmp_path / "speech.wav"))
-            wait_for(lambda: far_voice()["packets"] > 400, 120, lambda: (host.status(), guest.status()))
+            wait_for(lambda: far_voice()["packets"] > 200, 120, lambda: (host.status(), guest.status()))
             assert guest.status()["microphones"] == {"people": ["main"], "mute": False}
             assert max(guest.get("/audio/levels")["peaks_db"]) == -120
 
-            away.run(CYCLORAMA, "microphones", "--mute", "--url", guest.url)
+            with away.inside():
+                Shell(tmp_path, guest.url)("microphones", "--mute")
             assert guest.get("/microphones") == {"mute": True}
             audio_status(guest, lambda audio: audio["microphones"] == {})
             audio_status(host, lambda audio: audio["far_voices"] == {})

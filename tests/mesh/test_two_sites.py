@@ -1,18 +1,17 @@
 """Two real labs of the same name, one the guest of the other."""
 
-import subprocess
-
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.avatars import gltf_avatar
 from tests.support.browser import checked_page, chromium, visit
-from tests.support.lab import CYCLORAMA, clean_environment, wait_for
+from tests.support.lab import clean_environment, wait_for
 from tests.support.links import linked_labs
+from tests.support.shell import run_command
 
 SITE = """
 name = "studio"
-frame_rate = 15
+frame_rate = 10
 [devices.gear]
 driver = "scripted"
 [participants.main]
@@ -25,7 +24,7 @@ GUEST = f"""{SITE}body = {{avatar = "me.glb"}}
 lower_left = [-1.5, 0.5, -1.5]
 lower_right = [1.5, 0.5, -1.5]
 upper_left = [-1.5, 2.5, -1.5]
-resolution = [240, 160]
+resolution = [60, 40]
 """
 WORLD = """
 from PIL import Image
@@ -78,17 +77,14 @@ def test_each_site_has_the_others_people_and_the_guests_screen_shows_the_world(l
     assert entity(guest, "studio.main.body")["shape"] == "person"
     host.post("/devices/gear/set", head={"position": (-1, 1.6, -3)})
     wait_for(lambda: entity(guest, "studio.main.head").get("position") == pytest.approx((-1, 1.6, -3)))
-    wait_for(lambda: tuple(guest.image("front")[30, 160, :3]) == (0, 255, 0))
+    wait_for(lambda: tuple(guest.image("front")[7, 40, :3]) == (0, 255, 0))
 
 
 def test_the_status_and_the_console_name_the_other_site(labs):
     host, guest = labs
     wait_for(lambda: host.status()["services"]["world"]["link"]["guests"].get("far", {}).get("round_trip_ms"))
     for lab, words in ((host, "Guests in the world: far.main"), (guest, "as the guest far")):
-        command = [CYCLORAMA, "status", "--url", lab.url]
-        assert (
-            words in subprocess.run(command, env=clean_environment(), capture_output=True, text=True).stdout
-        )
+        assert words in run_command(lab.folder, clean_environment(), "status", "--url", lab.url).stdout
     assert "@studio" in [world["name"] for world in guest.get("/worlds")["worlds"]]
     with chromium() as browser, checked_page(browser) as page:
         for lab, words in ((host, "Guest far · "), (guest, "Guest of studio · ")):

@@ -15,19 +15,15 @@ from cyclorama_core.bodies import skeleton as s
 from cyclorama_core.bodies.files.bvh_writing import write_bvh
 from cyclorama_examples.worlds.hummingbird_parts.stage import CENTRE
 from tests.support.hosts import network
-from tests.support.lab import NULL_DRIVER, wait_for
+from tests.support.lab import wait_for
 from tests.support.links import linked_labs
 
 pytestmark = pytest.mark.long
 SITE = """name = "{name}"
-frame_rate = 20
+frame_rate = 15
 
-[screens.window]
-mounted_on = "head"
-lower_left = [-0.8, -0.45, -0.9]
-lower_right = [0.8, -0.45, -0.9]
-upper_left = [-0.8, 0.45, -0.9]
-resolution = {resolution}
+[audio]
+block = 512
 
 [devices.take]
 driver = "bvh"
@@ -38,9 +34,17 @@ head = {{sensor = "take.skeleton0_head", offset = [0, 0.05, -0.08]}}
 prediction = 0.0
 body = "take.skeleton0"
 """
+WINDOW = """
+[screens.window]
+mounted_on = "head"
+lower_left = [-0.8, -0.45, -0.9]
+lower_right = [0.8, -0.45, -0.9]
+upper_left = [-0.8, 0.45, -0.9]
+resolution = [640, 360]
+"""
 BOARDS = ("score", "right-score")
 PICTURES = os.environ.get("PICTURES")
-"""A folder for what both sites see, side by side."""
+"""A folder for what both sites see, side by side. Without it they have no screen."""
 
 
 def batting(seconds):
@@ -54,12 +58,9 @@ def two_sites(folder, world, *options):
     figures = np.array([Posture()._figure] + [batting(frame / 30)._figure for frame in range(120)])
     with (folder / "take.bvh").open("w") as file:
         write_bvh(file, figures[0, :, s.REST : s.POSED], 120, 1 / 30, [figures[1:, :, :7]], False)
-    resolution = [640, 360] if PICTURES else [96, 54]
-    sites = [
-        SITE.format(name=name, take=folder / "take.bvh", resolution=resolution) for name in ("la", "uiuc")
-    ]
-    environment = {"CYCLORAMA_OPTIONS": " ".join(options)} | ({} if PICTURES else NULL_DRIVER)
-    given = {"environment": environment, "arguments": ["--headless"]}
+    site = SITE + WINDOW if PICTURES else SITE
+    sites = [site.format(name=name, take=folder / "take.bvh") for name in ("la", "uiuc")]
+    given = {"environment": {"CYCLORAMA_OPTIONS": " ".join(options)}, "arguments": ["--headless"]}
     with network() as net:
         on = net.host("near"), net.host("far", clock_ahead_s=5000)
         with linked_labs(folder, *sites, world, "uiuc", on=on, **given) as (host, guest):

@@ -29,6 +29,7 @@ import pytest
 
 from tests.support.host_keeper import residents
 from tests.support.lab import Lab, Rest
+from tests.support.nursery import start
 
 _CLONE_NEWNET, _TUNSETIFF, _TUN_WITHOUT_HEADERS = 0x40000000, 0x400454CA, 0x1001
 _UNSHARE = ["unshare", "--net", "--mount", "--uts", "--time"]
@@ -76,6 +77,7 @@ class Host:
         )
         assert self._keeper.stdout.readline(), "the host has not started"
         self._proc = Path(f"/proc/{self._keeper.pid}")
+        self.namespaces = [self._proc / "ns" / kind for kind in ("net", "uts", "time_for_children", "mnt")]
 
     @contextmanager
     def inside(self):
@@ -160,7 +162,7 @@ class _HostedLab(Lab):
         self.data = host.path(self.data)
 
     def _spawn(self, command, environment):
-        return super()._spawn(self.host.command(command, self.folder), environment)
+        return start(command, self.folder, environment, self.folder / "log", self.host)
 
 
 class Network:

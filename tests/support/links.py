@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 
@@ -14,6 +13,8 @@ from cyclorama_core.bus.sealing import Seal
 from cyclorama_proto import subjects
 from cyclorama_proto.control import Command, Nothing
 from tests.support.lab import CYCLORAMA, clean_environment, free_port, running_lab, wait_for
+from tests.support.nursery import start
+from tests.support.shell import Shell
 
 
 def hosting(on=None):
@@ -34,22 +35,8 @@ class RunningBroker:
 
     def start(self):
         listen = f"{'0.0.0.0' if self.on else '127.0.0.1'}:{self.port}"
-        command = [
-            CYCLORAMA,
-            "serve",
-            "broker",
-            "--site",
-            "site.toml",
-            "--data",
-            "data",
-            "--broker-listen",
-            listen,
-        ]
-        command = self.on.command(command, self.folder) if self.on else command
-        with (self.folder / "log").open("ab") as log:
-            self.process = subprocess.Popen(
-                command, cwd=self.folder, env=self.environment, stdout=log, stderr=log
-            )
+        words = ["serve", "broker", "--site", "site.toml", "--data", "data", "--broker-listen", listen]
+        self.process = start([CYCLORAMA, *words], self.folder, self.environment, self.folder / "log", self.on)
 
     @property
     def log(self):
@@ -143,8 +130,7 @@ def linked_labs(
     host_site += "" if "[hosting]" in host_site else hosting(on[0])
     with starts[0](folder / "host", host_site, world, **options) as host:
         invitation = host.post("/invitations", kind="site", name=name, address=on[0] and on[0].address)
-        command = [CYCLORAMA, "link", invitation["invitation"], "--data", str(folder / name / "data")]
-        subprocess.run(command, env=clean_environment(), check=True, stdout=subprocess.DEVNULL)
+        Shell(folder / name)("link", invitation["invitation"], "--data", "data")
         host_name = host.status()["site"]
         with starts[1](folder / name, guest_site, visit or f"@{host_name}", **options) as guest:
             wait_for(lambda: guest.get("/links")["hosts"][host_name]["state"] == "up")

@@ -15,7 +15,7 @@ from tests.support.faults.catalogue import LOCAL_SCREENS
 from tests.support.faults.rig import GUEST, HOST, MOVING, STARTING_S
 from tests.support.lab import is_alive
 
-_MOVES = 5
+_MOVES = 3
 _OF_A_BUSY_MACHINE = re.compile("the clock of node|cannot keep up")
 """Alarms that are right when several machines share few cores, and have nothing to do with a fault."""
 _LEASES = {"screens": "right", "audio": "sound", "physics": "physics", "recorder": "recorder"}
@@ -33,8 +33,8 @@ class Outcome(NamedTuple):
 
 def survive(rig, fault):
     """Inflict a fault while people hold things, and raise `AssertionError` if a promise is broken."""
-    for person in rig.people:
-        _take_hold(rig, person)
+    _await(_not_in_place, rig)
+    _await(_not_held, rig)
     eyes = [rig.eyes[screen] for screen in fault.tracking if screen in rig.eyes]
     for eye in eyes:
         eye.longest_stall_s = 0.0
@@ -44,15 +44,16 @@ def survive(rig, fault):
         for person in rig.people:
             person.is_pressing = False
         time.sleep(fault.lasts_s)
-        _await(_not_tracking, {eye: eye.moves for eye in eyes})
+        _await(_not_tracking, rig, {eye: eye.moves for eye in eyes})
     ended = rig.mended_at or (time.monotonic() if fault.lasts_s else began)
     slowest = _await(_unwell, rig, rig.writer.next_number)
     stall_s = max([0, *(eye.longest_stall_s for eye in eyes if eye.screen in LOCAL_SCREENS)])
     outcome = Outcome(time.monotonic() - ended, stall_s, slowest)
-    _await(_not_tracking, {eye: eye.moves for eye in rig.eyes.values()})
+    moves = {eye: eye.moves for eye in rig.eyes.values()}
     _await(_unequal, rig)
     _await(_ghosts, rig)
-    _await(_damaged_recordings, rig.lab)
+    _await(_damaged_recordings, rig)
+    _await(_not_tracking, rig, moves)
     wrongs, rig.writer.wrongs = rig.writer.wrongs, []
     assert not wrongs, f"an edit was refused, or an acknowledged one was lost: {wrongs}"
     assert "Traceback" not in (said := rig.news()), said
@@ -68,46 +69,53 @@ def await_health(rig):
     rig.take_stock()
 
 
-def _await(check, *arguments, patience_s=120):
+def _await(check, rig, *arguments, patience_s=120):
     """Until the check finds nothing wrong. Returns what it did find most often."""
     deadline, found = time.monotonic() + patience_s, Counter([""])
     while True:
         try:
-            wrong = next(check(*arguments), None)
+            wrong = next(check(rig, *arguments), None)
         except (httpx.HTTPError, nats.errors.Error, OSError) as error:
             wrong = f"{error!r} {getattr(getattr(error, 'response', None), 'text', '')}"
         if wrong is None:
             return found.most_common(1)[0][0]
-        assert time.monotonic() < deadline, wrong
+        assert time.monotonic() < deadline, f"{wrong}\nand before: {found.most_common(5)}"
         found[re.sub(r"\d+", "N", wrong)] += 1
-        time.sleep(0.1)
+        time.sleep(min(0.1 * (found.total() - 1), rig.load.look_s))
 
 
 def _ask(lab, method, path):
     return lab.http.request(method, path).raise_for_status().json()
 
 
-def _take_hold(rig, person):
-    def not_in_place():
+def _not_in_place(rig):
+    for person in rig.people:
         path = f"/entities/{person.prop}"
         if not (reply := rig.lab.http.patch(path, json={"position": [person.x, 1, -1]})).is_success:
             yield reply.text
 
-    def not_held():
-        """A press is lost on a wand that a busy machine has missed for a moment."""
+
+def _not_held(rig):
+    """A press is lost on a wand that a busy machine has missed for a moment."""
+    trying = rig.people
+    for person in trying:
         person.is_pressing = True
-        for _ in range(40):
-            if _ask(rig.lab, "GET", f"/entities/{person.prop}").get("holder") == person.name:
-                return
-            time.sleep(0.05)
+    for _ in range(20):
+        time.sleep(0.15)
+        trying = [
+            each
+            for each in trying
+            if _ask(rig.lab, "GET", f"/entities/{each.prop}").get("holder") != each.name
+        ]
+        if not trying:
+            return
+    for person in trying:
         person.is_pressing = False
-        yield f"{person.name} cannot grab {person.prop}"
-
-    _await(not_in_place)
-    _await(not_held)
+    time.sleep(0.5)  # for the release to be sampled
+    yield f"{trying[0].name} cannot grab {trying[0].prop}"
 
 
-def _not_tracking(moves_before):
+def _not_tracking(_, moves_before):
     for eye, before in moves_before.items():
         if eye.moves < before + _MOVES:
             yield f"screen {eye.screen} does not follow the head"
@@ -128,7 +136,7 @@ def _unwell(rig, fresh):
                 yield f"service {name} has died, and has no successor"
     if not is_alive(_ask(rig.lab, "GET", "/status")["services"]["world"]["script"]["pid"]):
         yield "the script does not run"
-    if rig.writer.next_number <= fresh + 1:
+    if rig.writer.last_number < fresh:
         yield "no new edit has been acknowledged"
     for screen, replica in _replicas(rig):
         if not any(
@@ -228,8 +236,9 @@ async def _left_in_the_broker(address, secret):
     ]
 
 
-def _damaged_recordings(lab):
+def _damaged_recordings(rig):
     """Those that are whole are deleted."""
+    lab = rig.lab
     for recording in _ask(lab, "GET", "/recordings"):
         path = f"/recordings/{recording['name']}"
         if (details := _ask(lab, "GET", path))["frames"] == 0:

@@ -2,10 +2,10 @@
 
 import secrets
 import struct
-import subprocess
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -13,6 +13,7 @@ from cyclorama_core.files import cache_folder
 from tests.support.faults.users import Eye, Person, Writer
 from tests.support.hosts import network
 from tests.support.lab import CYCLORAMA, NULL_DRIVER, clean_environment, command_of, wait_for
+from tests.support.shell import Shell
 from tests.support.sites import cave
 
 HOST, GUEST = "test", "far"
@@ -36,15 +37,7 @@ world.add("cup", shape="box", size=0.4, position=(0, 1, -1), grab=True)
 world.add("jug", shape="box", size=0.4, position=(1, 1, -1), grab=True)
 world.run()
 """
-_SMALL = {"top": "frame_rate = 15", "every_screen": 'renderer = "probe"', "resolution": (64, 64)}
-_SITE = cave(
-    _HEAD_PORT,
-    ("front", "right"),
-    right='node = "annex"',
-    main='head = "art.body0"\nwand = "hand.flystick0"',
-    **_SMALL,
-)
-_SITE += f"""
+_EQUIPMENT = f"""
 [devices.hand]
 driver = "dtrack"
 port = {_WAND_PORT}
@@ -59,7 +52,27 @@ rate = 5
 
 [hosting]
 """
-_GUEST_SITE = cave(_HEAD_PORT, **_SMALL).replace('"test"', '"away"').replace(".front", ".window")
+
+
+class Load(NamedTuple):
+    """How hard the lab is used."""
+
+    frame_rate: int
+    audio_block: int
+    guest_has_sound: bool
+    edit_s: float
+    sample_s: float
+    look_s: float
+    """The longest pause between two looks at a promise that does not hold yet."""
+
+
+BUSY, LIGHT = Load(15, 256, True, 0.1, 0.02, 0.1), Load(6, 512, False, 0.4, 0.1, 0.4)
+
+
+def _site(load, screens, **lines):
+    top, probe = f"frame_rate = {load.frame_rate}", 'renderer = "probe"'
+    site = cave(_HEAD_PORT, screens, (64, 64), top=top, every_screen=probe, **lines)
+    return f"{site}[audio]\nblock = {load.audio_block}\n"
 
 
 def _has_settled(lab):
@@ -81,8 +94,10 @@ def _job_of(words):
 
 
 class Rig:
-    def __init__(self, folder, stack, has_guest, brokers, driver):
-        self._driver = driver
+    def __init__(self, folder, stack, has_guest, brokers, driver, load):
+        self._driver, self.load = driver, load
+        gear = 'head = "art.body0"\nwand = "hand.flystick0"'
+        self._site = _site(load, ("front", "right"), right='node = "annex"', main=gear) + _EQUIPMENT
         self.folder, self._stack, self.net = folder, stack, stack.enter_context(network())
         self.mended_at = None
         """When a fault ended, if it has more to do after that."""
@@ -97,17 +112,18 @@ class Rig:
         self.far = self._host(GUEST, 90_000) if has_guest else None
         self.other_brokers = [self._host(f"broker-{n}", 100 * n) for n in range(2, brokers + 1)]
         controllers = [(self.main, _HEAD_PORT), (self.annex, _WAND_PORT)]
-        self.people = [Person("main", "cup", 0, controllers, self.eyes.values())]
+        self.people = [Person("main", "cup", 0, controllers, self.eyes.values(), load.sample_s)]
         if has_guest:
-            self.people.append(Person(f"{GUEST}.main", "jug", 1, [(self.far, _HEAD_PORT)], ()))
+            self.people.append(Person(f"{GUEST}.main", "jug", 1, [(self.far, _HEAD_PORT)], (), load.sample_s))
         for person in self.people:
             stack.enter_context(person)
         self.lab = self._start_lab()
         self.guest = self._start_guest() if has_guest else None
         self.services = {self.lab: SERVICES | {"video", "render-right", "tracker-annex"}}
-        self.services |= {self.guest: SERVICES} if has_guest else {}
+        if has_guest:
+            self.services[self.guest] = SERVICES if load.guest_has_sound else SERVICES - {"audio"}
         wait_for(lambda: self.lab.is_up("/entities/ball"), STARTING_S, lambda: self.lab.log)
-        self.writer = stack.enter_context(Writer(self.lab))
+        self.writer = stack.enter_context(Writer(self.lab, load.edit_s))
 
     def _host(self, name, clock_ahead_s):
         host = self.net.host(name, clock_ahead_s)
@@ -135,7 +151,9 @@ class Rig:
         home, listen = self.folder / "main", ["--broker-listen", f"0.0.0.0:{_BROKER_PORT}"]
         self.main.mount_disk(home / "data", _DISK_MB)
         environment = self._environment(self.main) | self._start_other_brokers(listen)
-        lab = self._stack.enter_context(self.main.lab(home, _SITE, _WORLD, environment, listen, wait=False))
+        lab = self._stack.enter_context(
+            self.main.lab(home, self._site, _WORLD, environment, listen, wait=False)
+        )
         if self.other_brokers:  # inviting reloads them, and 2.9 can lose a subscription that is then made
             wait_for(lambda: _has_settled(lab), STARTING_S, lambda: f"{lab.status()}\n{lab.log}")
         invitation = self._invite(lab, "machine", "annex")
@@ -151,7 +169,7 @@ class Rig:
         for number, host in enumerate(hosts, 1):
             (home := host.path(self.folder / host.name)).joinpath("data").mkdir(exist_ok=True)
             (home / "data" / "secret").write_text(secret)
-            (home / "site.toml").write_text(_SITE)
+            (home / "site.toml").write_text(self._site)
             if number > 1:
                 words = ["serve", "broker", "--site", "site.toml", "--data", "data", *listen]
                 self._start(host, *words, **nodes, CYCLORAMA_BROKER_NUMBER=str(number))
@@ -159,9 +177,10 @@ class Rig:
 
     def _start_guest(self):
         home, invitation = self.folder / GUEST, self._invite(self.lab, "site", GUEST)
-        link = [CYCLORAMA, "link", invitation, "--data", home / "data"]
-        subprocess.run(link, env=clean_environment(), check=True, stdout=subprocess.DEVNULL)
-        guest = self.far.lab(home, _GUEST_SITE, f"@{HOST}", self._environment(self.far), wait=False)
+        Shell(home)("link", invitation, "--data", "data")
+        site = _site(self.load, ("front",)).replace('"test"', '"away"').replace(".front", ".window")
+        site += "" if self.load.guest_has_sound else 'node = "none"\n'
+        guest = self.far.lab(home, site, f"@{HOST}", self._environment(self.far), wait=False)
         return self._stack.enter_context(guest)
 
     def _invite(self, lab, kind, name):
@@ -206,7 +225,7 @@ class Rig:
 
 
 @contextmanager
-def running_rig(folder, has_guest=True, brokers=1, driver=NULL_DRIVER):
+def running_rig(folder, has_guest=True, brokers=1, driver=NULL_DRIVER, load=BUSY):
     """It is not healthy yet."""
     with ExitStack() as stack:
-        yield Rig(Path(folder), stack, has_guest, brokers, driver)
+        yield Rig(Path(folder), stack, has_guest, brokers, driver, load)

@@ -14,7 +14,7 @@ from PIL import Image
 
 from tests.support.tracker import body, datagram, flystick
 
-_NOTES_KEPT, _EDIT_S, _SAMPLE_S = 40, 0.1, 0.02
+_NOTES_LAST_S = 4
 
 
 class _Busy:
@@ -57,11 +57,13 @@ class Writer(_Busy):
     It asks for each change until that is acknowledged, and never again. So `notes` is what must be there.
     """
 
-    def __init__(self, rest):
-        super().__init__(_EDIT_S)
+    def __init__(self, rest, interval_s):
+        super().__init__(interval_s)
+        self._most_notes = round(_NOTES_LAST_S / interval_s)
         self.notes, self.wrongs = {}, []
         self.acknowledged = self.failures = self.uploaded_bytes = 0
-        self.next_number = 0
+        self.next_number, self.last_number = 0, -1
+        """Of the note that it has yet to begin, and of the last that was acknowledged."""
         self.is_settled = True
         """No change is in doubt."""
         self._http, self._work = rest.http, self._edit()
@@ -79,8 +81,8 @@ class Writer(_Busy):
                 note["sound_file"] = yield from self._upload(_sound(number), "sound_file")
                 note["playing"] = True
             yield from self._insist("PUT", f"/entities/note-{number}", json=note)
-            self.notes[f"note-{number}"] = note
-            if len(self.notes) > _NOTES_KEPT:
+            self.notes[f"note-{number}"], self.last_number = note, number
+            if len(self.notes) > self._most_notes:
                 yield from self._insist("DELETE", f"/entities/{(oldest := next(iter(self.notes)))}")
                 del self.notes[oldest]
             if number % 50 == 0:
@@ -128,8 +130,8 @@ class Eye:
 class Person(_Busy):
     """Sways before DTrack controllers, each on a host's loopback, with a wand that points at `prop`."""
 
-    def __init__(self, name, prop, x, controllers, eyes):
-        super().__init__(_SAMPLE_S)
+    def __init__(self, name, prop, x, controllers, eyes, interval_s):
+        super().__init__(interval_s)
         self.name, self.prop, self.x, self.is_pressing = name, prop, x, False
         self._eyes, self._controllers = eyes, []
         for host, port in controllers:
