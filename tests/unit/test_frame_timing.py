@@ -82,6 +82,13 @@ def pace(drawing_ms, refresh_hz=None, frames=600):
     return pacer, *np.array(rows[60:]).T
 
 
+@pytest.mark.parametrize(("preparing", "drawing"), [(3600 * NS, MS), (MS, 3600 * NS)])
+def test_an_hour_that_passes_within_one_frame_does_not_hold_up_the_next(preparing, drawing):
+    pacer, *_, swapped = pace(3)
+    pacer.record(preparing, drawing, now := int(swapped[-1]) + 3600 * NS)
+    assert pacer.next_frame(now).display_time < now + NS / 2
+
+
 @pytest.mark.parametrize("refresh_hz", [59.94, 60, 60.2])
 def test_frames_lock_on_to_the_refresh_and_latch_late(refresh_hz):
     _, latched, expected, swapped = pace(3, refresh_hz)

@@ -7,6 +7,8 @@ from cyclorama_core.clock import NS
 
 _MS = 1_000_000
 _RECENT = 60
+_LONGEST_WORK_NS = 2 * NS
+"""What seems longer was a freeze or a step of the clock, and the next frames must not make room for it."""
 
 
 class Schedule(NamedTuple):
@@ -47,6 +49,7 @@ class Pacer:
 
     def record(self, preparing: int, drawing: int, swapped: int) -> None:
         """`drawing` runs from the latch until the frame could be shown, and `swapped` is when it was."""
+        preparing, drawing = min(preparing, _LONGEST_WORK_NS), min(drawing, _LONGEST_WORK_NS)
         self._preparing += (preparing - self._preparing) // 8
         self._drawing += (drawing - self._drawing) // 8
         self._recent_drawing.append(drawing)
