@@ -13,6 +13,8 @@ LOCAL_SCREENS = ("front", "window")
 """The host's and the guest's."""
 _DAY_S, _HOUR_S = 86_400, 3600
 _PAST_A_LEASE_S, _PAST_A_CONNECTION_S = 3.5, 6.0
+_PAST_THE_RECORDERS_LIMIT = 100 << 20
+"""Bytes of the rig's disk. Were it all filled at once, a recording might not get to write its first frame."""
 
 
 @dataclass(frozen=True)
@@ -67,17 +69,26 @@ def _step_time_of_day(rig):
 
 
 @contextmanager
+def _step_monotonic(rig, hosts, change_s):
+    """It is over once the annex has changed its offset to the site clock by so much."""
+
+    def offset_s():  # 0 if unknown; the annex's clock is never the site's
+        return rig.lab.status()["clocks"].get("annex", {}).get("offset_ms", 0) / 1000
+
+    wanted_s = wait_for(offset_s) + change_s
+    for host in hosts:
+        rig.step_clocks(host, monotonic_s=_HOUR_S)
+    yield
+    wait_for(lambda: abs(offset_s() - wanted_s) < 60, what=lambda: f"{wanted_s} s, not {offset_s()}")
+
+
 def _step_site_clock(rig):
     """Ahead for the participant's machine, and so back for the others."""
-    rig.step_clocks(rig.main, monotonic_s=_HOUR_S)
-    yield
+    return _step_monotonic(rig, [rig.main], _HOUR_S)
 
 
-@contextmanager
 def _step_other_clocks(rig):
-    rig.step_clocks(rig.annex, monotonic_s=_HOUR_S)
-    rig.step_clocks(rig.far, monotonic_s=_HOUR_S)
-    yield
+    return _step_monotonic(rig, [rig.annex, rig.far], -_HOUR_S)
 
 
 @contextmanager
@@ -85,7 +96,9 @@ def _full_disk(rig):
     lab, ballast, failures = rig.lab, rig.lab.data / "ballast", rig.writer.failures
     lab.post("/recorder/start")
     try:
-        with ballast.open("wb", buffering=0) as file, suppress(OSError):
+        ballast.write_bytes(bytes(_PAST_THE_RECORDERS_LIMIT))
+        assert "has stopped" in wait_for(lambda: lab.http.get("/recorder").json().get("alarm"))
+        with ballast.open("ab", buffering=0) as file, suppress(OSError):
             while True:
                 file.write(bytes(1 << 20))
         wait_for(lambda: rig.writer.failures > failures)
@@ -93,8 +106,6 @@ def _full_disk(rig):
     finally:
         ballast.unlink()
         rig.mended_at = time.monotonic()
-    # Until there is room, the broker may be too stuck to reach the recorder.
-    assert "has stopped" in wait_for(lambda: lab.http.get("/recorder").json().get("alarm"))
     wait_for(lambda: lab.http.delete("/recorder/alarm").is_success)
 
 

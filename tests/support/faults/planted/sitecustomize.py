@@ -19,3 +19,4 @@ with Path(os.environ["CLOCK_STEPS"]).open("rb") as _file:
     _steps = memoryview(mmap.mmap(_file.fileno(), 0, access=mmap.ACCESS_READ)).cast("q")
 _shift("time", _steps, 0)
 _shift("monotonic", _steps, 1)
+_shift("perf_counter", _steps, 1)  # the site clock
