@@ -150,7 +150,6 @@ def test_the_console_fetches_the_ball_but_not_out_of_a_hand(visited):
     lab.step(0.3)
     assert ball.holder == "main" and math.dist(ball.position, HOME) > 0.3
     lab.release()
-    lab.step(0.2)  # until physics has it again
     button.send("click")
     lab.step(0.3)
     assert ball.holder is None and math.dist(ball.position, HOME) < 0.05

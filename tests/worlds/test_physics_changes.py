@@ -180,3 +180,18 @@ def test_a_body_whose_joint_has_lost_its_other_side_can_be_changed_saved_and_loa
     lab.run(world._session.connected().bus.ask(subjects.EDIT, Edit(list(changes_for(saved)))))
     lab.step(2)
     assert lab["sign"].position[1] == pytest.approx(0.2, abs=0.01) and "falls free" in lab.faults[0]
+
+
+@either
+def test_a_body_that_is_placed_as_it_is_let_go_goes_there(lab, world, kind):
+    world.set_nature(gravity=(0, 0, 0), air=0)
+    body = world.add("body", size=0.4, position=(0, 1.2, -1), grab=True, **kind)
+    body.on("release")(lambda: body.set(position=(3, 2, 1)))
+    lab.move_wand((0.17, 1.2, -0.5))
+    lab.step(0.2)
+    lab.press()
+    lab.step(0.2)
+    assert body.holder == "main"
+    lab.release()
+    lab.step(0.3)
+    assert body.position == pytest.approx((3, 2, 1), abs=0.05)

@@ -57,6 +57,7 @@ class Roster:
         self._scene, self._world, self._known = scene, world, known
         self._due = {slot for slot, entity in scene.by_slot.items() if not PHYSICAL.isdisjoint(entity.values)}
         self._placed: set[int] = set()
+        self._let_go: set[int] = set()
         self._stock = Stock(fetch, self._stock_arrived)
         self._bodies: set[int] = set()
         """The members that are not fixed."""
@@ -77,7 +78,13 @@ class Roster:
             self._due |= self._bodies
         elif is_recast:
             self._due.update(slot for slot in self._bodies if _joint_of(self.members[slot].settings))
-        self._placed.update(slot for slot in change.placed if self._has_jumped(slot))
+        jumped = set(filter(self._has_jumped, change.placed))
+        self._placed |= jumped
+        self.carried -= jumped & self._let_go  # placed anew, before any step has seen it free
+        self._let_go.update(slot for slot in jumped & self.carried if not self._has_other_writer(slot))
+
+    def _has_other_writer(self, slot: int) -> bool:
+        return bool((self._scene.writers[slot, :2] != PHYSICS).any())
 
     def _has_jumped(self, slot: int) -> bool:
         """A new scale does not stop a body, and nor does a snapshot, which sets every scale."""
@@ -91,6 +98,7 @@ class Roster:
         """Call with the world poses resolved. Returns whether a soft body was made or placed."""
         self._notice_outside_moves()
         due, placed, self._due, self._placed = self._due, self._placed, set(), set()
+        self._let_go.clear()
         has_new_skin = False
         for slot in sorted(placed & self.members.keys()):
             solver = self.members[slot].solver
@@ -154,7 +162,7 @@ class Roster:
             self._add(member, slot, form, shell)
         if (joint := _joint_of(settings)) and joint.to and joined_to is None:
             self.faults[slot] = f"there is no rigid entity {joint.to!r} for its joint, so it falls free"
-        is_carried = self.members[slot].solver and (self._scene.writers[slot, :2] != PHYSICS).any()
+        is_carried = self.members[slot].solver and self._has_other_writer(slot)
         if slot in self.carried and not is_carried:
             self._tell(slot)
         (self.carried.add if is_carried else self.carried.discard)(slot)
