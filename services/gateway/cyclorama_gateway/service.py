@@ -145,7 +145,7 @@ class GatewayService(Service):
     async def revision(self) -> int:
         """So that a reply has every edit before it. Screens and lights go on without the world: then 0."""
         with suppress(Refusal):
-            return (await self.lab.bus.ask(subjects.QUERY, Query(), timeout_s=0.5)).revision
+            return (await self.lab.bus.ask(subjects.QUERY, Query(), timeout_s=2)).revision
         return 0
 
     async def packet(
