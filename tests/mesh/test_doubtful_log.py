@@ -84,3 +84,20 @@ async def test_a_writer_in_doubt_does_not_take_the_log_back_from_its_successor(b
         await old.commit(Edit([Put("stale", {})]))
     await new.commit(Edit([Put("third", {})]))
     assert list(new.scene.by_name) == ["first", "second", "third"]
+
+
+async def test_a_log_that_has_gone_back_deposes_nobody_and_its_leader_is_asked_to_go(broker, bus, tmp_path):
+    authority, jetstream = await writer(bus, tmp_path, "first")
+    log = authority._log
+    config = (await jetstream.stream_info(log._stream)).config
+    await jetstream.delete_stream(log._stream)
+    await jetstream.add_stream(config)
+    log._replicas = 3
+    async with Bus.connect(broker, "onlooker", subjects.Scope()) as onlooker:
+        asked = await onlooker.client.subscribe("$JS.API.STREAM.LEADER.STEPDOWN.*")
+        await onlooker.client.jetstream().stream_info(log._stream)  # so the broker has the subscription
+        with pytest.raises(Refusal, match="did not confirm"):
+            await authority.commit(edit := Edit([Put("next", {})]))
+        assert (await asked.next_msg(20)).subject.endswith(log._stream)
+    await authority.commit(edit)
+    assert list(authority.scene.by_name) == ["first", "next"]

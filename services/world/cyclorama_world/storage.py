@@ -61,7 +61,7 @@ class Log:
         self._is_unconfirmed = False
         """An append of its own may be under way yet, and land even after `catch_up` has looked."""
         self._jetstream = bus.client.jetstream(timeout=5)
-        self._replicas = bus.replicas
+        self._client, self._replicas = bus.client, bus.replicas
         self._stream = f"{SCENE_STREAMS}{bus.scope.site}~{bus.scope.world}{STUDY * is_study}"
         self._subject = bus.scope.subject(subjects.LOG, subjects.ALL, "study" if is_study else "world")
 
@@ -114,12 +114,22 @@ class Log:
             for piece, headers in pieces:
                 await self._publish(piece, headers or {})
         except errors.Error as error:
-            is_overtaken = isinstance(error, APIError) and error.err_code == _WRONG_LAST_SEQUENCE
+            last = _last_sequence(error)
+            is_overtaken = last is not None and last >= self.sequence
             if is_overtaken and not self._is_unconfirmed:
                 raise Deposed from None
+            is_silent_again = self._is_unconfirmed and isinstance(error, errors.TimeoutError)
             self._is_unconfirmed = not is_overtaken
+            if is_silent_again or (last is not None and not is_overtaken):
+                await self._ask_for_another_leader()
             raise _unavailable(error) from None
         self.in_doubt = self._is_unconfirmed = False
+
+    async def _ask_for_another_leader(self) -> None:
+        """In nats-server 2.9, a copy that has missed an append refuses the rest, and can be elected."""
+        if self._replicas > 1:
+            with suppress(errors.Error):
+                await self._client.request(f"$JS.API.STREAM.LEADER.STEPDOWN.{self._stream}")
 
     async def _publish(self, piece: bytes, headers: dict[str, str]) -> None:
         while True:
@@ -128,7 +138,7 @@ class Log:
                 self.sequence = (await self._jetstream.publish(self._subject, piece, headers=expected)).seq
                 return
             except APIError as error:
-                if error.err_code != _WRONG_LAST_SEQUENCE or not await self._next_is_stray():
+                if _last_sequence(error) is None or not await self._next_is_stray():
                     raise
                 self.sequence += 1
 
@@ -162,6 +172,13 @@ class MemoryLog:
 
     async def forget_through(self, sequence: int) -> None:
         self._entries[:sequence] = [b""] * sequence
+
+
+def _last_sequence(error: errors.Error) -> int | None:
+    """What the broker takes it to be, if that is why it refused an append."""
+    if isinstance(error, APIError) and error.err_code == _WRONG_LAST_SEQUENCE:
+        return int((error.description or "").rpartition(" ")[2])
+    return None
 
 
 def _is_stray(entry: api.RawStreamMsg) -> bool:
