@@ -6,6 +6,7 @@ JetStream copy any subject to it, or deliver to any.
 
 import hashlib
 import secrets
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from cyclorama_proto import subjects, wire
@@ -21,13 +22,18 @@ ORDER, REPORT, DOOR = b"order", b"report", b"door"
 _NUMBER_BYTES, _ORDER_S = 12, 20
 
 
+@cache
+def _key_of(secret: str) -> bytes:
+    """Once, since glibc keeps the 16 MB of each later derivation, for each thread that makes one."""
+    return hashlib.scrypt(secret.encode(), salt=b"cyclorama seal", n=1 << 14, r=8, p=1, dklen=32)
+
+
 class Seal:
     def __init__(self, secret: str) -> None:
         """This takes a moment, since the secret may be one that a person chose."""
         from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
-        key = hashlib.scrypt(secret.encode(), salt=b"cyclorama seal", n=1 << 14, r=8, p=1, dklen=32)
-        self._cipher = ChaCha20Poly1305(key)
+        self._cipher = ChaCha20Poly1305(_key_of(secret))
 
     def close(self, message: object, purpose: bytes) -> Sealed:
         number = secrets.token_bytes(_NUMBER_BYTES)
